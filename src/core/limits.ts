@@ -1,0 +1,12 @@
+/** What a user may ask for. docs/limits.md lists these with the bounds of the protocols and the store. */
+export const BODY_BYTES_MAX = 16 * 1024 * 1024;
+export const NAME_BYTES_MAX = 255;
+export const NESTING_MAX = 32;
+export const BATCH_MESSAGES_MAX = 10_000;
+export const BATCH_BYTES_MAX = 64 * 1024 * 1024;
+/** Routing keys in a message's CC and BCC together. Each costs a full match. */
+export const EXTRA_KEYS_MAX = 1000;
+/** RabbitMQ's limit for a TTL: ten years of 365 days. */
+export const TTL_MS_MAX = 315_360_000_000;
+/** Unacknowledged deliveries of a consumer with no prefetch limit: the most that a prefetch could ask for. */
+export const UNACKED_MAX = 65_535;

@@ -1,0 +1,254 @@
+/*
+ * Typed names and values: a message's headers, and the arguments of a declaration.
+ *
+ *   table = { name length (1), name, field }
+ *   field = type (1), value
+ *
+ * The layout is that of AMQP 0-9-1, whose types cover those of the other protocols. Tables stay encoded, so every
+ * value keeps its exact type and bytes, and only what is asked for is decoded.
+ */
+import { ByteReader, ByteWriter, Malformed } from '../bytes.ts';
+import { Refusal } from '../errors.ts';
+import { NESTING_MAX } from '../limits.ts';
+
+/** Widths are not told apart here. Integers are exact up to 2^53, and are written as 64 bits. */
+export type Field =
+  | { readonly type: 'integer' | 'float'; readonly value: number }
+  | { readonly type: 'timestamp'; readonly value: number }
+  | { readonly type: 'decimal'; readonly value: number; readonly places: number }
+  | { readonly type: 'boolean'; readonly value: boolean }
+  | { readonly type: 'text'; readonly value: string }
+  | { readonly type: 'bytes'; readonly value: Buffer }
+  | { readonly type: 'array'; readonly value: readonly Field[] }
+  | { readonly type: 'table'; readonly value: Table }
+  | { readonly type: 'void'; readonly value: null };
+
+export type Fields = Readonly<Record<string, Field | undefined>>;
+
+export const field = {
+  integer: (value: number): Field => ({ type: 'integer', value }),
+  timestamp: (seconds: number): Field => ({ type: 'timestamp', value: seconds }),
+  boolean: (value: boolean): Field => ({ type: 'boolean', value }),
+  text: (value: string): Field => ({ type: 'text', value }),
+  array: (value: readonly Field[]): Field => ({ type: 'array', value }),
+  table: (fields: Fields): Field => ({ type: 'table', value: Table.of(fields) }),
+};
+
+const SIZED = -1;
+const UNKNOWN = -2;
+const VALUE_BYTES = new Int8Array(256).fill(UNKNOWN);
+for (const [types, size] of [
+  ['V', 0],
+  ['tbB', 1],
+  ['su', 2],
+  ['Iif', 4],
+  ['D', 5],
+  ['lLdT', 8],
+  ['SxAF', SIZED],
+] as const) {
+  for (const type of types) VALUE_BYTES[type.charCodeAt(0)] = size;
+}
+const ARRAY = 'A'.charCodeAt(0);
+const TABLE = 'F'.charCodeAt(0);
+
+export class Table {
+  static readonly EMPTY: Table = new Table(Buffer.alloc(0));
+  readonly bytes: Buffer;
+
+  /** For bytes that have been checked before. */
+  constructor(bytes: Buffer) {
+    this.bytes = bytes;
+  }
+
+  /** Reads a table from behind its length, and checks all of it. */
+  static read(reader: ByteReader): Table {
+    const length = reader.u32();
+    if (length === 0) return Table.EMPTY;
+    const bytes = reader.slice(length);
+    check(new ByteReader(bytes), true, 1);
+    return new Table(bytes);
+  }
+
+  static of(fields: Fields): Table {
+    return Table.EMPTY.with(fields);
+  }
+
+  get(name: string): Field | undefined {
+    const reader = this.#seek(name);
+    return reader && readField(reader);
+  }
+
+  *[Symbol.iterator](): IterableIterator<[string, Field]> {
+    for (const reader = new ByteReader(this.bytes); !reader.done; ) yield [reader.text(reader.u8()), readField(reader)];
+  }
+
+  /** A copy in which these fields are set, or removed where undefined. All others keep their bytes. */
+  with(fields: Fields): Table {
+    const names = Object.keys(fields);
+    const writer = new ByteWriter(this.bytes.length + 64);
+    for (const reader = new ByteReader(this.bytes); !reader.done; ) {
+      const start = reader.at;
+      reader.skip(reader.u8());
+      skipField(reader);
+      if (!names.some((name) => isNamed(this.bytes, start, name))) writer.raw(this.bytes, start, reader.at);
+    }
+    for (const name of names) {
+      const value = fields[name];
+      if (value) writeField(writer.shortText(name), value);
+    }
+    return new Table(writer.finish());
+  }
+
+  /** Equal for tables that differ only in order or in the width of numbers. */
+  identity(): string {
+    return Array.from(this, ([name, value]) => `${JSON.stringify(name)}=${identityOf(value)}`)
+      .sort()
+      .join();
+  }
+
+  #seek(name: string): ByteReader | undefined {
+    if (this.bytes.length === 0) return undefined;
+    for (const reader = new ByteReader(this.bytes); !reader.done; skipField(reader)) {
+      const found = isNamed(this.bytes, reader.at, name);
+      reader.skip(reader.u8());
+      if (found) return reader;
+    }
+    return undefined;
+  }
+}
+
+/** Equal for fields that hold the same value. 5 is 5.0 in any width, but not "5". */
+export function identityOf(value: Field): string {
+  switch (value.type) {
+    case 'text':
+      return JSON.stringify(value.value);
+    case 'bytes':
+      return JSON.stringify(value.value.toString());
+    case 'decimal':
+      return `${value.value}e-${value.places}`;
+    case 'array':
+      return `[${value.value.map(identityOf).join()}]`;
+    case 'table':
+      return `{${value.value.identity()}}`;
+    default:
+      return String(value.value);
+  }
+}
+
+/** A field as an error message shows it. */
+export function describeField(value: Field): string {
+  const text = identityOf(value);
+  return `${value.type} ${text.length > 40 ? `${text.slice(0, 40)}…` : text}`;
+}
+
+/** Some clients can send text only as bytes. */
+export function textOf(value: Field): string | undefined {
+  return value.type === 'text' || value.type === 'bytes' ? value.value.toString() : undefined;
+}
+
+function isNamed(bytes: Buffer, at: number, name: string): boolean {
+  const length = bytes[at] as number;
+  if (length < name.length) return false;
+  for (let i = 0; i < name.length; i++) {
+    const code = name.charCodeAt(i);
+    if (code > 127) return bytes.toString('utf8', at + 1, at + 1 + length) === name;
+    if (bytes[at + 1 + i] !== code) return false;
+  }
+  return length === name.length;
+}
+
+/** Returns where the value starts. */
+function skipField(reader: ByteReader): number {
+  const type = reader.u8();
+  const size = VALUE_BYTES[type] as number;
+  if (size === UNKNOWN) throw new Malformed(`a table has a field of unknown type 0x${type.toString(16)}`);
+  return reader.skip(size === SIZED ? reader.u32() : size);
+}
+
+function check(reader: ByteReader, named: boolean, depth: number): void {
+  if (depth > NESTING_MAX)
+    throw new Refusal('limit-exceeded', `tables and arrays are nested deeper than the limit of ${NESTING_MAX}`);
+  while (!reader.done) {
+    if (named) reader.skip(reader.u8());
+    const type = reader.bytes[reader.at];
+    const start = skipField(reader);
+    if (type === TABLE || type === ARRAY)
+      check(new ByteReader(reader.bytes, start, reader.at), type === TABLE, depth + 1);
+  }
+}
+
+function readField(reader: ByteReader): Field {
+  const { bytes } = reader;
+  const type = String.fromCharCode(bytes[reader.at] as number);
+  const at = skipField(reader);
+  switch (type) {
+    case 'b':
+      return field.integer(bytes.readInt8(at));
+    case 's':
+    case 'I':
+      return field.integer(bytes.readIntBE(at, reader.at - at));
+    case 'B':
+    case 'u':
+    case 'i':
+      return field.integer(bytes.readUIntBE(at, reader.at - at));
+    case 'l':
+    case 'L':
+      return field.integer(bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4));
+    case 'f':
+      return { type: 'float', value: bytes.readFloatBE(at) };
+    case 'd':
+      return { type: 'float', value: bytes.readDoubleBE(at) };
+    case 'D':
+      return { type: 'decimal', places: bytes.readUInt8(at), value: bytes.readUInt32BE(at + 1) };
+    case 'T':
+      return field.timestamp(Number(bytes.readBigUInt64BE(at)));
+    case 't':
+      return field.boolean(bytes[at] !== 0);
+    case 'S':
+      return field.text(bytes.toString('utf8', at, reader.at));
+    case 'x':
+      return { type: 'bytes', value: bytes.subarray(at, reader.at) };
+    case 'F':
+      return { type: 'table', value: new Table(bytes.subarray(at, reader.at)) };
+    case 'A': {
+      const items: Field[] = [];
+      for (const inner = new ByteReader(bytes, at, reader.at); !inner.done; ) items.push(readField(inner));
+      return field.array(items);
+    }
+    default:
+      return { type: 'void', value: null };
+  }
+}
+
+function writeField(writer: ByteWriter, item: Field): ByteWriter {
+  const begin = (type: string): ByteWriter => writer.u8(type.charCodeAt(0));
+  switch (item.type) {
+    case 'integer':
+      return begin('l')
+        .u32(Math.floor(item.value / 2 ** 32) >>> 0)
+        .u32(item.value >>> 0);
+    case 'float': {
+      const at = begin('d').reserve(8);
+      writer.bytes.writeDoubleBE(item.value, at);
+      return writer;
+    }
+    case 'timestamp':
+      return begin('T').u64(item.value);
+    case 'decimal':
+      return begin('D').u8(item.places).u32(item.value);
+    case 'boolean':
+      return begin('t').u8(Number(item.value));
+    case 'text':
+      return begin('S').sized(() => writer.text(item.value));
+    case 'bytes':
+      return begin('x').u32(item.value.length).raw(item.value);
+    case 'table':
+      return begin('F').u32(item.value.bytes.length).raw(item.value.bytes);
+    case 'array':
+      return begin('A').sized(() => {
+        for (const inner of item.value) writeField(writer, inner);
+      });
+    case 'void':
+      return begin('V');
+  }
+}
