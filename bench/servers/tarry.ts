@@ -1,0 +1,59 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { ServerProcess, type SpawnOptions } from './server-process.ts';
+
+/** Found by the package's name, because this file runs both from its source and from build/. */
+export const PROJECT_ROOT: string = dirname(createRequire(import.meta.url).resolve('tarrymq/package.json'));
+
+export interface TarryOptions extends SpawnOptions {
+  readonly data: string;
+  /** More flags for `tarry serve`. They come last, so they can name fixed ports. */
+  readonly args?: readonly string[] | undefined;
+  /** A command that runs the broker, such as `['prlimit', '--fsize=1000000']`. */
+  readonly wrap?: readonly string[] | undefined;
+}
+
+export interface LogLine {
+  readonly msg?: string;
+  readonly [field: string]: unknown;
+}
+
+export interface TarryAddress {
+  readonly url: string;
+  readonly amqpPort: number;
+  readonly httpPort: number;
+  readonly pid: number;
+}
+
+/** Starts the built broker on free loopback ports. `env` is added to the environment. */
+export function spawnTarry({ data, args = [], wrap = [], env, detached }: TarryOptions): ServerProcess {
+  const serve = ['serve', '--data', data, '--amqp-port', '0', '--http-port', '0', ...args];
+  const [command, ...rest] = [...wrap, process.execPath, join(PROJECT_ROOT, 'dist/cli/main.js'), ...serve];
+  // The caller's own settings could point a throwaway broker at a real store or a public address.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TARRY_'));
+  return new ServerProcess(command as string, rest, { env: { ...Object.fromEntries(inherited), ...env }, detached });
+}
+
+export async function tarryReady(server: ServerProcess, signal?: AbortSignal): Promise<TarryAddress> {
+  const ready = await server.ready((text) => {
+    const line = parseLogLine(text);
+    return line.msg === 'ready' ? line : undefined;
+  }, signal);
+  if (typeof ready.pid === 'number') server.pid = ready.pid;
+  const amqpPort = Number(ready.amqpPort);
+  return {
+    url: `amqp://guest:guest@127.0.0.1:${amqpPort}`,
+    amqpPort,
+    httpPort: Number(ready.httpPort),
+    pid: server.pid as number,
+  };
+}
+
+/** Output that is not a log record, such as a stack trace, becomes the message of one. */
+export function parseLogLine(text: string): LogLine {
+  try {
+    return text.startsWith('{') ? (JSON.parse(text) as LogLine) : { msg: text };
+  } catch {
+    return { msg: text };
+  }
+}
