@@ -1,0 +1,17 @@
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** Each field has an entry in settings.ts. */
+export interface Config {
+  data: string;
+  host: string;
+  /** 0 asks for any free port. */
+  amqpPort: number;
+  /** 0 asks for any free port. */
+  httpPort: number;
+  /** Always includes `/`. */
+  vhosts: readonly string[];
+  delayLevelsMs: readonly number[];
+  handshakeTimeoutMs: number;
+  logLevel: LogLevel;
+}

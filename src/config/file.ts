@@ -1,0 +1,82 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { messageOf, SetupError } from '../core/errors.ts';
+import { quote } from '../core/time/typed.ts';
+import { SETTINGS, type Setting } from './settings.ts';
+import type { Given, Source } from './source.ts';
+import { folded, nearest } from './spelling.ts';
+import type { RawValue } from './values.ts';
+
+const FILE_BYTES_MAX = 1024 * 1024;
+const READ_FAILURES: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a directory',
+  EACCES: 'permission denied',
+};
+
+/** `origin` is the flag or variable that named the file. */
+export async function readConfigFile({ path, origin }: { path: string; origin: string }): Promise<Source> {
+  const bytes = await buffer(createReadStream(path, { end: FILE_BYTES_MAX })).catch((error: NodeJS.ErrnoException) => {
+    throw new SetupError(`${origin}: cannot read ${path}: ${READ_FAILURES[error.code ?? ''] ?? messageOf(error)}`);
+  });
+  if (bytes.length > FILE_BYTES_MAX) throw new SetupError(`${origin}: ${path} is over the limit of 1 MiB`);
+  const mark = bytes.toString('hex', 0, 2);
+  const text = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
+  if (text.includes('\0')) throw new SetupError(`${origin}: ${path} is not UTF-8 text; save it as UTF-8`);
+  // YAML counts a lone CR as a line break, but the parser does not.
+  return parseSettings(path, text.replace(/\r\n?/g, '\n'));
+}
+
+function parseSettings(path: string, text: string): Source {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
+  const placeOf = (offset: number): string => `${path} line ${lineCounter.linePos(offset).line}`;
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem !== undefined) {
+    const cause = problem.code === 'MULTIPLE_DOCS' ? 'a second document starts here; keep one' : problem.message;
+    throw new SetupError(`${placeOf(problem.pos[0])}: invalid YAML: ${cause}`);
+  }
+  const source = new Map<Setting, Given>();
+  if (isBlank(document.contents)) return source;
+  if (!isMap(document.contents)) throw new SetupError(`${path}: write one setting a line, as in "amqpPort: 5672"`);
+  for (const { key, value } of document.contents.items) {
+    const place = placeOf(isNode(key) ? key.range[0] : 0);
+    const setting = settingNamed(String(key), place);
+    if (isBlank(value)) continue;
+    const origin = `${place}, ${key}`;
+    const earlier = source.get(setting);
+    if (earlier !== undefined) throw new SetupError(`${origin}: already set at ${earlier.origin}; keep one`);
+    source.set(setting, { raw: rawValue(value, document, origin), origin });
+  }
+  return source;
+}
+
+function settingNamed(name: string, place: string): Setting {
+  const settings: Setting[] = Object.values(SETTINGS);
+  const setting = settings.find(({ key }) => folded(key) === folded(name));
+  if (setting !== undefined) return setting;
+  const keys = settings.map(({ key }) => key);
+  const meant = nearest(name, keys);
+  const remedy = meant === undefined ? `the settings are ${keys.join(', ')}` : `did you mean ${meant}?`;
+  throw new SetupError(`${place}: unknown setting ${quote(name)}; ${remedy}`);
+}
+
+function isBlank(node: unknown): boolean {
+  return node === null || (isScalar(node) && node.value === null);
+}
+
+function rawValue(node: unknown, document: Document, origin: string): RawValue {
+  const resolve = (item: unknown): unknown => (isAlias(item) ? item.resolve(document) : item);
+  const value = resolve(node);
+  return isSeq(value) ? value.items.map((item) => textOf(resolve(item), origin)) : textOf(value, origin);
+}
+
+/** As it was typed, so that quotes make no difference and a vhost named 007 keeps its zeros. */
+function textOf(node: unknown, origin: string): string {
+  if (!isScalar(node)) throw new SetupError(`${origin}: takes a plain value or a list of plain values`);
+  const text = node.source ?? '';
+  // A comment in another encoding does no harm, but a value would be misread.
+  if (text.includes('\ufffd')) throw new SetupError(`${origin}: is not UTF-8 text; save the file as UTF-8`);
+  return text;
+}

@@ -1,0 +1,93 @@
+import { formatDuration } from '../core/time/duration.ts';
+import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
+import type { Config } from './config.ts';
+import {
+  parseHost,
+  parseLevels,
+  parseLogLevel,
+  parsePath,
+  parsePort,
+  parseTimeout,
+  parseVhosts,
+  type RawValue,
+} from './values.ts';
+
+export interface Setting<Value = unknown> {
+  /** The key in the YAML file. The flag and the variable are derived from it. */
+  key: string;
+  /** What stands for the value in `--help`. */
+  placeholder: string;
+  help: string;
+  /** The default, as a user would type it. */
+  fallback: string;
+  parse(raw: RawValue): Value;
+}
+
+export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]> } = {
+  data: {
+    key: 'data',
+    placeholder: 'dir',
+    help: 'directory that holds the messages',
+    fallback: './data',
+    parse: parsePath,
+  },
+  host: {
+    key: 'host',
+    placeholder: 'address',
+    help: 'address to listen on',
+    fallback: '127.0.0.1',
+    parse: parseHost,
+  },
+  amqpPort: {
+    key: 'amqpPort',
+    placeholder: 'port',
+    help: 'AMQP port; 0 picks a free one',
+    fallback: '5672',
+    parse: parsePort,
+  },
+  httpPort: {
+    key: 'httpPort',
+    placeholder: 'port',
+    help: 'HTTP port; 0 picks a free one',
+    fallback: '15672',
+    parse: parsePort,
+  },
+  vhosts: {
+    key: 'vhosts',
+    placeholder: 'names',
+    help: 'virtual hosts, separated by commas; / always exists',
+    fallback: '/',
+    parse: parseVhosts,
+  },
+  delayLevelsMs: {
+    key: 'delayLevels',
+    placeholder: 'delays',
+    help: 'what x-delay-level 1, 2, ... stand for',
+    fallback: DEFAULT_DELAY_LEVELS_MS.map(formatDuration).join(' '),
+    parse: parseLevels,
+  },
+  handshakeTimeoutMs: {
+    key: 'handshakeTimeout',
+    placeholder: 'duration',
+    help: 'how long an AMQP client may take to log in',
+    fallback: '10s',
+    parse: parseTimeout,
+  },
+  logLevel: {
+    key: 'logLevel',
+    placeholder: 'level',
+    help: 'debug, info, warn, error or silent',
+    fallback: 'info',
+    parse: parseLogLevel,
+  },
+};
+
+export const CONFIG_VARIABLE = 'TARRY_CONFIG';
+
+export function flagOf({ key }: Setting): string {
+  return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}
+
+export function variableOf({ key }: Setting): string {
+  return `TARRY_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}

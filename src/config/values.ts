@@ -1,0 +1,74 @@
+import { isIP } from 'node:net';
+import { homedir } from 'node:os';
+import { SetupError } from '../core/errors.ts';
+import { NAME_BYTES_MAX } from '../core/limits.ts';
+import { parseDuration } from '../core/time/duration.ts';
+import { parseDelayLevels } from '../core/time/levels.ts';
+import { quote } from '../core/time/typed.ts';
+import { LOG_LEVELS, type LogLevel } from './config.ts';
+
+/** A setting as typed. Only a file can give a list. */
+export type RawValue = string | readonly string[];
+
+const TIMEOUT_MS_MIN = 100;
+const TIMEOUT_MS_MAX = 3_600_000;
+
+export function parsePath(raw: RawValue): string {
+  const text = single(raw);
+  // In double quotes, YAML reads the \t of "C:\tarry" as a tab.
+  if (/\p{Cc}/u.test(text)) throw wrong(text, 'has a control character; in YAML, put backslashes in single quotes');
+  // No shell expands this in a file, and a directory named ~ is a hazard.
+  return text.replace(/^~(?=$|\/)/, () => homedir());
+}
+
+export function parseHost(raw: RawValue): string {
+  const text = single(raw);
+  const host = text.replace(/^\[(.*)\]$/, '$1');
+  if (isIP(host) !== 0 || (/^[\w.-]{1,253}$/.test(host) && /[a-z]/i.test(host))) return host;
+  throw wrong(text, 'is not an address or host name; write it with no scheme or port, as in 127.0.0.1 or 0.0.0.0');
+}
+
+export function parsePort(raw: RawValue): number {
+  const text = single(raw);
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw wrong(text, 'is not a port; use a whole number from 1 to 65535, or 0 for any free port');
+}
+
+export function parseVhosts(raw: RawValue): string[] {
+  const listed = typeof raw === 'string' ? raw.split(',').map((name) => name.trim()) : raw;
+  const names = listed.filter((name) => name !== '');
+  for (const name of names) {
+    if (Buffer.byteLength(name) > NAME_BYTES_MAX) throw wrong(name, `is longer than ${NAME_BYTES_MAX} bytes`);
+    if (/\p{Cc}/u.test(name)) throw wrong(name, 'has a control character; separate names with commas');
+  }
+  return [...new Set(['/', ...names])];
+}
+
+export function parseLevels(raw: RawValue): number[] {
+  return parseDelayLevels(typeof raw === 'string' ? raw : raw.join(';'));
+}
+
+export function parseTimeout(raw: RawValue): number {
+  const text = single(raw);
+  const ms = parseDuration(text);
+  if (ms >= TIMEOUT_MS_MIN && ms <= TIMEOUT_MS_MAX) return ms;
+  throw wrong(text, 'is not between 100ms and 1h; a plain number is milliseconds, so write seconds as in 10s');
+}
+
+export function parseLogLevel(raw: RawValue): LogLevel {
+  const text = single(raw);
+  const level = LOG_LEVELS.find((name) => name === text.toLowerCase().replace(/^warning$/, 'warn'));
+  if (level !== undefined) return level;
+  throw wrong(text, `is not a log level; use one of ${LOG_LEVELS.join(', ')}`);
+}
+
+function single(raw: RawValue): string {
+  if (typeof raw !== 'string') throw new SetupError('takes one value, not a list');
+  const text = raw.trim();
+  if (text === '') throw new SetupError('is empty; give a value, or leave it out for the default');
+  return text;
+}
+
+function wrong(text: string, complaint: string): SetupError {
+  return new SetupError(`${quote(text)} ${complaint}`);
+}

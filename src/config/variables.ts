@@ -1,0 +1,25 @@
+import { CONFIG_VARIABLE, SETTINGS, type Setting, variableOf } from './settings.ts';
+import type { Given, Source } from './source.ts';
+import { nearest } from './spelling.ts';
+
+/** For a service named tarry-amqp, Kubernetes injects TARRY_AMQP_PORT=tcp://10.0.0.1:5672. */
+const SERVICE_LINK = /^(?:tcp|udp|sctp):\/\//;
+
+export function readVariables(env: NodeJS.ProcessEnv): { source: Source; warnings: string[] } {
+  const settings = new Map<string, Setting>(Object.values(SETTINGS).map((setting) => [variableOf(setting), setting]));
+  const source = new Map<Setting, Given>();
+  const warnings: string[] = [];
+  for (const [name, raw = ''] of Object.entries(env)) {
+    // Compose files and shell scripts pass an unset variable on as an empty one.
+    if (!name.startsWith('TARRY_') || name === CONFIG_VARIABLE || raw.trim() === '') continue;
+    if (name.endsWith('_PORT') && SERVICE_LINK.test(raw)) continue;
+    const setting = settings.get(name);
+    if (setting !== undefined) {
+      source.set(setting, { raw, origin: name });
+      continue;
+    }
+    const meant = nearest(name, [CONFIG_VARIABLE, ...settings.keys()]);
+    if (meant !== undefined) warnings.push(`${name} is not a setting and is ignored; did you mean ${meant}?`);
+  }
+  return { source, warnings };
+}
