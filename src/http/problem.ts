@@ -1,0 +1,34 @@
+import { STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+
+/** Clients branch on `code`, so a code never changes its meaning. */
+export interface Problem {
+  status: number;
+  code: 'bad-request' | 'not-found' | 'timeout' | 'limit-exceeded' | 'not-ready' | 'internal';
+  detail: string;
+}
+
+const CONTENT_TYPE = 'application/problem+json; charset=utf-8';
+
+export function sendProblem(reply: FastifyReply, problem: Problem): void {
+  reply.code(problem.status).type(CONTENT_TYPE).send(bodyOf(problem));
+}
+
+/** For a request so broken or late that there is no reply object. Closes the connection. */
+export function endWithProblem(socket: Duplex, problem: Problem): void {
+  const body = bodyOf(problem);
+  const head = [
+    `HTTP/1.1 ${problem.status} ${STATUS_CODES[problem.status]}`,
+    `Content-Type: ${CONTENT_TYPE}`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
+    'Connection: close',
+  ];
+  if (socket.writable) socket.write(`${head.join('\r\n')}\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+/** RFC 9457. */
+function bodyOf({ status, code, detail }: Problem): string {
+  return JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, code, detail });
+}

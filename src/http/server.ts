@@ -1,0 +1,89 @@
+import type { Server } from 'node:net';
+import { type FastifyError, fastify } from 'fastify';
+import type { Log } from '../core/log.ts';
+import { endWithProblem, type Problem, sendProblem } from './problem.ts';
+
+const HEADERS_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+/** Ends a client that stops reading. Above the 60 s after which common proxies drop an idle connection themselves. */
+const IDLE_TIMEOUT_MS = 72_000;
+const HEADER_BYTES_MAX = 16 * 1024;
+const BODY_BYTES_MAX = 1024 * 1024;
+const CONNECTIONS_MAX = 10_000;
+
+export interface HttpOptions {
+  log: Log;
+  /** Why the broker cannot take work, or undefined if it can. */
+  ready: () => string | undefined;
+  headersTimeoutMs?: number;
+}
+
+export interface HttpServer {
+  /** Not yet listening. */
+  server: Server;
+  /** Drops every connection, so that no client can hold up a stop. */
+  close(): Promise<void>;
+}
+
+export async function createHttpServer(options: HttpOptions): Promise<HttpServer> {
+  const { log, ready, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const app = fastify({
+    http: {
+      headersTimeout: headersTimeoutMs,
+      connectionsCheckingInterval: Math.ceil(headersTimeoutMs / 10),
+      maxHeaderSize: HEADER_BYTES_MAX,
+    },
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionTimeout: IDLE_TIMEOUT_MS,
+    keepAliveTimeout: IDLE_TIMEOUT_MS,
+    bodyLimit: BODY_BYTES_MAX,
+    routerOptions: { ignoreTrailingSlash: true },
+    frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOfRequest(error, log)),
+    clientErrorHandler: (error, socket) => endWithProblem(socket, problemOfConnection(error)),
+  });
+  app.setErrorHandler<FastifyError>((error, _request, reply) => sendProblem(reply, problemOfRequest(error, log)));
+  app.setNotFoundHandler(({ method, url }, reply) => {
+    sendProblem(reply, { status: 404, code: 'not-found', detail: `there is no route ${method} ${url.slice(0, 200)}` });
+  });
+
+  app.get('/healthz', () => ({ status: 'ok' }));
+  app.get('/readyz', (_request, reply) => {
+    const reason = ready();
+    if (reason === undefined) reply.send({ status: 'ok' });
+    else sendProblem(reply, { status: 503, code: 'not-ready', detail: reason });
+  });
+  await app.ready();
+
+  const { server } = app;
+  server.maxConnections = CONNECTIONS_MAX;
+  // A failure to listen is the caller's to report. Later ones, such as running out of descriptors, pass.
+  server.once('listening', () => server.on('error', (err) => log.warn({ err }, 'cannot accept an HTTP connection')));
+  return {
+    server,
+    async close(): Promise<void> {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+      await app.close();
+    },
+  };
+}
+
+function problemOfRequest(error: FastifyError, log: Log): Problem {
+  const status = error.statusCode ?? 500;
+  if (status === 413) return { status, code: 'limit-exceeded', detail: `the body is over ${BODY_BYTES_MAX} bytes` };
+  if (status < 500) return { status, code: 'bad-request', detail: error.message };
+  log.error({ err: error }, 'HTTP request failed');
+  return { status: 500, code: 'internal', detail: "the request failed; the broker's log has the cause" };
+}
+
+function problemOfConnection(error: NodeJS.ErrnoException): Problem {
+  switch (error.code) {
+    case 'ERR_HTTP_REQUEST_TIMEOUT':
+      return { status: 408, code: 'timeout', detail: 'the request did not arrive in time' };
+    case 'HPE_HEADER_OVERFLOW':
+      return { status: 431, code: 'limit-exceeded', detail: `the headers are over ${HEADER_BYTES_MAX} bytes` };
+    default:
+      return { status: 400, code: 'bad-request', detail: 'this port speaks HTTP/1.1, and the request is not that' };
+  }
+}

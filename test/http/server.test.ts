@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { createHttpServer, type HttpOptions } from '../../src/http/server.ts';
+import { listen } from '../../src/listen.ts';
+
+const host = '127.0.0.1';
+
+async function start(options: Partial<HttpOptions> = {}) {
+  const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
+  const http = await createHttpServer({ log, ready: () => undefined, ...options });
+  onTestFinished(() => http.close());
+  const port = await listen(http.server, { host, port: 0, what: 'http' });
+  const request = async (path: string, init?: RequestInit) => {
+    const response = await fetch(`http://${host}:${port}${path}`, init);
+    return { status: response.status, type: response.headers.get('content-type'), body: await response.json() };
+  };
+  const send = async (bytes: string): Promise<Socket> => {
+    const socket = connect(port, host);
+    socket.write(bytes);
+    await once(http.server, 'connection');
+    return socket;
+  };
+  return { http, log, request, send };
+}
+
+function problem(status: number, code: string, detail: unknown = expect.any(String)) {
+  const body = { type: 'about:blank', title: expect.any(String), status, code, detail };
+  return { status, type: 'application/problem+json; charset=utf-8', body };
+}
+
+it('is healthy throughout, and ready only when the broker says so', async () => {
+  let reason: string | undefined = 'starting';
+  const { request } = await start({ ready: () => reason });
+  expect(await request('/healthz')).toMatchObject({ status: 200, body: { status: 'ok' } });
+  expect(await request('/readyz')).toEqual(problem(503, 'not-ready', 'starting'));
+  reason = undefined;
+  expect(await request('/readyz')).toMatchObject({ status: 200, body: { status: 'ok' } });
+});
+
+it('answers a wrong request with a problem', async () => {
+  const { request, log } = await start();
+  const post = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{' };
+  expect(await request('/nothing')).toEqual(problem(404, 'not-found', 'there is no route GET /nothing'));
+  expect(await request('/%zz')).toEqual(problem(400, 'bad-request'));
+  expect(await request('/healthz', post)).toEqual(problem(400, 'bad-request'));
+  expect(log.error).not.toHaveBeenCalled();
+});
+
+it('logs its own failure and keeps the cause from the client', async () => {
+  const err = new Error('private');
+  const { request, log } = await start({
+    ready: () => {
+      throw err;
+    },
+  });
+  expect(await request('/readyz')).toEqual(problem(500, 'internal', expect.not.stringContaining('private')));
+  expect(log.error).toHaveBeenCalledWith({ err }, 'HTTP request failed');
+});
+
+it.each([
+  ['an AMQP client', 'AMQP\0\0\x09\x01', /^HTTP\/1.1 400 .*"code":"bad-request"/s],
+  ['huge headers', `GET / HTTP/1.1\r\nX: ${'x'.repeat(17_000)}\r\n\r\n`, /^HTTP\/1.1 431 .*"code":"limit-exceeded"/s],
+  [
+    'a huge body',
+    'POST / HTTP/1.1\r\nHost: x\r\nContent-Type: text/plain\r\nContent-Length: 99999999\r\n\r\n',
+    /^HTTP\/1.1 413 .*"code":"limit-exceeded"/s,
+  ],
+])('answers %s and hangs up', async (_what, bytes, expected) => {
+  const { send } = await start();
+  expect(await text(await send(bytes))).toMatch(expected);
+});
+
+it.each(['', 'GET /healthz HTTP/1.1\r\n'])('drops a client that falls silent after %j', async (bytes) => {
+  const { send } = await start({ headersTimeoutMs: 100 });
+  expect(await text(await send(bytes))).toMatch(/^HTTP\/1.1 408 .*"code":"timeout"/s);
+});
+
+it('closes without waiting for idle or stuck connections', async () => {
+  const { http, send } = await start({ headersTimeoutMs: 29_000 });
+  const idle = await send('GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n');
+  await once(idle, 'data');
+  const stuck = await send('POST / HTTP/1.1\r\nHost: x\r\nContent-Type: text/plain\r\nContent-Length: 9\r\n\r\nhalf');
+  await once(http.server, 'request');
+  const hungUp = [idle, stuck].map((socket) => once(socket.resume(), 'close'));
+  await http.close();
+  await Promise.all(hungUp);
+  expect(http.server.listening).toBe(false);
+}, 10_000);
