@@ -1,0 +1,28 @@
+import { resolve } from 'node:path';
+import type { Config } from '../config/config.ts';
+import { type Flags, loadConfig } from '../config/load.ts';
+import type { Log } from '../core/log.ts';
+import { openLog } from './log.ts';
+import type { StopSignals } from './signals.ts';
+import { type Service, supervise } from './supervise.ts';
+
+/** Resolves with the exit code. */
+export async function serve(flags: Flags, signals: StopSignals): Promise<number> {
+  const { config, warnings } = await loadConfig({ flags, env: process.env });
+  const { log, flush } = await openLog(process.stdout, config.logLevel);
+  for (const warning of warnings) log.warn({}, warning);
+  try {
+    return await supervise(start(config, log), { log, signals });
+  } finally {
+    await flush();
+  }
+}
+
+async function start(config: Config, log: Log): Promise<Service> {
+  // Imported late, so that a wrong setting is reported at once.
+  const { startServer } = await import('../server.ts');
+  const server = await startServer(config, { log });
+  const { amqpPort, httpPort } = server;
+  log.info({ amqpPort, httpPort, host: config.host, data: resolve(config.data) }, 'ready');
+  return server;
+}
