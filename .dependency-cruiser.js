@@ -1,0 +1,66 @@
+const PROTOCOLS = 'amqp|http|rocketmq|bridges';
+const STORE_INTERFACE = '^src/store/store\\.ts$';
+
+const rules = [
+  {
+    name: 'no-cycles',
+    comment: 'Imports of types are erased, so only a cycle without one exists at run time.',
+    from: {},
+    to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+  },
+  {
+    name: 'core-stands-alone',
+    from: { path: '^src/core/' },
+    to: { pathNot: ['^src/core/', STORE_INTERFACE], dependencyTypesNot: ['core'] },
+  },
+  {
+    name: 'core-takes-only-types-from-the-store',
+    from: { path: '^src/core/' },
+    to: { path: STORE_INTERFACE, dependencyTypesNot: ['type-only'] },
+  },
+  {
+    name: 'core-does-no-io',
+    from: { path: '^src/core/' },
+    to: { dependencyTypes: ['core'], path: '^(node:)?(net|tls|dgram|dns|http|https|http2|fs|child_process)(/|$)' },
+  },
+  {
+    name: 'store-imports-only-core',
+    from: { path: '^src/store/' },
+    to: { path: '^src/', pathNot: '^src/(core|store)/' },
+  },
+  {
+    name: 'store-interface-knows-no-implementation',
+    from: { path: STORE_INTERFACE },
+    to: { path: '^src/store/[^/]+/' },
+  },
+  {
+    name: 'protocols-import-only-core',
+    from: { path: `^src/(${PROTOCOLS})/` },
+    to: { path: '^src/', pathNot: ['^src/(core|$1)/', STORE_INTERFACE] },
+  },
+  {
+    name: 'source-stays-in-src',
+    from: { path: '^src/' },
+    to: { dependencyTypes: ['local'], pathNot: '^src/' },
+  },
+  {
+    name: 'source-needs-no-development-package',
+    from: { path: '^src/' },
+    to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+  },
+  {
+    name: 'no-unresolved',
+    comment: 'An import that cannot be followed would escape every other rule.',
+    from: {},
+    to: { couldNotResolve: true },
+  },
+];
+
+export default {
+  forbidden: rules.map((rule) => ({ severity: 'error', ...rule })),
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};
