@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+
+/** Linux reports CPU time in hundredths of a second, whatever the kernel's own tick. */
+const TICK_MS = 10;
+const SAMPLE_EVERY_MS = 50;
+
+export interface Memory {
+  /** RssAnon: resident memory that no file backs, so the kernel cannot drop it. */
+  readonly anonMiB: number;
+  /** VmRSS: that, and the resident pages of mapped files and shared memory. */
+  readonly rssMiB: number;
+}
+
+export interface MemoryUse {
+  readonly current: Memory;
+  readonly peak: Memory;
+}
+
+/** User and system time of all the threads of a process. */
+export function cpuMsOf(pid: number): number {
+  // The command's name comes second, in brackets, and may itself hold spaces and brackets.
+  const stat = readProc(pid, 'stat');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return (Number(fields[11]) + Number(fields[12])) * TICK_MS;
+}
+
+export function memoryOf(pid: number): Memory {
+  const status = readProc(pid, 'status');
+  const mib = (name: string): number => Number(new RegExp(`^${name}:\\s*(\\d+) kB`, 'm').exec(status)?.[1]) / 1024;
+  return { anonMiB: mib('RssAnon'), rssMiB: mib('VmRSS') };
+}
+
+/** Samples memory while `work` runs, because the kernel keeps no peak of RssAnon. */
+export async function watchMemory<T>(pid: number, work: () => Promise<T>): Promise<{ result: T; memory: MemoryUse }> {
+  let peak = memoryOf(pid);
+  const sample = (): Memory => {
+    const current = memoryOf(pid);
+    peak = { anonMiB: Math.max(peak.anonMiB, current.anonMiB), rssMiB: Math.max(peak.rssMiB, current.rssMiB) };
+    return current;
+  };
+  const timer = setInterval(() => {
+    try {
+      sample();
+    } catch {
+      // The process is gone, which the work or the last sample will report.
+      clearInterval(timer);
+    }
+  }, SAMPLE_EVERY_MS);
+  const result = await work().finally(() => clearInterval(timer));
+  const current = sample();
+  return { result, memory: { current, peak } };
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch (cause) {
+    throw new Error(`process ${pid} cannot be measured: /proc/${pid}/${file} is not readable`, { cause });
+  }
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { ServerProcess } from './server-process.ts';
+
+const LOOPBACK = '127.0.0.1';
+
+export interface RabbitMqInstall {
+  readonly server: string;
+  readonly epmd: string;
+  /** A value for PATH on which the start script finds its Erlang. */
+  readonly path: string;
+}
+
+/** `command` is a path, or a name on PATH. Erlang is looked for beside it first, as in a conda environment. */
+export function findRabbitMq(command: string): RabbitMqInstall {
+  const inherited = (process.env.PATH ?? '').split(delimiter);
+  const server = executable(command, command.includes('/') ? ['.'] : inherited);
+  const directories = [dirname(server), ...inherited];
+  const erlang = dirname(realpathSync(executable('erl', directories)));
+  return { server, epmd: executable('epmd', [erlang, ...directories]), path: directories.join(delimiter) };
+}
+
+/**
+ * Starts a node with default settings that keeps everything in `directory` and listens on loopback only.
+ * Each process goes to `own` as soon as it exists, and is then the caller's to end.
+ */
+export async function startRabbitMq(
+  install: RabbitMqInstall,
+  { directory, own, signal }: { directory: string; own(server: ServerProcess): void; signal: AbortSignal },
+): Promise<{ url: string; pid: number }> {
+  const file = (name: string): string => join(directory, name);
+  const [amqpPort, distributionPort, epmdPort] = await freePorts(3);
+  await writeFile(file('rabbitmq.conf'), `listeners.tcp.1 = ${LOOPBACK}:${amqpPort}\n`);
+  await writeFile(file('enabled_plugins'), '[].\n');
+  // Nothing is inherited, and every file is named, so that an installed node's settings and data stay out of it.
+  const env = {
+    PATH: install.path,
+    HOME: directory,
+    LANG: 'C.UTF-8',
+    ERL_EPMD_ADDRESS: LOOPBACK,
+    ERL_EPMD_PORT: String(epmdPort),
+    // Left to itself, Erlang starts an epmd that outlives it.
+    ERL_AFLAGS: '-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}',
+    ERL_CRASH_DUMP: file('erl_crash.dump'),
+    RABBITMQ_NODENAME: 'bench@localhost',
+    RABBITMQ_DIST_PORT: String(distributionPort),
+    RABBITMQ_CONF_ENV_FILE: file('rabbitmq-env.conf'),
+    RABBITMQ_CONFIG_FILE: file('rabbitmq.conf'),
+    RABBITMQ_CONFIG_FILES: file('conf.d'),
+    RABBITMQ_ADVANCED_CONFIG_FILE: file('advanced.config'),
+    RABBITMQ_ENABLED_PLUGINS_FILE: file('enabled_plugins'),
+    RABBITMQ_MNESIA_BASE: file('data'),
+    RABBITMQ_PID_FILE: file('pid'),
+    RABBITMQ_LOG_BASE: file('log'),
+    RABBITMQ_LOGS: '-',
+    // The start script then becomes the server, so a signal reaches it even before the pid file is written.
+    RUNNING_UNDER_SYSTEMD: 'true',
+  };
+
+  const epmd = new ServerProcess(install.epmd, ['-d'], { env, detached: true });
+  own(epmd);
+  await epmd.ready((line) => line.includes('epmd running') || undefined, signal);
+  const server = new ServerProcess(install.server, [], { env, detached: true });
+  own(server);
+  await server.ready((line) => line.includes('Server startup complete') || undefined, signal);
+  server.pid = Number(await readFile(file('pid'), 'utf8'));
+  return { url: `amqp://guest:guest@${LOOPBACK}:${amqpPort}`, pid: server.pid };
+}
+
+function executable(name: string, directories: readonly string[]): string {
+  for (const directory of directories) {
+    const path = resolve(directory, name);
+    try {
+      accessSync(path, constants.X_OK);
+      if (statSync(path).isFile()) return path;
+    } catch {
+      // Not in this directory.
+    }
+  }
+  throw new Error(`cannot find the program ${name}, which --rabbitmq needs`);
+}
+
+/** They are held together, so that they differ. */
+async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
