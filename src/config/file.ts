@@ -24,8 +24,12 @@ export async function readConfigFile({ path, origin }: { path: string; origin: s
   const mark = bytes.toString('hex', 0, 2);
   const text = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
   if (text.includes('\0')) throw new SetupError(`${origin}: ${path} is not UTF-8 text; save it as UTF-8`);
-  // YAML counts a lone CR as a line break, but the parser does not.
-  return parseSettings(path, text.replace(/\r\n?/g, '\n'));
+  return parseSettings(path, evenWhitespace(text));
+}
+
+/** The parser takes neither a lone CR for a line break, nor the no-break spaces of a web page for layout. */
+function evenWhitespace(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/^[ \u00a0-]+|:\u00a0/gm, (layout) => layout.replaceAll('\u00a0', ' '));
 }
 
 function parseSettings(path: string, text: string): Source {

@@ -94,6 +94,7 @@ describe('the file', () => {
     ['with a byte-order mark', `\ufeff${text}`],
     ['with CRLF', text.replaceAll('\n', '\r\n')],
     ['with CR', text.replaceAll('\n', '\r')],
+    ['from a web page', text.replace(/(?<=[:-]) |^ {2}/gm, '\u00a0')],
     ['as UTF-16LE', utf16()],
     ['as UTF-16BE', utf16().swap16()],
     ['with a Latin-1 comment', Buffer.concat([Buffer.from('# café\n', 'latin1'), Buffer.from(text)])],
