@@ -1,12 +1,6 @@
 /** Stable names for what a caller did wrong. Each protocol maps them to its own codes. */
 export type RefusalCode =
-  | 'not-found'
-  | 'access-refused'
-  | 'locked'
-  | 'conflict'
-  | 'invalid-argument'
-  | 'invalid-time'
-  | 'limit-exceeded';
+  'not-found' | 'access-refused' | 'locked' | 'conflict' | 'invalid-argument' | 'invalid-time' | 'limit-exceeded';
 
 /** A request that the broker will not carry out. It changed nothing, and its message names the cause. */
 export class Refusal extends Error {

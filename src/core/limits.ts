@@ -8,5 +8,3 @@ export const BATCH_BYTES_MAX = 64 * 1024 * 1024;
 export const EXTRA_KEYS_MAX = 1000;
 /** RabbitMQ's limit for a TTL: ten years of 365 days. */
 export const TTL_MS_MAX = 315_360_000_000;
-/** Unacknowledged deliveries of a consumer with no prefetch limit: the most that a prefetch could ask for. */
-export const UNACKED_MAX = 65_535;

@@ -60,13 +60,16 @@ export class Table {
     this.bytes = bytes;
   }
 
-  /** Reads a table from behind its length, and checks all of it. */
-  static read(reader: ByteReader): Table {
-    const length = reader.u32();
-    if (length === 0) return Table.EMPTY;
-    const bytes = reader.slice(length);
+  /** Checks all of `bytes`. */
+  static parse(bytes: Buffer): Table {
     check(new ByteReader(bytes), true, 1);
     return new Table(bytes);
+  }
+
+  /** Parses a table from behind its length. */
+  static read(reader: ByteReader): Table {
+    const length = reader.u32();
+    return length === 0 ? Table.EMPTY : Table.parse(reader.slice(length));
   }
 
   static of(fields: Fields): Table {

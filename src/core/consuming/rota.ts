@@ -1,0 +1,71 @@
+import type { Budget } from '../../store/store.ts';
+import type { Queue } from '../topology/topology.ts';
+import type { Consumer } from './consumer.ts';
+import type { Window } from './window.ts';
+
+/** What one step would take from each window. Consumers of different queues can share a window. */
+export type Taken = Map<Window, number>;
+
+interface Seat {
+  readonly consumer: Consumer;
+  readonly priority: number;
+}
+
+/** Whose turn it is among this node's consumers of a queue: by priority, then round-robin. It changes none of them. */
+export class Rota {
+  readonly #taken: Taken;
+  readonly #seats: Seat[] = [];
+  #turn = 0;
+
+  constructor(queue: Queue, local: ReadonlyMap<string, Consumer>, taken: Taken) {
+    this.#taken = taken;
+    for (const { id, active, priority } of queue.consumers.values()) {
+      const consumer = active ? local.get(id) : undefined;
+      if (consumer?.running && this.#room(consumer) > 0) this.#seats.push({ consumer, priority });
+    }
+    this.#seats.sort((a, b) => b.priority - a.priority || a.consumer.lastServed - b.consumer.lastServed);
+  }
+
+  /** At most how much the consumers could take. */
+  appetite(): Budget {
+    let count = 0;
+    let bytes = 0;
+    for (const { consumer } of this.#seats) {
+      count += this.#room(consumer);
+      bytes += this.#left(consumer.receiver.outlet);
+    }
+    return { count, bytes };
+  }
+
+  /** The consumer that would get the next message. */
+  next(): Consumer | undefined {
+    for (let top = this.#seats[0]; top; top = this.#seats[0]) {
+      if (this.#seats[this.#turn]?.priority !== top.priority) this.#turn = 0;
+      const { consumer } = this.#seats[this.#turn] as Seat;
+      if (this.#room(consumer) > 0) return consumer;
+      this.#seats.splice(this.#turn, 1);
+    }
+    return undefined;
+  }
+
+  /** Counts a message against the consumer that `next` named. */
+  serve({ receiver }: Consumer, bytes: number): void {
+    for (const window of receiver.prefetch) this.#take(window, 1);
+    this.#take(receiver.outlet, bytes);
+    this.#turn++;
+  }
+
+  #room({ receiver }: Consumer): number {
+    let room = this.#left(receiver.outlet);
+    for (const window of receiver.prefetch) room = Math.min(room, this.#left(window));
+    return room;
+  }
+
+  #left(window: Window): number {
+    return window.room - (this.#taken.get(window) ?? 0);
+  }
+
+  #take(window: Window, amount: number): void {
+    this.#taken.set(window, (this.#taken.get(window) ?? 0) + amount);
+  }
+}

@@ -1,0 +1,325 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Store } from '../../store/store.ts';
+import type { Clock } from '../clock.ts';
+import { Consumer, type Receiver } from '../consuming/consumer.ts';
+import { Rota } from '../consuming/rota.ts';
+import { deferred } from '../deferred.ts';
+import { Refusal, Unavailable } from '../errors.ts';
+import type { Log } from '../log.ts';
+import type { NodeId, QueueId } from '../message/entry.ts';
+import type { ConsumerDefinition } from '../topology/definitions.ts';
+import { Edit } from '../topology/edit.ts';
+import { deleteIfExpired } from '../topology/queue-commands.ts';
+import { Topology } from '../topology/topology.ts';
+import { Gate, weightOf } from './gate.ts';
+import { Inbox } from './inbox.ts';
+import { ParkingLog } from './parking.ts';
+import { type Batch, orRefusal, Plan } from './plan.ts';
+import type { Command, Request, Settlement } from './requests.ts';
+import { Attempt, STEP, Wants } from './step.ts';
+
+export interface EngineOptions {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly delayLevelsMs: readonly number[];
+}
+
+/**
+ * The loop that turns requests and timers into steps. It decides the next step while the last is being synced, and
+ * tells nobody of a step until that step is durable.
+ */
+export class Engine {
+  readonly gate = new Gate();
+  /** The node is about to stop, and leaves its consumers and exclusive queues for the next start to clear away. */
+  leaving = false;
+  readonly #options: EngineOptions;
+  readonly #parkingLog: ParkingLog;
+  readonly #failure = deferred<Error>();
+  readonly #inbox = new Inbox();
+  readonly #consumers = new Map<string, Consumer>();
+  /** Queues that may have messages for a consumer with room, longest waiting first. */
+  readonly #hungry = new Set<QueueId>();
+  readonly #overfull = new Set<QueueId>();
+  #topology: Topology;
+  #due = false;
+  #served = 0;
+  #running: Promise<void> | undefined;
+  /** Steps whose effects are still to come, and the last of them. */
+  #unfinished = 0;
+  #lastEffects: Promise<void> = Promise.resolve();
+  #stopped: Unavailable | undefined;
+
+  private constructor(options: EngineOptions, topology: Topology) {
+    this.#options = options;
+    this.#topology = topology;
+    this.#parkingLog = new ParkingLog(options.log, options.clock);
+  }
+
+  static async open(options: EngineOptions): Promise<Engine> {
+    return new Engine(options, Topology.from(await options.store.readTopology()));
+  }
+
+  get node(): NodeId {
+    return this.#options.store.node;
+  }
+
+  /** Resolves if the store fails or an invariant breaks. The engine has then stopped. */
+  get failed(): Promise<Error> {
+    return this.#failure.promise;
+  }
+
+  /** Starts listening to the store. Requests that were submitted before this come ahead of any timer. */
+  start(): void {
+    this.#options.store.watch({
+      due: () => {
+        this.#due = true;
+        this.#wake();
+      },
+      pressure: (pressure) => this.gate.setPressure(pressure),
+      failed: (error) => this.#fail(error),
+    });
+  }
+
+  submit(request: Request): void {
+    if (request.kind === 'publish') this.gate.enter(weightOf(request.content));
+    this.#inbox.push(request);
+    this.#wake();
+  }
+
+  command<T>(decide: (edit: Edit) => T): Promise<T> {
+    const answer = deferred<T>();
+    this.submit({ kind: 'command', decide, answer } as Command);
+    return answer.promise;
+  }
+
+  /** Joins a stored consumer to its receiver. */
+  attach(definition: ConsumerDefinition, receiver: Receiver): Consumer {
+    const consumer = new Consumer(definition, receiver, () => this.#feed(definition.queue));
+    if (this.#topology.queues.get(definition.queue)?.consumers.has(definition.id))
+      this.#consumers.set(definition.id, consumer);
+    else {
+      // Its queue was deleted while the command that added it was being synced.
+      consumer.stop();
+      void this.command(() => {}).then(
+        () => receiver.cancelled(),
+        () => {},
+      );
+    }
+    return consumer;
+  }
+
+  /** Resolves when there is nothing left to do at the present time. */
+  async idle(): Promise<void> {
+    do await Promise.all([this.#running, this.#lastEffects, nextTurn()]);
+    while (this.#running || this.#unfinished > 0);
+  }
+
+  /** Finishes the requests that it has, and leaves what is due for the next start. */
+  async stop(): Promise<void> {
+    await this.command(() => {}).catch(() => {});
+    this.#stopped ??= new Unavailable('the broker is stopping');
+    await this.idle();
+    this.#parkingLog.flush();
+  }
+
+  #feed(queue: QueueId): void {
+    this.#hungry.add(queue);
+    this.#wake();
+  }
+
+  get #hasOwnWork(): boolean {
+    return this.#due || this.#hungry.size > 0 || this.#overfull.size > 0;
+  }
+
+  #wake(): void {
+    this.#running ??= this.#run();
+  }
+
+  async #run(): Promise<void> {
+    do {
+      // Sockets are read in between, so that a step takes everything that has arrived.
+      await nextTurn();
+      if (!this.#stopped) await this.#runOnce();
+      if (this.#stopped) this.#abort(this.#inbox.takeAll());
+    } while (!this.#stopped && (this.#hasOwnWork || !this.#inbox.empty));
+    this.#running = undefined;
+  }
+
+  async #runOnce(): Promise<void> {
+    let requests: readonly Request[] = [];
+    try {
+      const command = this.#inbox.takeCommand();
+      if (command) {
+        requests = [command];
+        await this.#runCommand(command);
+      }
+      const batch = this.#inbox.takeBatch();
+      requests = batch;
+      if (batch.length > 0 || this.#hasOwnWork) await this.#moveMessages(batch);
+    } catch (error) {
+      this.#fail(error);
+      // Behind the effects of earlier steps, so that each sender still gets its answers in order.
+      await this.#lastEffects;
+      this.#abort(requests);
+    }
+  }
+
+  /** Decides until the store accepts. A decision that is a refusal is accepted with no changes. */
+  async #step<T>(wants: Wants, decide: (attempt: Attempt) => T): Promise<{ decision: T; durable: Promise<void> }> {
+    const { store } = this.#options;
+    for (;;) {
+      let decision: T | undefined;
+      wants.topologyVersion = this.#topology.version;
+      const result = await store.step(wants, (view) => {
+        const attempt = new Attempt(view, wants);
+        decision = decide(attempt);
+        if (attempt.spoiled) return undefined;
+        return decision instanceof Refusal ? new Attempt(view, wants).changes : attempt.changes;
+      });
+      if (result.outcome === 'accepted') return { decision: decision as T, durable: result.durable };
+      if (result.outcome === 'stale') this.#topology = Topology.from(await store.readTopology());
+    }
+  }
+
+  async #runCommand(command: Command): Promise<void> {
+    const { decision, durable } = await this.#step(new Wants(), (attempt) =>
+      orRefusal(() => {
+        const edit = new Edit(this.#topology, attempt);
+        return { edit, result: command.decide(edit) };
+      }),
+    );
+    const cancelled = decision instanceof Refusal ? [] : this.#applyEdit(decision.edit);
+    this.#whenDurable(durable, [command], () => {
+      for (const consumer of cancelled) consumer.receiver.cancelled();
+      if (decision instanceof Refusal) command.answer.reject(decision);
+      else command.answer.resolve(decision.result);
+    });
+  }
+
+  /** Returns the consumers that the edit ended against their will. */
+  #applyEdit({ operations }: Edit): Consumer[] {
+    const cancelled: Consumer[] = [];
+    if (operations.length > 0) this.#topology.version++;
+    for (const { action, definition } of operations) {
+      this.#topology[action](definition);
+      const consumer = definition.kind === 'consumer' ? this.#consumers.get(definition.id) : undefined;
+      if (!consumer) continue;
+      if (action === 'put') consumer.wake();
+      else {
+        if (!consumer.stopped) cancelled.push(consumer);
+        consumer.stop();
+        this.#consumers.delete(consumer.id);
+      }
+    }
+    return cancelled;
+  }
+
+  async #moveMessages(requests: Batch['requests']): Promise<void> {
+    const wants = new Wants();
+    const batch = this.#prepare(requests, wants);
+    const { delayLevelsMs } = this.#options;
+    const node = { id: this.node, consumers: this.#consumers };
+    const { decision: plan, durable } = await this.#step(
+      wants,
+      (attempt) => new Plan(attempt, { topology: this.#topology, node, delayLevelsMs }, batch),
+    );
+
+    const { deliveries, taken, hungry, overfull } = plan.queueing;
+    for (const [window, amount] of taken) window.take(amount);
+    for (const { consumer } of deliveries) consumer.lastServed = ++this.#served;
+    for (const id of hungry) this.#hungry.add(id);
+    for (const id of overfull) this.#overfull.add(id);
+    for (const [sender, refusal] of plan.refusedSenders) sender.refusal = refusal;
+    for (const id of plan.unused) this.#expireQueue(id);
+    this.#inbox.putBack(plan.postponed);
+
+    const postponed = new Set<Request>(plan.postponed);
+    const answered = postponed.size > 0 ? requests.filter((request) => !postponed.has(request)) : requests;
+    this.#whenDurable(durable, answered, () => this.#announce(plan));
+  }
+
+  /** Works out what the step will need, as far as that can be known before it is decided. */
+  #prepare(requests: Batch['requests'], wants: Wants): Batch {
+    // Prefetch is given back only now, so that no delivery can overtake the message that is being requeued.
+    const settle = ({ lease, verdict }: Settlement): void => {
+      lease.vacate();
+      if (verdict !== 'ack') wants.leases.push(lease.entry);
+    };
+    for (const request of requests) {
+      if (request.kind === 'settle') settle(request);
+      else if (request.kind === 'transaction') request.settlements.forEach(settle);
+      else if (request.kind === 'get') {
+        const queue = this.#topology.vhost(request.caller.vhost).queues.get(request.queue);
+        if (queue) wants.addHeads(queue.id, { count: 1, bytes: STEP.heads.bytes });
+      }
+    }
+
+    const hungry: QueueId[] = [];
+    const share = Math.ceil(STEP.heads.count / Math.min(this.#hungry.size, STEP.hungryQueues));
+    for (const id of this.#hungry) {
+      if (hungry.length === STEP.hungryQueues) break;
+      this.#hungry.delete(id);
+      const queue = this.#topology.queues.get(id);
+      const appetite = queue && new Rota(queue, this.#consumers, new Map()).appetite();
+      if (!appetite?.count) continue;
+      hungry.push(id);
+      wants.addHeads(id, { count: Math.min(appetite.count, share), bytes: appetite.bytes });
+    }
+
+    const overfull = [...this.#overfull];
+    this.#overfull.clear();
+    if (this.#due) wants.due = STEP.due;
+    this.#due = false;
+    return { requests, hungry, overfull };
+  }
+
+  #announce(plan: Plan): void {
+    let weight = 0;
+    plan.published.forEach((request, index) => {
+      weight += weightOf(request.content);
+      request.sender.published(request, plan.outcomes[index] as Plan['outcomes'][number]);
+    });
+    for (const { consumer, delivery } of plan.queueing.deliveries) consumer.receiver.deliver(delivery);
+    for (const answer of plan.answers) answer();
+    this.#parkingLog.add(plan.parking.parked);
+    this.gate.leave(weight);
+  }
+
+  #expireQueue(id: QueueId): void {
+    this.command((edit) => deleteIfExpired(edit, id)).then(
+      (deleted) => {
+        if (!deleted?.ready) return;
+        const fields = { vhost: deleted.queue.vhost.name, queue: deleted.queue.name, count: deleted.ready };
+        this.#options.log.warn(fields, 'a queue reached its x-expires with messages in it, and they went with it');
+      },
+      () => {},
+    );
+  }
+
+  #whenDurable(durable: Promise<void>, requests: readonly Request[], effects: () => void): void {
+    this.#unfinished++;
+    this.#lastEffects = durable
+      .then(effects, (error) => {
+        this.#fail(error);
+        this.#abort(requests);
+      })
+      .catch((error) => this.#fail(error))
+      .finally(() => this.#unfinished--);
+  }
+
+  #fail(error: unknown): void {
+    const cause = error instanceof Error ? error : new Error(String(error));
+    this.#stopped ??= new Unavailable(`the broker has stopped: ${cause.message}`, { cause });
+    this.#failure.resolve(cause);
+    this.#wake();
+  }
+
+  #abort(requests: readonly Request[]): void {
+    const error = this.#stopped as Unavailable;
+    for (const request of requests) {
+      if (request.kind === 'publish') request.sender.published(request, error);
+      else if (request.kind !== 'settle') request.answer.reject(error);
+    }
+  }
+}

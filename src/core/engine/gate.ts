@@ -1,0 +1,55 @@
+import type { Pressure } from '../../store/store.ts';
+import type { Content } from '../message/content.ts';
+
+/** What a message in flight costs beyond its bytes, so that one bound covers both many small and few large ones. */
+const OVERHEAD_BYTES = 1024;
+const IN_FLIGHT_BYTES_MAX = 32 << 20;
+
+export function weightOf(content: Content): number {
+  return content.ref.bytes + OVERHEAD_BYTES;
+}
+
+/** Tells publishers when to wait: while too much is on its way to disk, or while the store is under pressure. */
+export class Gate {
+  #inFlightBytes = 0;
+  #pressure: Pressure | undefined;
+  readonly #waiting = new Set<() => void>();
+
+  get pressure(): Pressure | undefined {
+    return this.#pressure;
+  }
+
+  get open(): boolean {
+    return this.#pressure === undefined && this.#inFlightBytes < IN_FLIGHT_BYTES_MAX;
+  }
+
+  /** Calls back once, when the gate opens or the pressure changes. Those who have waited longest come first. */
+  wait(callback: () => void): void {
+    this.#waiting.add(callback);
+  }
+
+  stopWaiting(callback: () => void): void {
+    this.#waiting.delete(callback);
+  }
+
+  enter(bytes: number): void {
+    this.#inFlightBytes += bytes;
+  }
+
+  leave(bytes: number): void {
+    this.#inFlightBytes -= bytes;
+    this.#call(() => this.open);
+  }
+
+  setPressure(pressure: Pressure | undefined): void {
+    this.#pressure = pressure;
+    this.#call(() => true);
+  }
+
+  #call(goOn: () => boolean): void {
+    for (const callback of [...this.#waiting]) {
+      if (!goOn()) return;
+      if (this.#waiting.delete(callback)) callback();
+    }
+  }
+}

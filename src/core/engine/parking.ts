@@ -1,0 +1,81 @@
+import type { Cancel, Clock } from '../clock.ts';
+import type { Log } from '../log.ts';
+import { type Entry, type LaneId, type Parked, type ParkReason, UNNUMBERED } from '../message/entry.ts';
+import { laneOf } from '../topology/lane.ts';
+import type { Queue } from '../topology/topology.ts';
+import type { Attempt } from './step.ts';
+
+type Copy = Pick<Entry, 'ref' | 'journey'>;
+
+/** What one step keeps because it has nowhere to go. */
+export class Parking {
+  readonly parked: Parked[] = [];
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+  }
+
+  park(lane: LaneId, { ref, journey }: Copy, reason: ParkReason, onlyQueue?: string): void {
+    const dueAt = Math.floor(this.#attempt.now);
+    const entry: Parked = { state: 'parked', seq: UNNUMBERED, ref, journey, lane, dueAt, reason, onlyQueue };
+    this.#attempt.changes.added.push(entry);
+    this.parked.push(entry);
+  }
+
+  /** For a message that was in the queue. */
+  parkFor(queue: Queue, copy: Copy, reason: ParkReason): void {
+    this.park(queue.lane, copy, reason, queue.name);
+  }
+}
+
+const EXPLANATIONS: Record<ParkReason, string> = {
+  'no-route': 'no queue is bound for it',
+  'no-exchange': 'its exchange does not exist',
+  cycle: 'it would be dead-lettered round a cycle with no rejection in it',
+  'queue-full': 'its queue is at its length limit and rejects new messages',
+  'delivery-limit':
+    'it came back more often than the default delivery limit, and its queue has no dead-letter exchange',
+  'bad-delay': 'it reached a delayed exchange with an x-delay that is not a delay',
+  corrupt: 'its stored bytes are corrupt',
+};
+
+const QUIET_MS = 1000;
+
+/** Logs what is parked: at once, and then summed up once a second, so that a burst does not flood the log. */
+export class ParkingLog {
+  readonly #log: Log;
+  readonly #clock: Clock;
+  readonly #unlogged = new Map<string, { example: Parked; count: number }>();
+  #cancelQuiet: Cancel | undefined;
+
+  constructor(log: Log, clock: Clock) {
+    this.#log = log;
+    this.#clock = clock;
+  }
+
+  add(parked: readonly Parked[]): void {
+    for (const example of parked) {
+      const key = `${example.reason} ${example.lane} ${example.onlyQueue}`;
+      this.#unlogged.set(key, { example, count: (this.#unlogged.get(key)?.count ?? 0) + 1 });
+    }
+    if (this.#cancelQuiet || this.#unlogged.size === 0) return;
+    this.flush();
+    this.#cancelQuiet = this.#clock.after(QUIET_MS, () => {
+      this.#cancelQuiet = undefined;
+      this.add([]);
+    });
+  }
+
+  flush(): void {
+    this.#cancelQuiet?.();
+    this.#cancelQuiet = undefined;
+    for (const { example, count } of this.#unlogged.values()) {
+      const { vhost, kind, name } = laneOf(example.lane);
+      const { reason, onlyQueue } = example;
+      const fields = { reason, count, vhost, ...(onlyQueue && { queue: onlyQueue }), [kind]: name };
+      this.#log[reason === 'corrupt' ? 'error' : 'warn'](fields, `message parked: ${EXPLANATIONS[reason]}`);
+    }
+    this.#unlogged.clear();
+  }
+}

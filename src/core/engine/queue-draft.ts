@@ -1,0 +1,103 @@
+import type { QueueView } from '../../store/store.ts';
+import type { Rota } from '../consuming/rota.ts';
+import type { Loaded, Ready } from '../message/entry.ts';
+import { SortedArray } from '../sorted-array.ts';
+import type { Queue } from '../topology/topology.ts';
+import type { Attempt } from './step.ts';
+
+function before({ entry: a }: Loaded<Ready>, { entry: b }: Loaded<Ready>): boolean {
+  return a.priority === b.priority ? a.seq < b.seq : a.priority > b.priority;
+}
+
+/** A queue's ready messages as a step would leave them: the stored ones, of which it sees the heads, and arrivals. */
+export class QueueDraft {
+  readonly queue: Queue;
+  readonly rota: Rota;
+  readonly #attempt: Attempt;
+  readonly #arrivals = new SortedArray(before);
+  /** Read only when a rule asks, because a shared store must lock the queue to answer. */
+  #stored: QueueView | undefined;
+  #nextHead = 0;
+  /** Stored messages that were taken out of turn, by `seq`. */
+  readonly #plucked = new Set<number>();
+  #storedTaken = 0;
+  #bodyBytesAdded = 0;
+
+  constructor(queue: Queue, rota: Rota, attempt: Attempt) {
+    this.queue = queue;
+    this.rota = rota;
+    this.#attempt = attempt;
+  }
+
+  get count(): number {
+    return this.#view.count - this.#storedTaken + this.#arrivals.length;
+  }
+
+  get bodyBytes(): number {
+    return this.#view.bodyBytes + this.#bodyBytesAdded;
+  }
+
+  /** How many heads the step has used. */
+  get headsUsed(): number {
+    return this.#nextHead;
+  }
+
+  get overLimit(): boolean {
+    const { lengthMax, bodyBytesMax } = this.queue.rules;
+    return this.count > lengthMax || this.bodyBytes > bodyBytesMax;
+  }
+
+  hasRoomFor(bodyBytes: number): boolean {
+    const { lengthMax, bodyBytesMax } = this.queue.rules;
+    return this.count < lengthMax && this.bodyBytes + bodyBytes <= bodyBytesMax;
+  }
+
+  add(arrival: Loaded<Ready>): void {
+    this.#arrivals.add(arrival);
+    this.#bodyBytesAdded += arrival.entry.ref.bodyBytes;
+  }
+
+  /** Removes a stored message from wherever it stands. This must come before any `shift`. */
+  pluck(entry: Ready): void {
+    this.#plucked.add(entry.seq);
+    this.#removeStored(entry);
+  }
+
+  /** Removes the first message. Undefined while `count` is above 0 means that the store did not supply it. */
+  shift(): Loaded<Ready> | undefined {
+    const { heads, count } = this.#view;
+    let head = heads[this.#nextHead];
+    while (head && this.#plucked.has(head.entry.seq)) head = heads[++this.#nextHead];
+    const arrival = this.#arrivals.at(0);
+    if (head && !(arrival && before(arrival, head))) {
+      this.#nextHead++;
+      this.#removeStored(head.entry);
+      return head;
+    }
+    if (!arrival) return undefined;
+    if (!head && count > this.#storedTaken) {
+      const lastSeen = heads.at(-1);
+      if (!lastSeen || !before(arrival, lastSeen)) return undefined;
+    }
+    this.#bodyBytesAdded -= arrival.entry.ref.bodyBytes;
+    return this.#arrivals.shift();
+  }
+
+  /** Stores the arrivals that are still there. */
+  finish(): void {
+    for (let i = 0; i < this.#arrivals.length; i++) {
+      this.#attempt.changes.added.push((this.#arrivals.at(i) as Loaded<Ready>).entry);
+    }
+  }
+
+  get #view(): QueueView {
+    this.#stored ??= this.#attempt.queue(this.queue.id);
+    return this.#stored;
+  }
+
+  #removeStored(entry: Ready): void {
+    this.#attempt.changes.removed.push(entry);
+    this.#storedTaken++;
+    this.#bodyBytesAdded -= entry.ref.bodyBytes;
+  }
+}

@@ -1,0 +1,71 @@
+/* What protocols ask of the engine. Answers come in the order of the steps that gave them, once those are durable. */
+import type { Delivery, Lease } from '../consuming/consumer.ts';
+import type { Deferred } from '../deferred.ts';
+import type { Refusal, Unavailable } from '../errors.ts';
+import type { Content } from '../message/content.ts';
+import type { Caller, Edit } from '../topology/edit.ts';
+
+/** `full` means that at least one queue refused it. The others have it. */
+export type PublishOutcome = 'accepted' | 'unroutable' | 'full';
+
+/** One ordered stream of publishes, such as a channel. */
+export interface Sender {
+  /** Set by the engine. Whatever was sent behind a refused publish is refused with it. */
+  refusal: Refusal | undefined;
+  /** Called once for each publish, in order. */
+  published(publish: Publish, outcome: PublishOutcome | Refusal | Unavailable): void;
+}
+
+export interface Publish {
+  readonly vhost: string;
+  readonly content: Content;
+  /** A scheduled message that has no route now is then `unroutable`, and is not stored. */
+  readonly mandatory: boolean;
+}
+
+/** `unsent` gives back a lease that never reached its consumer. */
+export type Verdict = 'ack' | 'reject' | 'requeue' | 'unsent';
+
+export interface Settlement {
+  readonly lease: Lease;
+  readonly verdict: Verdict;
+}
+
+export interface PublishRequest extends Publish {
+  readonly kind: 'publish';
+  readonly sender: Sender;
+}
+
+export interface SettleRequest extends Settlement {
+  readonly kind: 'settle';
+}
+
+/** Publishes and settlements that take effect in one commit, or if one is refused not at all. */
+export interface TransactionRequest {
+  readonly kind: 'transaction';
+  readonly publishes: readonly Publish[];
+  readonly settlements: readonly Settlement[];
+  readonly answer: Deferred<PublishOutcome[]>;
+}
+
+export interface Got {
+  readonly delivery: Delivery;
+  readonly remaining: number;
+}
+
+export interface GetRequest {
+  readonly kind: 'get';
+  readonly caller: Caller;
+  readonly queue: string;
+  readonly answer: Deferred<Got | undefined>;
+}
+
+/** Reads or changes the topology, in a step of its own. `decide` may run more than once. */
+export interface Command<T = unknown> {
+  readonly kind: 'command';
+  decide(edit: Edit): T;
+  readonly answer: Deferred<T>;
+}
+
+export type MessageRequest = PublishRequest | SettleRequest | TransactionRequest | GetRequest;
+export type Request = MessageRequest | Command;

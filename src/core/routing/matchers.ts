@@ -1,0 +1,110 @@
+import { identityOf, type Table } from '../message/table.ts';
+import { Arguments } from '../topology/arguments.ts';
+import { TopicTrie } from './topic-trie.ts';
+
+export const MATCH_TYPES = ['direct', 'fanout', 'topic', 'headers'] as const;
+export type MatchType = (typeof MATCH_TYPES)[number];
+
+export interface Pattern {
+  readonly routingKey: string;
+  readonly arguments: Table;
+}
+
+export interface Subject {
+  readonly keys: readonly string[];
+  /** Called only by those that match on headers. */
+  headers(): Table;
+}
+
+/** The bindings of one exchange, indexed for its type. */
+export interface Matcher<B extends Pattern> {
+  add(binding: B): void;
+  remove(binding: B): void;
+  /** Appends the bindings that match. One may come more than once. */
+  match(subject: Subject, into: B[]): void;
+}
+
+export function newMatcher<B extends Pattern>(type: MatchType): Matcher<B> {
+  switch (type) {
+    case 'direct':
+      return new DirectMatcher();
+    case 'fanout':
+      return new FanoutMatcher();
+    case 'topic':
+      return new TopicTrie();
+    case 'headers':
+      return new HeadersMatcher();
+  }
+}
+
+class DirectMatcher<B extends Pattern> implements Matcher<B> {
+  readonly #byKey = new Map<string, Set<B>>();
+
+  add(binding: B): void {
+    this.#byKey.set(binding.routingKey, (this.#byKey.get(binding.routingKey) ?? new Set<B>()).add(binding));
+  }
+
+  remove(binding: B): void {
+    const bindings = this.#byKey.get(binding.routingKey);
+    if (bindings?.delete(binding) && bindings.size === 0) this.#byKey.delete(binding.routingKey);
+  }
+
+  match({ keys }: Subject, into: B[]): void {
+    for (const key of keys) for (const binding of this.#byKey.get(key) ?? []) into.push(binding);
+  }
+}
+
+class FanoutMatcher<B extends Pattern> implements Matcher<B> {
+  readonly #all = new Set<B>();
+
+  add(binding: B): void {
+    this.#all.add(binding);
+  }
+
+  remove(binding: B): void {
+    this.#all.delete(binding);
+  }
+
+  match(_subject: Subject, into: B[]): void {
+    for (const binding of this.#all) into.push(binding);
+  }
+}
+
+interface HeaderTest {
+  readonly needsAll: boolean;
+  /** A void value asks only that the header be present. */
+  readonly pairs: readonly (readonly [name: string, identity: string | undefined])[];
+}
+
+export function headerTestOf(args: Table): HeaderTest {
+  const mode = new Arguments(args, 'a binding').choice('x-match', ['all', 'any', 'all-with-x', 'any-with-x']) ?? 'all';
+  const counts = (name: string): boolean => (mode.endsWith('-with-x') ? name !== 'x-match' : !name.startsWith('x-'));
+  return {
+    needsAll: mode.startsWith('all'),
+    pairs: [...args]
+      .filter(([name]) => counts(name))
+      .map(([name, value]) => [name, value.type === 'void' ? undefined : identityOf(value)]),
+  };
+}
+
+class HeadersMatcher<B extends Pattern> implements Matcher<B> {
+  readonly #tests = new Map<B, HeaderTest>();
+
+  add(binding: B): void {
+    this.#tests.set(binding, headerTestOf(binding.arguments));
+  }
+
+  remove(binding: B): void {
+    this.#tests.delete(binding);
+  }
+
+  match(subject: Subject, into: B[]): void {
+    if (this.#tests.size === 0) return;
+    const headers = new Map(Array.from(subject.headers(), ([name, value]) => [name, identityOf(value)]));
+    const holds = ([name, identity]: HeaderTest['pairs'][number]): boolean =>
+      identity === undefined ? headers.has(name) : headers.get(name) === identity;
+    for (const [binding, { needsAll, pairs }] of this.#tests) {
+      if (needsAll ? pairs.every(holds) : pairs.some(holds)) into.push(binding);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import type { Attempt } from '../engine/step.ts';
+import { Refusal } from '../errors.ts';
+import { describe } from './arguments.ts';
+import { type Definition, decodeDefinition, encodeDefinition, keyOf, type Owner } from './definitions.ts';
+import { forgetUse } from './queue-use.ts';
+import type { Binding, Exchange, Queue, Topology, Vhost } from './topology.ts';
+
+/** Who asks, and in which vhost. */
+export interface Caller {
+  readonly vhost: string;
+  readonly owner: Owner;
+}
+
+/** The changes that one command would make to the topology, which stays as it is until they are accepted. */
+export class Edit {
+  readonly topology: Topology;
+  readonly attempt: Attempt;
+  /** In the order in which they must be applied. */
+  readonly operations: { readonly action: 'put' | 'drop'; readonly definition: Definition }[] = [];
+  readonly #dropped = new Set<Binding | Exchange | Queue>();
+  readonly #bindingsDropped = new Map<Exchange, number>();
+
+  constructor(topology: Topology, attempt: Attempt) {
+    this.topology = topology;
+    this.attempt = attempt;
+  }
+
+  put(definition: Definition): void {
+    const text = encodeDefinition(definition);
+    this.attempt.changes.topology.set(keyOf(definition), text);
+    // Decoded again, so that the topology holds no part of a socket's buffer.
+    this.operations.push({ action: 'put', definition: decodeDefinition(text) });
+  }
+
+  drop(definition: Definition): void {
+    this.attempt.changes.topology.set(keyOf(definition), undefined);
+    this.operations.push({ action: 'drop', definition });
+  }
+
+  dropBinding(binding: Binding): void {
+    if (!this.#first(binding)) return;
+    this.drop(binding.definition);
+    this.#bindingsDropped.set(binding.source, (this.#bindingsDropped.get(binding.source) ?? 0) + 1);
+  }
+
+  dropExchange(exchange: Exchange): void {
+    if (!this.#first(exchange)) return;
+    for (const binding of [...exchange.bindings.values(), ...exchange.inbound]) this.dropBinding(binding);
+    this.drop(exchange.definition);
+  }
+
+  dropQueue(queue: Queue): void {
+    if (!this.#first(queue)) return;
+    for (const binding of queue.inbound) this.dropBinding(binding);
+    for (const consumer of queue.consumers.values()) this.drop(consumer);
+    this.drop(queue.definition);
+    this.attempt.changes.purged.push(queue.id);
+    forgetUse(this.attempt, queue);
+  }
+
+  /** Drops the auto-delete exchanges that this edit has left with no binding, and those that they leave so. */
+  dropUnbound(): void {
+    for (let before = -1; before !== this.#dropped.size; ) {
+      before = this.#dropped.size;
+      for (const [exchange, count] of this.#bindingsDropped) {
+        if (exchange.definition.autoDelete && count === exchange.bindings.size) this.dropExchange(exchange);
+      }
+    }
+  }
+
+  #first(thing: Binding | Exchange | Queue): boolean {
+    return !this.#dropped.has(thing) && Boolean(this.#dropped.add(thing));
+  }
+}
+
+export function requireExchange(vhost: Vhost, name: string): Exchange {
+  const exchange = vhost.exchanges.get(name);
+  if (!exchange) throw new Refusal('not-found', `no ${describe('exchange', { vhost: vhost.name, name })}`);
+  return exchange;
+}
+
+export function requireQueue(topology: Topology, caller: Caller, name: string): Queue {
+  const queue = findQueue(topology, caller, name);
+  if (!queue) throw new Refusal('not-found', `no ${describe('queue', { vhost: caller.vhost, name })}`);
+  return queue;
+}
+
+/** Refuses a queue that is exclusive to someone else. */
+export function findQueue(topology: Topology, caller: Caller, name: string): Queue | undefined {
+  const queue = topology.vhost(caller.vhost).queues.get(name);
+  if (queue?.definition.owner && !isOwnedBy(queue, caller.owner)) {
+    throw new Refusal('locked', `${describe('queue', queue.definition)} is exclusive to another connection`);
+  }
+  return queue;
+}
+
+export function isOwnedBy({ definition: { owner } }: Queue, { node, session }: Owner): boolean {
+  return owner?.node === node && owner.session === session;
+}
+
+export function refuseReservedName(kind: 'queue' | 'exchange', name: string): void {
+  const prefix = ['amq.', 'tarry.'].find((reserved) => name.startsWith(reserved));
+  if (prefix) throw new Refusal('access-refused', `${kind} name '${name}' starts with the reserved prefix '${prefix}'`);
+}

@@ -1,0 +1,18 @@
+import type { LaneId } from '../message/entry.ts';
+
+/** The schedule of one destination: an exchange, or a queue addressed through the default exchange. */
+export interface Lane {
+  readonly vhost: string;
+  readonly kind: 'exchange' | 'queue';
+  readonly name: string;
+}
+
+/** Made of names alone, so that a lane outlives its exchange. */
+export function laneId({ vhost, kind, name }: Lane): LaneId {
+  return JSON.stringify([vhost, kind, name]);
+}
+
+export function laneOf(id: LaneId): Lane {
+  const [vhost, kind, name] = JSON.parse(id);
+  return { vhost, kind, name };
+}

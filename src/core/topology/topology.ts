@@ -1,0 +1,171 @@
+/* A node's copy of the stored definitions, linked and indexed for routing. */
+import type { StoredTopology } from '../../store/store.ts';
+import { invariant } from '../errors.ts';
+import type { LaneId, QueueId } from '../message/entry.ts';
+import { Table } from '../message/table.ts';
+import { type Matcher, newMatcher } from '../routing/matchers.ts';
+import {
+  type BindingDefinition,
+  type ConsumerDefinition,
+  type Definition,
+  decodeDefinition,
+  type ExchangeDefinition,
+  keyOf,
+  type QueueDefinition,
+} from './definitions.ts';
+import { type ExchangeRules, exchangeRulesOf } from './exchange-rules.ts';
+import { laneId } from './lane.ts';
+import { type QueueRules, queueRulesOf } from './queue-rules.ts';
+
+export interface Vhost {
+  readonly name: string;
+  readonly exchanges: Map<string, Exchange>;
+  readonly queues: Map<string, Queue>;
+}
+
+interface Destination {
+  readonly vhost: Vhost;
+  readonly name: string;
+  readonly lane: LaneId;
+  readonly inbound: Set<Binding>;
+}
+
+export interface Exchange extends Destination {
+  readonly kind: 'exchange';
+  readonly definition: ExchangeDefinition;
+  readonly rules: ExchangeRules;
+  /** Those of which it is the source, by key. */
+  readonly bindings: Map<string, Binding>;
+  readonly matcher: Matcher<Binding>;
+}
+
+export interface Queue extends Destination {
+  readonly kind: 'queue';
+  readonly id: QueueId;
+  readonly definition: QueueDefinition;
+  readonly rules: QueueRules;
+  /** Of every node, oldest first. */
+  readonly consumers: Map<string, ConsumerDefinition>;
+}
+
+export interface Binding {
+  readonly definition: BindingDefinition;
+  readonly source: Exchange;
+  readonly destination: Exchange | Queue;
+  readonly routingKey: string;
+  readonly arguments: Table;
+}
+
+const BUILT_IN = {
+  '': 'direct',
+  'amq.direct': 'direct',
+  'amq.fanout': 'fanout',
+  'amq.topic': 'topic',
+  'amq.headers': 'headers',
+  'amq.match': 'headers',
+};
+
+export class Topology {
+  version = 0;
+  readonly vhosts = new Map<string, Vhost>();
+  readonly queues = new Map<QueueId, Queue>();
+
+  static from({ version, definitions }: StoredTopology): Topology {
+    const topology = new Topology();
+    topology.version = version;
+    // Bindings and consumers refer to the others, and consumers keep the order in which they came.
+    const turn = (d: Definition): number => (d.kind === 'consumer' ? 2 + d.since : Number(d.kind === 'binding'));
+    const decoded = Array.from(definitions.values(), decodeDefinition);
+    for (const definition of decoded.sort((a, b) => turn(a) - turn(b))) topology.put(definition);
+    return topology;
+  }
+
+  /** Every vhost starts with the built-in exchanges. Which vhosts may be opened is decided at login. */
+  vhost(name: string): Vhost {
+    let vhost = this.vhosts.get(name);
+    if (!vhost) {
+      vhost = { name, exchanges: new Map(), queues: new Map() };
+      this.vhosts.set(name, vhost);
+      const flags = { durable: true, autoDelete: false, internal: false, arguments: Table.EMPTY };
+      for (const [exchange, type] of Object.entries(BUILT_IN)) {
+        this.put({ kind: 'exchange', vhost: name, name: exchange, type, ...flags });
+      }
+    }
+    return vhost;
+  }
+
+  put(definition: Definition): void {
+    if (definition.kind === 'consumer') {
+      this.queues.get(definition.queue)?.consumers.set(definition.id, definition);
+      return;
+    }
+    const vhost = this.vhost(definition.vhost);
+    if (definition.kind === 'binding') {
+      link(vhost, definition);
+      return;
+    }
+    const common = { vhost, name: definition.name, lane: laneId(definition), inbound: new Set<Binding>() };
+    if (definition.kind === 'exchange') {
+      const rules = exchangeRulesOf(definition);
+      const matcher = newMatcher<Binding>(rules.match);
+      vhost.exchanges.set(definition.name, {
+        kind: 'exchange',
+        ...common,
+        definition,
+        rules,
+        bindings: new Map(),
+        matcher,
+      });
+    } else {
+      const rules = queueRulesOf(definition);
+      const queue: Queue = { kind: 'queue', ...common, id: definition.id, definition, rules, consumers: new Map() };
+      vhost.queues.set(queue.name, queue);
+      this.queues.set(queue.id, queue);
+    }
+  }
+
+  /** What refers to a definition must be dropped before it. */
+  drop(definition: Definition): void {
+    switch (definition.kind) {
+      case 'consumer':
+        this.queues.get(definition.queue)?.consumers.delete(definition.id);
+        break;
+      case 'binding':
+        unlink(this.vhost(definition.vhost), definition);
+        break;
+      case 'exchange':
+        this.vhost(definition.vhost).exchanges.delete(definition.name);
+        break;
+      case 'queue':
+        this.vhost(definition.vhost).queues.delete(definition.name);
+        this.queues.delete(definition.id);
+    }
+  }
+}
+
+function link(vhost: Vhost, definition: BindingDefinition): void {
+  const source = vhost.exchanges.get(definition.source);
+  const destination = (definition.destinationKind === 'queue' ? vhost.queues : vhost.exchanges).get(
+    definition.destination,
+  );
+  invariant(source && destination, 'a binding has both of its ends');
+  const binding = {
+    definition,
+    source,
+    destination,
+    routingKey: definition.routingKey,
+    arguments: definition.arguments,
+  };
+  source.bindings.set(keyOf(definition), binding);
+  source.matcher.add(binding);
+  destination.inbound.add(binding);
+}
+
+function unlink(vhost: Vhost, definition: BindingDefinition): void {
+  const key = keyOf(definition);
+  const binding = vhost.exchanges.get(definition.source)?.bindings.get(key);
+  invariant(binding, 'a binding exists until it is dropped');
+  binding.source.bindings.delete(key);
+  binding.source.matcher.remove(binding);
+  binding.destination.inbound.delete(binding);
+}
