@@ -1,0 +1,211 @@
+/*
+ * Contents, appended once to a log that is cut into segments.
+ *
+ * A new record has one reference. Each commit stores, per segment, how it changed the counts, as
+ *
+ *   { offset (varint), change (varint: twice its size, plus 1 if negative) }
+ *
+ * A move from one list to another changes nothing. Only the totals of each segment are kept in memory.
+ */
+import { type FileHandle, open, readdir, stat, unlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type ByteReader, ByteWriter } from '../../core/bytes.ts';
+import { invariant } from '../../core/errors.ts';
+import type { Content, ContentRef } from '../../core/message/content.ts';
+import type { Head } from './committer.ts';
+import { Corrupt, syncDirectory, writeAll } from './files.ts';
+import { type Batch, type IndexDb, readJson } from './index-db.ts';
+import { keys, wholeSpace } from './keys.ts';
+import { fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord } from './segment.ts';
+import { type Contents, SegmentReader } from './segment-reader.ts';
+
+export const SEGMENT_BYTES = 8 << 20;
+
+/** The records of one step, on their way to a file. */
+interface Chunk {
+  readonly segment: Segment;
+  readonly address: number;
+  readonly bytes: Buffer;
+}
+
+export class BodyLog {
+  readonly path: string;
+  /** In the order of their addresses. */
+  readonly segments: Segment[];
+  /** Each run starts a segment of its own, so nothing is ever appended behind a torn write. */
+  active: Segment | undefined;
+  readonly #head: Head;
+  readonly #segmentBytes: number;
+  readonly #reader: SegmentReader;
+  /** The segments that the next commit must save, with their changes to the counts. */
+  readonly #unsaved = new Map<Segment, ByteWriter>();
+  #gathering: Chunk[] = [];
+  #writing: Chunk[] = [];
+  #writer: { readonly segment: Segment; readonly file: FileHandle } | undefined;
+
+  private constructor(path: string, segments: Segment[], head: Head, segmentBytes: number) {
+    this.path = path;
+    this.segments = segments;
+    this.#head = head;
+    this.#segmentBytes = segmentBytes;
+    this.#reader = new SegmentReader(path);
+  }
+
+  static async open(path: string, index: IndexDb, head: Head, segmentBytes: number): Promise<BodyLog> {
+    const segments = (await index.read(wholeSpace('s'))).map(({ value }) => readJson<Segment>(value));
+    const strays = new Set((await readdir(path)).filter((name) => /^[0-9a-f]{14}\.\d+\.log$/.test(name)));
+    if (head.commit === 0 && strays.size > 0) throw new Corrupt('there are message bodies, but their index is missing');
+    for (const segment of segments) {
+      const name = fileNameOf(segment);
+      if (!strays.delete(name)) throw new Corrupt(`bodies/${name} is missing`);
+    }
+    const last = segments.at(-1);
+    if (last && (await stat(join(path, fileNameOf(last)))).size < last.fileBytes) {
+      throw new Corrupt(`bodies/${fileNameOf(last)} has been cut short`);
+    }
+    // Left by a crash: written for a commit that never happened, or about to be deleted.
+    for (const name of strays) await unlink(join(path, name));
+    return new BodyLog(path, segments, head, segmentBytes);
+  }
+
+  /** The bytes that the next commit will write. */
+  get gatheredBytes(): number {
+    return this.#gathering.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  }
+
+  /** Gives each content its address, and one reference. */
+  append(contents: readonly Content[]): void {
+    if (contents.length === 0) return;
+    const address = this.#head.logEnd;
+    if (!this.active || this.active.fileBytes >= this.#segmentBytes) {
+      this.active = { base: address, generation: 0, fileBytes: 0, references: 0, liveBytes: 0, foldedThrough: 0 };
+      this.segments.push(this.active);
+    }
+    const segment = this.active;
+    const writer = new ByteWriter(contents.reduce((sum, { ref }) => sum + recordBytesOf(ref), 0));
+    for (const content of contents) {
+      content.ref.address = address + writer.length;
+      writeRecord(writer, content);
+    }
+    this.#gathering.push({ segment, address, bytes: writer.finish() });
+    this.#head.logEnd += writer.length;
+    segment.fileBytes += writer.length;
+    segment.liveBytes += writer.length;
+    segment.references += contents.length;
+    this.save(segment);
+  }
+
+  reference(ref: ContentRef, change: number): void {
+    const segment = this.#segmentOf(ref.address);
+    segment.references += change;
+    segment.liveBytes += change * recordBytesOf(ref);
+    this.save(segment)
+      .varint(ref.address - segment.base)
+      .varint(change < 0 ? 1 - 2 * change : 2 * change);
+  }
+
+  /** Has the next commit store the segment's summary. */
+  save(segment: Segment): ByteWriter {
+    let changes = this.#unsaved.get(segment);
+    if (!changes) {
+      changes = new ByteWriter(64);
+      this.#unsaved.set(segment, changes);
+    }
+    return changes;
+  }
+
+  async read(refs: ContentRef[], into: Contents): Promise<void> {
+    const unwritten = [...this.#writing, ...this.#gathering];
+    const writtenEnd = unwritten[0]?.address ?? this.#head.logEnd;
+    const wanted = new Map<Segment, ContentRef[]>();
+    for (const ref of refs.sort((a, b) => a.address - b.address)) {
+      if (ref.address >= writtenEnd) {
+        const chunk = unwritten.findLast(({ address }) => address <= ref.address) as Chunk;
+        into.set(ref, readRecord(ref, chunk.bytes, ref.address - chunk.address));
+        continue;
+      }
+      const segment = this.#segmentOf(ref.address);
+      const others = wanted.get(segment);
+      if (others) others.push(ref);
+      else wanted.set(segment, [ref]);
+    }
+    if (wanted.size > 0) await this.#reader.read(wanted, into);
+  }
+
+  /** Returns the writing of the commit's new records, if it has any. */
+  seal(batch: Batch, commit: number): Promise<void> | undefined {
+    for (const [segment, changes] of this.#unsaved) {
+      batch.put(keys.segment(segment.base), (value) => value.text(JSON.stringify(segment)));
+      if (changes.length > 0) batch.put(keys.references(segment.base, commit), (value) => value.raw(changes.finish()));
+    }
+    this.#unsaved.clear();
+    if (this.#gathering.length === 0) return undefined;
+    this.#writing = this.#gathering;
+    this.#gathering = [];
+    return this.#write();
+  }
+
+  /** Takes a segment with no references out of the log. Its file may go once that is committed. */
+  drop(segment: Segment, batch: Batch): void {
+    this.segments.splice(this.segments.indexOf(segment), 1);
+    this.#unsaved.delete(segment);
+    batch.delete(keys.segment(segment.base));
+  }
+
+  async deleteFile(segment: Pick<Segment, 'base' | 'generation'>): Promise<void> {
+    if (this.#writer?.segment.base === segment.base) await this.#closeWriter();
+    await this.#reader.forget(fileNameOf(segment));
+    await unlink(join(this.path, fileNameOf(segment)));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.#closeWriter(), this.#reader.close()]);
+  }
+
+  async #write(): Promise<void> {
+    for (const segment of new Set(this.#writing.map((chunk) => chunk.segment))) {
+      const chunks = this.#writing.filter((chunk) => chunk.segment === segment);
+      if (this.#writer?.segment !== segment) {
+        await this.#closeWriter();
+        this.#writer = { segment, file: await open(join(this.path, fileNameOf(segment)), 'w') };
+        await syncDirectory(this.path);
+      }
+      const { file } = this.#writer;
+      await writeAll(
+        file,
+        chunks.map(({ bytes }) => bytes),
+        (chunks[0] as Chunk).address - segment.base,
+      );
+      await file.datasync();
+    }
+    this.#writing = [];
+  }
+
+  async #closeWriter(): Promise<void> {
+    const file = this.#writer?.file;
+    this.#writer = undefined;
+    await file?.close();
+  }
+
+  #segmentOf(address: number): Segment {
+    const { segments } = this;
+    let low = 0;
+    for (let high = segments.length; high - low > 1; ) {
+      const middle = (low + high) >>> 1;
+      if ((segments[middle] as Segment).base <= address) low = middle;
+      else high = middle;
+    }
+    const segment = segments[low];
+    invariant(segment && segment.base <= address, 'a content lies in a segment');
+    return segment;
+  }
+}
+
+/** Adds one commit's stored changes to the sums by offset. */
+export function sumChanges(changes: ByteReader, sums: Map<number, number>): void {
+  while (!changes.done) {
+    const offset = changes.varint();
+    const coded = changes.varint();
+    sums.set(offset, (sums.get(offset) ?? 0) + (coded % 2 ? (1 - coded) / 2 : coded / 2));
+  }
+}

@@ -1,0 +1,185 @@
+import { NEVER, type NodeId } from '../../core/message/entry.ts';
+import type { Counts } from '../store.ts';
+import { Agenda } from './agenda.ts';
+import type { Committer } from './committer.ts';
+import { type Batch, type IndexDb, readJson } from './index-db.ts';
+import type { Kind } from './items.ts';
+import { keys, wholeSpace } from './keys.ts';
+import { List, type ListRecord } from './list.ts';
+
+/** Over all windows, however many lists there are. */
+const IN_MEMORY_ITEMS_MAX = 100_000;
+
+/** All the lists: their names, when each is next due, and how much of them is in memory. */
+export class Catalog {
+  readonly agenda = new Agenda<List>();
+  /** Purged lists, for the janitor. */
+  readonly discarded = new Set<List>();
+  readonly #index: IndexDb;
+  readonly #committer: Committer;
+  readonly #node: NodeId;
+  readonly #all = new Set<List>();
+  /** The leases of earlier runs, by node and queue. */
+  readonly #abandoned = new Map<string, List>();
+  readonly #byOwner: { readonly [K in Kind]: Map<string, List<K>> } = {
+    scheduled: new Map(),
+    parked: new Map(),
+    ready: new Map(),
+    expiring: new Map(),
+    leased: new Map(),
+    memos: new Map(),
+  };
+  readonly #touched = new Set<List>();
+  readonly #unsaved = new Set<List>();
+  /** Empty at the last sweep, and untouched since. */
+  readonly #idle = new Set<List>();
+  /** The size of each window that is not empty, least recently used first. */
+  readonly #windows = new Map<List, number>();
+  #inMemory = 0;
+
+  constructor(index: IndexDb, committer: Committer, node: NodeId) {
+    this.#index = index;
+    this.#committer = committer;
+    this.#node = node;
+  }
+
+  /** Reads one record for each list, and none of their items. */
+  async load(): Promise<void> {
+    for (const { value } of await this.#index.read(wholeSpace('l'))) {
+      const list = this.#register(readJson<ListRecord>(value));
+      this.agenda.set(list, this.#dueAt(list));
+    }
+  }
+
+  get items(): number {
+    let items = 0;
+    for (const list of this.#all) items += list.count;
+    return items;
+  }
+
+  find<K extends Kind>(kind: K, owner: string, node?: NodeId): List<K> | undefined {
+    if (node === undefined || node === this.#node) return this.#byOwner[kind].get(owner);
+    return this.#abandoned.get(`${node} ${owner}`) as List<K> | undefined;
+  }
+
+  /** The list, made if need be, and noted as changed. */
+  change<K extends Kind>(kind: K, owner: string, node?: NodeId): List<K> {
+    const list =
+      this.find(kind, owner, node) ??
+      this.#register({
+        id: this.#committer.head.nextList++,
+        kind,
+        owner,
+        node,
+        count: 0,
+        bodyBytes: 0,
+        cursor: undefined,
+      });
+    this.#touched.add(list);
+    return list;
+  }
+
+  /** Notes that a step has used the list. */
+  touch(list: List): void {
+    this.#touched.add(list);
+  }
+
+  /** Takes no time, however long the list is: it only loses its name. */
+  discard(list: List): void {
+    this.#byOwner[list.kind].delete(list.owner);
+    list.discarded = true;
+    list.shrink(0);
+    this.discarded.add(list);
+    this.#touched.add(list);
+  }
+
+  /** Notes a change made outside a step. */
+  save(list: List): void {
+    this.#unsaved.add(list);
+  }
+
+  /** Ends a step. Windows shrink only here, when no step relies on them. */
+  review(): void {
+    for (const list of this.#touched) {
+      this.#unsaved.add(list);
+      this.#idle.delete(list);
+      this.agenda.set(list, this.#dueAt(list));
+      this.#account(list);
+    }
+    this.#touched.clear();
+    for (const list of this.#windows.keys()) {
+      if (this.#inMemory <= IN_MEMORY_ITEMS_MAX) break;
+      list.shrink(0);
+      this.#account(list);
+    }
+  }
+
+  seal(batch: Batch): void {
+    for (const list of this.#unsaved) batch.put(keys.list(list.id), (value) => value.text(JSON.stringify(list.record)));
+    this.#unsaved.clear();
+  }
+
+  /** Forgets the lists that have stayed empty since the last call. Says whether there is any to commit or to revisit. */
+  sweep(): boolean {
+    let found = false;
+    for (const list of this.#all) {
+      if (list.count > 0 || this.#touched.has(list)) continue;
+      found = true;
+      if (!this.#idle.delete(list)) {
+        this.#idle.add(list);
+        continue;
+      }
+      this.#all.delete(list);
+      this.#unsaved.delete(list);
+      if (list.discarded) this.discarded.delete(list);
+      else if (this.#isAbandoned(list)) this.#abandoned.delete(`${list.node} ${list.owner}`);
+      else this.#byOwner[list.kind].delete(list.owner);
+      this.#committer.batch.delete(keys.list(list.id));
+    }
+    return found;
+  }
+
+  counts(): Counts {
+    const lanes = new Map<string, { scheduled: number; parked: number }>();
+    const queues = new Map<string, { ready: number; leased: number }>();
+    for (const { kind, owner, count, discarded } of this.#all) {
+      if (count === 0 || discarded) continue;
+      if (kind === 'scheduled' || kind === 'parked') {
+        const lane = lanes.get(owner) ?? { scheduled: 0, parked: 0 };
+        lane[kind] += count;
+        lanes.set(owner, lane);
+      } else if (kind === 'ready' || kind === 'leased') {
+        const queue = queues.get(owner) ?? { ready: 0, leased: 0 };
+        queue[kind] += count;
+        queues.set(owner, queue);
+      }
+    }
+    return { lanes, queues };
+  }
+
+  #register<K extends Kind>(record: ListRecord<K>): List<K> {
+    const list = new List(record, this.#index, this.#committer);
+    this.#all.add(list);
+    if (list.discarded) this.discarded.add(list);
+    else if (this.#isAbandoned(list)) this.#abandoned.set(`${list.node} ${list.owner}`, list);
+    else this.#byOwner[list.kind].set(list.owner, list);
+    return list;
+  }
+
+  #isAbandoned({ node }: List): boolean {
+    return node !== undefined && node !== this.#node;
+  }
+
+  #dueAt(list: List): number {
+    const timed =
+      list.kind === 'scheduled' || list.kind === 'expiring' || list.kind === 'memos' || this.#isAbandoned(list);
+    return timed && !list.discarded ? list.firstRank : NEVER;
+  }
+
+  #account(list: List): void {
+    const size = list.discarded ? 0 : list.inMemory;
+    this.#inMemory += size - (this.#windows.get(list) ?? 0);
+    this.#windows.delete(list);
+    if (size > 0) this.#windows.set(list, size);
+  }
+}

@@ -1,0 +1,52 @@
+/*
+ *   tarry.json   the format version, written last when the directory is made
+ *   index/       LevelDB, which also holds the lock
+ *   bodies/      the segments of the body log
+ */
+import { mkdir, readFile, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { SetupError } from '../../core/errors.ts';
+import { Corrupt, syncDirectory, writeFileDurably } from './files.ts';
+
+export const FORMAT_VERSION = 1;
+const FORMAT_FILE = 'tarry.json';
+
+/** Says whether the directory already holds a store. One of another format is refused untouched. */
+export async function checkFormat(path: string): Promise<boolean> {
+  let text: string;
+  try {
+    text = await readFile(join(path, FORMAT_FILE), 'utf8');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return false;
+    throw error;
+  }
+  let format: unknown;
+  try {
+    format = JSON.parse(text).format;
+  } catch {
+    // Reported below, as one with no number in it is.
+  }
+  if (!Number.isInteger(format)) throw new Corrupt(`${FORMAT_FILE} does not name a format`);
+  if (format !== FORMAT_VERSION) {
+    throw new SetupError(
+      `the data directory ${path} has format ${format}, and this Tarry reads format ${FORMAT_VERSION}: upgrade Tarry`,
+    );
+  }
+  return true;
+}
+
+/** Messages are private, so a directory that we make is for its owner alone. */
+export async function makeDirectories(path: string): Promise<void> {
+  const firstMade = await mkdir(path, { recursive: true, mode: 0o700 });
+  for (const name of ['index', 'bodies']) await mkdir(join(path, name), { recursive: true });
+  await syncDirectory(path);
+  if (firstMade === undefined) return;
+  for (let made = path; made.length >= firstMade.length; made = dirname(made)) await syncDirectory(dirname(made));
+}
+
+export async function writeFormat(path: string): Promise<void> {
+  const draft = join(path, `${FORMAT_FILE}.new`);
+  await writeFileDurably(draft, [Buffer.from(`${JSON.stringify({ format: FORMAT_VERSION })}\n`)]);
+  await rename(draft, join(path, FORMAT_FILE));
+  await syncDirectory(path);
+}

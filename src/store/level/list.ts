@@ -1,0 +1,148 @@
+/*
+ * An ordered list in the index, of any length, whose first items are also in memory.
+ *
+ *   [ window: every item before the boundary ] boundary [ the rest: counted, and on disk only ]
+ *
+ * The window holds changes as soon as they are accepted, so the next step need not wait for them to be written.
+ */
+import { invariant } from '../../core/errors.ts';
+import { SortedArray } from '../../core/sorted-array.ts';
+import type { Committer } from './committer.ts';
+import { Corrupt } from './files.ts';
+import type { IndexDb } from './index-db.ts';
+import { CODECS, type ItemCodec, type Items, type Kind, type ListName } from './items.ts';
+import { itemsFrom, keys, type Position, positionIn } from './keys.ts';
+
+const WINDOW_ITEMS_MAX = 8192;
+const END: Position = { rank: Number.POSITIVE_INFINITY, seq: 0 };
+
+/** What is stored about a list. */
+export interface ListRecord<K extends Kind = Kind> extends ListName<K> {
+  readonly id: number;
+  readonly count: number;
+  readonly bodyBytes: number;
+  /** No item lies before this. Reading from here skips the tombstones of all that have left. */
+  readonly cursor: Position | undefined;
+  /** Purged, and being cleared away. */
+  readonly discarded?: boolean | undefined;
+}
+
+export class List<K extends Kind = Kind> implements ListName<K> {
+  readonly id: number;
+  readonly kind: K;
+  readonly owner: string;
+  readonly node: string | undefined;
+  count: number;
+  bodyBytes: number;
+  discarded: boolean;
+  readonly #index: IndexDb;
+  readonly #committer: Committer;
+  readonly #codec: ItemCodec<Items[K]>;
+  readonly #window: SortedArray<Items[K]>;
+  #boundary: Position;
+  /** The disk is right about the part behind the boundary once this commit is durable. */
+  #settledBy = 0;
+
+  constructor(record: ListRecord<K>, index: IndexDb, committer: Committer) {
+    this.id = record.id;
+    this.kind = record.kind;
+    this.owner = record.owner;
+    this.node = record.node;
+    this.count = record.count;
+    this.bodyBytes = record.bodyBytes;
+    this.discarded = record.discarded ?? false;
+    this.#boundary = record.cursor ?? END;
+    this.#index = index;
+    this.#committer = committer;
+    this.#codec = CODECS[record.kind];
+    const { rank } = this.#codec;
+    this.#window = new SortedArray((a, b) => (rank(a) === rank(b) ? a.seq < b.seq : rank(a) < rank(b)));
+  }
+
+  get record(): ListRecord<K> {
+    const { id, kind, owner, node, count, bodyBytes } = this;
+    const cursor = count > 0 ? this.#positionAt(0) : undefined;
+    return { id, kind, owner, node, count, bodyBytes, cursor, discarded: this.discarded || undefined };
+  }
+
+  get inMemory(): number {
+    return this.#window.length;
+  }
+
+  /** No item has a lower rank. */
+  get firstRank(): number {
+    const first = this.#window.at(0);
+    return first ? this.#codec.rank(first) : this.#boundary.rank;
+  }
+
+  add(item: Items[K]): void {
+    const codec = this.#codec;
+    const rank = codec.rank(item);
+    this.#committer.batch.put(keys.item(this.id, rank, item.seq), (value) => codec.write(value, item));
+    this.#count(item, 1);
+    if (!this.#inWindow(rank, item.seq)) this.#settledBy = this.#committer.next;
+    else {
+      this.#window.add(item);
+      if (this.#window.length > WINDOW_ITEMS_MAX) this.shrink((WINDOW_ITEMS_MAX * 3) / 4);
+    }
+  }
+
+  remove(item: Items[K]): void {
+    const rank = this.#codec.rank(item);
+    this.#committer.batch.delete(keys.item(this.id, rank, item.seq));
+    this.#count(item, -1);
+    if (this.#inWindow(rank, item.seq))
+      invariant(this.#window.remove(item), `a removed item was in its ${this.kind} list`);
+    else this.#settledBy = this.#committer.next;
+    if (this.count === this.#window.length) this.#boundary = END;
+  }
+
+  shrink(length: number): void {
+    if (this.#window.length <= length) return;
+    this.#boundary = this.#positionAt(length);
+    this.#window.truncate(length);
+    this.#settledBy = this.#committer.next;
+  }
+
+  /** Whether the window has the first `count` items, or all of them up to `rankMax`. */
+  holds(count: number, rankMax: number): boolean {
+    return this.#window.length >= count || this.#boundary === END || this.#boundary.rank > rankMax;
+  }
+
+  /** Fills the window to `count` items and some way beyond. The list must not change meanwhile. */
+  async load(count: number): Promise<void> {
+    await this.#committer.reach(this.#settledBy);
+    const length = Math.min(Math.max(count, Math.min(4 * count + 64, WINDOW_ITEMS_MAX / 2)), this.count);
+    const wanted = length - this.#window.length;
+    if (wanted <= 0) return;
+    const rows = await this.#index.read(itemsFrom(this.id, this.#boundary), wanted);
+    if (rows.length < wanted) throw new Corrupt(`the ${this.kind} list of ${this.owner} has lost entries`);
+    let position = this.#boundary;
+    for (const { key, value } of rows) {
+      position = positionIn(key);
+      this.#window.add(this.#codec.read(value, position, this));
+    }
+    this.#boundary = length === this.count ? END : { rank: position.rank, seq: position.seq + 1 };
+  }
+
+  /** The item at `index` in the window, unless its rank is above `rankMax`. */
+  at(index: number, rankMax = Number.POSITIVE_INFINITY): Items[K] | undefined {
+    const item = this.#window.at(index);
+    return item && this.#codec.rank(item) <= rankMax ? item : undefined;
+  }
+
+  #inWindow(rank: number, seq: number): boolean {
+    const boundary = this.#boundary;
+    return rank === boundary.rank ? seq < boundary.seq : rank < boundary.rank;
+  }
+
+  #positionAt(index: number): Position {
+    const item = this.#window.at(index);
+    return item ? { rank: this.#codec.rank(item), seq: item.seq } : this.#boundary;
+  }
+
+  #count(item: Items[Kind], change: 1 | -1): void {
+    this.count += change;
+    if ('ref' in item) this.bodyBytes += change * item.ref.bodyBytes;
+  }
+}
