@@ -1,10 +1,10 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import type { Flags } from '../config/load.ts';
 import { CONFIG_VARIABLE, flagOf, SETTINGS } from '../config/settings.ts';
 import { SetupError } from '../core/errors.ts';
 import { printable } from '../printable.ts';
+import { VERSION } from '../version.ts';
 import { watchSignals } from './signals.ts';
 
 const EXAMPLES = `
@@ -21,11 +21,9 @@ function complain(message: string): void {
   process.stderr.write(`tarry: ${printable(message)}\n`);
 }
 
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
-
 const program = new Command('tarry')
   .description('A message broker for "deliver this later" that speaks to RabbitMQ clients.')
-  .version(version)
+  .version(VERSION)
   .addHelpText('after', EXAMPLES)
   .configureOutput({
     outputError: (text) =>

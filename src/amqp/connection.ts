@@ -1,0 +1,219 @@
+/*
+ *   handshake ─► open ─► closing: channels give back what they hold ─► close or close-ok is sent ─► socket ends
+ */
+import type { Socket } from 'node:net';
+import type { Broker } from '../core/broker.ts';
+import type { Cancel, Clock } from '../core/clock.ts';
+import { deferred } from '../core/deferred.ts';
+import { type Log, withFields } from '../core/log.ts';
+import { isLoopback } from '../core/loopback.ts';
+import { Channel } from './channel.ts';
+import { FRAME, type Frame, PROTOCOL_HEADER } from './codec/frames.ts';
+import { type Method, type MethodName, readMethod } from './codec/methods.ts';
+import { AmqpError } from './errors.ts';
+import { greeting, handshake, type Terms } from './handshake.ts';
+import { startHeartbeat } from './heartbeat.ts';
+import { Intake } from './intake.ts';
+import { CLOSE_TIMEOUT_MS, HELD_BYTES_MAX } from './limits.ts';
+import type { Link } from './link.ts';
+import { Output } from './output.ts';
+
+export interface ConnectionOptions {
+  readonly broker: Broker;
+  /** For heartbeats and deadlines. */
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly handshakeTimeoutMs: number;
+  readonly version: string;
+}
+
+export class Connection {
+  /** Resolves when the socket has closed and the broker holds nothing more for it. */
+  readonly ended: Promise<void>;
+  readonly #socket: Socket;
+  readonly #options: ConnectionOptions;
+  readonly #log: Log;
+  readonly #output: Output;
+  readonly #intake: Intake;
+  readonly #handshake: Generator<undefined, Terms, Method>;
+  readonly #channels = new Map<number, Channel>();
+  #link: Link | undefined;
+  #heldBytes = 0;
+  /** Set when closing begins. */
+  #released: Promise<void> | undefined;
+  /** The deadline of the handshake, then the heartbeat, then the deadline of closing. */
+  #cancelTimer: Cancel;
+
+  constructor(socket: Socket, options: ConnectionOptions) {
+    this.#socket = socket;
+    this.#options = options;
+    this.#log = withFields(options.log, { peer: `${socket.remoteAddress}:${socket.remotePort}` });
+    this.#output = new Output(socket);
+    this.#intake = new Intake(socket, this.#output, {
+      greeted: (speaksAmqp) => this.#greeted(speaksAmqp),
+      frame: (frame) => this.#receive(frame),
+      broken: (error) => this.close(AmqpError.from(error), undefined, { hangUp: true }),
+      blocked: (blocked) => this.#blocked(blocked),
+    });
+    this.#handshake = handshake(options.broker, isLoopback(socket.remoteAddress), (method) => this.#send(method));
+    this.#handshake.next();
+    this.#cancelTimer = options.clock.after(options.handshakeTimeoutMs, () => {
+      this.#drop(`no login within ${options.handshakeTimeoutMs} ms`);
+    });
+
+    const ended = deferred();
+    this.ended = ended.promise;
+    socket.on('error', (error) => this.#log.debug({}, `connection lost: ${error.message}`));
+    socket.on('close', () => {
+      // A client may publish and hang up without waiting. What has reached us still counts, if there is room for it.
+      if (options.broker.diskLow) this.#intake.discard();
+      else this.#intake.unthrottle();
+      this.#cancelTimer();
+      void this.#release().then(ended.resolve);
+    });
+  }
+
+  /** Confirms what is on its way, tells the client why, and ends. With `hangUp` its answer is not waited for. */
+  close(error: AmqpError, method?: MethodName, { hangUp = false } = {}): void {
+    if (this.#released) return;
+    const fields = error.closeFields(method);
+    if (error.cause) this.#log.error({ err: error.cause, method }, 'connection closed by an internal error');
+    else if (error.reply !== 'CONNECTION_FORCED') {
+      this.#log.warn({ code: fields.replyCode, method }, `connection closed: ${error.message}`);
+    }
+    void this.#release().then(() => this.#sayLast({ name: 'connection.close', ...fields }, hangUp));
+    this.#intake.unthrottle();
+  }
+
+  #greeted(speaksAmqp: boolean): void {
+    if (speaksAmqp) {
+      this.#send(greeting(this.#options.version));
+      return;
+    }
+    this.#log.warn({}, 'connection closed: the client does not speak AMQP 0-9-1');
+    this.#intake.discard();
+    this.#socket.end(PROTOCOL_HEADER);
+  }
+
+  #receive(frame: Frame): void {
+    if (frame.type === FRAME.heartbeat) {
+      if (frame.channel !== 0) throw new AmqpError('UNEXPECTED_FRAME', `a heartbeat came on channel ${frame.channel}`);
+    } else if (frame.channel === 0) {
+      if (frame.type !== FRAME.method) throw new AmqpError('UNEXPECTED_FRAME', 'channel 0 carries no content');
+      this.#control(readMethod(frame.payload));
+    } else if (!this.#released) {
+      try {
+        const channel = this.#channels.get(frame.channel);
+        if (channel) channel.receive(frame);
+        else this.#openChannel(frame);
+      } catch (error) {
+        this.close(AmqpError.from(error));
+      }
+    }
+  }
+
+  #control(method: Method): void {
+    if (method.name === 'connection.close') {
+      this.#intake.discard();
+      void this.#release().then(() => this.#sayLast({ name: 'connection.close-ok' }, true));
+    } else if (this.#released) {
+      if (method.name === 'connection.close-ok') this.#socket.end();
+    } else if (!this.#link) {
+      try {
+        const step = this.#handshake.next(method);
+        if (step.done) this.#open(step.value);
+      } catch (error) {
+        this.close(AmqpError.from(error), method.name);
+      }
+    } else if (method.name === 'connection.update-secret') {
+      this.close(
+        new AmqpError('NOT_IMPLEMENTED', 'a password does not expire, so there is no secret to update'),
+        method.name,
+      );
+    } else if (method.name !== 'connection.blocked' && method.name !== 'connection.unblocked') {
+      const reply = method.name.startsWith('connection.') ? 'COMMAND_INVALID' : 'CHANNEL_ERROR';
+      this.close(new AmqpError(reply, `${method.name} cannot be sent on channel 0 of an open connection`), method.name);
+    }
+  }
+
+  #open(terms: Terms): void {
+    const { session, frameMax, heartbeatSeconds: seconds } = terms;
+    const output = this.#output;
+    const intake = this.#intake;
+    output.frameMax = frameMax;
+    intake.reader.frameMax = frameMax;
+    intake.gate = session.gate;
+    this.#link = {
+      terms,
+      output,
+      log: withFields(this.#log, { vhost: session.vhost }),
+      waiting: (change) => intake.waiting(change),
+      held: (change) => this.#hold(change),
+      fail: (error, method) => this.close(error, method),
+      channelClosed: (id) => this.#channels.delete(id),
+    };
+    this.#link.log.debug({ user: session.user }, 'connection opened');
+    this.#cancelTimer();
+    if (seconds === 0) return;
+    const heard = (): boolean => intake.takeHeard();
+    const lost = (): void => this.#drop(`no heartbeat for ${2 * seconds} s`);
+    this.#cancelTimer = startHeartbeat({ seconds, clock: this.#options.clock, output, heard, lost });
+  }
+
+  #openChannel({ type, channel: id, payload }: Frame): void {
+    const link = this.#link;
+    if (!link) throw new AmqpError('CHANNEL_ERROR', `channel ${id} was used before the connection was open`);
+    const name = type === FRAME.method ? readMethod(payload).name : 'content';
+    // When both sides close a channel at once, the client's answer comes after the channel has gone.
+    if (name === 'channel.close-ok') return;
+    if (name !== 'channel.open')
+      throw new AmqpError('CHANNEL_ERROR', `expected channel.open on channel ${id}, got ${name}`);
+    if (id > link.terms.channelMax)
+      throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${link.terms.channelMax}`);
+    this.#channels.set(id, new Channel(id, link));
+    this.#output.method(id, { name: 'channel.open-ok' });
+  }
+
+  #hold(change: number): void {
+    if (this.#heldBytes + change > HELD_BYTES_MAX) {
+      throw new AmqpError(
+        'RESOURCE_ERROR',
+        `unfinished messages and transactions are past the limit of ${HELD_BYTES_MAX} bytes`,
+      );
+    }
+    this.#heldBytes += change;
+  }
+
+  #blocked(blocked: boolean): void {
+    if (!this.#link?.terms.wantsBlockedNotices) return;
+    this.#send(blocked ? { name: 'connection.blocked', reason: 'low on disk' } : { name: 'connection.unblocked' });
+  }
+
+  #release(): Promise<void> {
+    // Deferred by a turn, so that it is set before any channel can report a failure of its own.
+    this.#released ??= Promise.resolve()
+      .then(() => Promise.all(Array.from(this.#channels.values(), (channel) => channel.end())))
+      .then(() => this.#link?.terms.session.close())
+      // Only a broker that has stopped refuses this, and its next start clears up.
+      .catch(() => {});
+    return this.#released;
+  }
+
+  #sayLast(method: Method, hangUp: boolean): void {
+    if (this.#socket.destroyed) return;
+    this.#send(method);
+    this.#output.flush();
+    if (hangUp) this.#socket.end();
+    this.#cancelTimer();
+    this.#cancelTimer = this.#options.clock.after(CLOSE_TIMEOUT_MS, () => this.#socket.destroy());
+  }
+
+  #drop(why: string): void {
+    this.#log.warn({}, `connection closed: ${why}`);
+    this.#socket.destroy();
+  }
+
+  #send(method: Method): void {
+    this.#output.method(0, method);
+  }
+}

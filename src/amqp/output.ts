@@ -1,0 +1,90 @@
+import type { Socket } from 'node:net';
+import { ByteWriter } from '../core/bytes.ts';
+import { Window } from '../core/consuming/window.ts';
+import type { ContentParts } from '../core/message/content.ts';
+import { writeContentFrames, writeHeartbeatFrame, writeMethodFrame } from './codec/frames.ts';
+import type { Method } from './codec/methods.ts';
+import { FRAME_MAX, OUTLET_BYTES } from './limits.ts';
+
+/** Gathers the frames of one turn of the event loop into one write. */
+export class Output {
+  frameMax = FRAME_MAX;
+  /** Set by each write. Whoever sends heartbeats clears it. */
+  wrote = false;
+  readonly outlet = new Window(OUTLET_BYTES);
+  readonly #socket: Socket;
+  #writer: ByteWriter | undefined;
+  #lastLength = 0;
+  #outletBytes = 0;
+  #beforeWrite: (() => void)[] = [];
+  #afterWrite: ((sent: boolean) => void)[] = [];
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+  }
+
+  get unsentBytes(): number {
+    return this.#socket.writableLength + (this.#writer?.length ?? 0);
+  }
+
+  method(channel: number, method: Method): void {
+    writeMethodFrame(this.#open(), channel, method);
+  }
+
+  message(channel: number, method: Method, { properties, body }: ContentParts): void {
+    const writer = this.#open();
+    writeMethodFrame(writer, channel, method);
+    writeContentFrames(writer, channel, { properties: properties.bytes, body }, this.frameMax);
+  }
+
+  heartbeat(): void {
+    writeHeartbeatFrame(this.#open());
+  }
+
+  /** Gives bytes back to the outlet when what has been gathered has left. */
+  releaseAfterWrite(bytes: number): void {
+    this.#open();
+    this.#outletBytes += bytes;
+  }
+
+  /** A last chance to add frames to the coming write. */
+  beforeWrite(callback: () => void): void {
+    this.#open();
+    this.#beforeWrite.push(callback);
+  }
+
+  /** Calls back when what has been gathered is with the operating system, or never will be. */
+  afterWrite(callback: (sent: boolean) => void): void {
+    this.#open();
+    this.#afterWrite.push(callback);
+  }
+
+  flush(): void {
+    const writer = this.#writer;
+    if (!writer) return;
+    for (const callback of this.#beforeWrite) callback();
+    const callbacks = this.#afterWrite;
+    const outletBytes = this.#outletBytes;
+    this.#writer = undefined;
+    this.#beforeWrite = [];
+    this.#afterWrite = [];
+    this.#outletBytes = 0;
+    this.#lastLength = writer.length;
+    const done = (sent: boolean): void => {
+      this.outlet.giveBack(outletBytes);
+      for (const callback of callbacks) callback(sent);
+    };
+    this.wrote = true;
+    if (!this.#socket.writable) done(false);
+    // A write that was cut off by the socket's end reports no error.
+    else this.#socket.write(writer.finish(), (error) => done(!error && !this.#socket.destroyed));
+  }
+
+  #open(): ByteWriter {
+    if (!this.#writer) {
+      this.#writer = new ByteWriter(Math.min(Math.max(256, this.#lastLength), 1 << 18));
+      process.nextTick(() => this.flush());
+    }
+    return this.#writer;
+  }
+}
