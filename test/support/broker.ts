@@ -1,0 +1,94 @@
+import amqp from 'amqplib';
+import { expect, onTestFinished } from 'vitest';
+import { loadConfig } from '../../src/config/load.ts';
+import { ManualClock } from '../../src/core/manual-clock.ts';
+import { startServer } from '../../src/server.ts';
+import { recordingLog } from './log.ts';
+import { temporaryDirectory } from './process.ts';
+
+export const START = Date.parse('2030-01-01T00:00:00Z');
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** A real server inside the test's process, on free ports and a clock that only the test moves. */
+export async function startBroker(settings = {}) {
+  const defaults = (await loadConfig({ flags: {}, env: {} })).config;
+  const config = { ...defaults, data: await temporaryDirectory(), amqpPort: 0, httpPort: 0, ...settings };
+  const clock = new ManualClock(START);
+  const networkClock = new ManualClock(START);
+  const log = recordingLog();
+  const failures = [];
+
+  const start = async () => {
+    const server = await startServer(config, { log, clock, networkClock });
+    server.failed.then((error) => failures.push(error));
+    return server;
+  };
+  const stop = async () => {
+    // A client that does not answer the close is given up by the network clock.
+    const hurry = setInterval(() => networkClock.advance(SECOND), 50);
+    await broker.server.close().finally(() => clearInterval(hurry));
+  };
+
+  const broker = {
+    config,
+    clock,
+    networkClock,
+    log,
+    server: await start(),
+
+    get url() {
+      return `amqp://guest:guest@127.0.0.1:${broker.server.amqpPort}`;
+    },
+
+    /** An amqplib connection. The error that closed it, if any, is kept as `failure`. */
+    async connect(path = '') {
+      const connection = await amqp.connect(broker.url + path, { noDelay: true });
+      connection.on('error', (error) => Object.assign(connection, { failure: error }));
+      return connection;
+    },
+
+    /** A confirm channel, on a connection of its own unless one is given. */
+    async channel(connection) {
+      const channel = await (connection ?? (await broker.connect())).createConfirmChannel();
+      channel.on('error', (error) => Object.assign(channel, { failure: error }));
+      return channel;
+    },
+
+    /** Moves the clock, and waits until all that fell due has been moved on. */
+    async advance(durationMs) {
+      await broker.server.broker.idle();
+      clock.advance(durationMs);
+      await broker.server.broker.idle();
+    },
+
+    /** Stops cleanly, stays down for a while, and starts on the same data with new ports. */
+    async restart({ downMs = 0 } = {}) {
+      await stop();
+      clock.advance(downMs);
+      broker.server = await start();
+      await broker.server.broker.idle();
+    },
+
+    /** Totals by state, once the broker is idle. */
+    async counts() {
+      await broker.server.broker.idle();
+      const { lanes, queues } = await broker.server.store.counts();
+      const sum = (map, state) => [...map.values()].reduce((total, counts) => total + counts[state], 0);
+      return {
+        scheduled: sum(lanes, 'scheduled'),
+        ready: sum(queues, 'ready'),
+        leased: sum(queues, 'leased'),
+        parked: sum(lanes, 'parked'),
+      };
+    },
+  };
+
+  onTestFinished(async () => {
+    await stop();
+    expect(failures, 'failures of the broker').toEqual([]);
+  });
+  return broker;
+}
