@@ -1,0 +1,121 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdir } from 'node:fs/promises';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import amqp from 'amqplib';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import type { Report } from '../../bench/report.ts';
+import { PROJECT_ROOT } from '../../bench/servers/tarry.ts';
+import { startTarry, temporaryDirectory } from '../support/process.ts';
+
+const SLOW = { timeout: 120_000 };
+const SMALL = '--warm-up 100 --lateness-count 100 --burst 300 --backlog 500 --json'.split(' ');
+
+beforeAll(async () => {
+  const tsc = join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc');
+  await promisify(execFile)(process.execPath, [tsc, '-p', join(PROJECT_ROOT, 'bench')]);
+}, SLOW.timeout);
+
+async function startBench(...args: string[]) {
+  const temporary = await temporaryDirectory();
+  const child = spawn(process.execPath, [join(PROJECT_ROOT, 'build/bench/main.js'), ...SMALL, ...args], {
+    env: { ...process.env, TMPDIR: temporary },
+  });
+  let progress = '';
+  child.stderr.setEncoding('utf8').on('data', (more: string) => {
+    progress += more;
+  });
+  const ended = Promise.all([once(child, 'close'), text(child.stdout)]);
+  onTestFinished(async () => {
+    child.kill();
+    await ended;
+  });
+  return {
+    child,
+    temporary,
+    progress: () => progress,
+    async result() {
+      const [[code], output] = await ended;
+      return { code, broker: (JSON.parse(output) as Report).brokers[0] };
+    },
+  };
+}
+
+/** Stands before a broker and renames the delay header, so that messages come at once. Notes the queues it sees. */
+async function startForgetfulProxy(brokerPort: number): Promise<{ url: string; queues: Set<string> }> {
+  const queues = new Set<string>();
+  const proxy = createServer((client) => {
+    const broker = connect(brokerPort, '127.0.0.1').on('error', () => client.destroy());
+    broker.pipe(client);
+    client.on('error', () => {}).on('close', () => broker.destroy());
+    client.on('data', (chunk) => {
+      const bytes = chunk.toString('latin1');
+      for (const [queue] of bytes.matchAll(/tarry-bench-[0-9a-f]{8}/g)) queues.add(queue);
+      broker.write(bytes.replaceAll('x-deliver-in', 'x-ignored-in'), 'latin1');
+    });
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void proxy.close());
+  await once(proxy, 'listening');
+  return { url: `amqp://127.0.0.1:${(proxy.address() as AddressInfo).port}`, queues };
+}
+
+test('every delay method runs soundly on a temporary Tarry, which is then removed', SLOW, async () => {
+  const run = async (method: string): Promise<void> => {
+    const bench = await startBench('--tarry', '--method', method);
+    const { code, broker } = await bench.result();
+
+    expect({ code, problems: broker?.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
+    // A busy machine may need a second attempt at the burst.
+    expect(Object.fromEntries(broker?.audits.map(({ trial, sent }) => [trial, sent]) ?? [])).toEqual({
+      'warm-up': 100,
+      lateness: 100,
+      burst: 300,
+      'lateness with backlog': 100,
+      backlog: 500,
+    });
+    const figure = expect.any(Number);
+    const memory = process.platform === 'linux' && { memory: { peak: { anonMiB: figure, rssMiB: figure } } };
+    expect(broker).toMatchObject({
+      method,
+      lateness: { p99Ms: figure },
+      burst: { perSecond: figure },
+      backlog: { schedule: { perSecond: figure }, lateness: { p99Ms: figure }, counted: method === 'ttl', ...memory },
+    });
+    expect(await readdir(bench.temporary)).toEqual([]);
+  };
+  // Together, because nearly all of a run is waiting.
+  await Promise.all(['header', 'ttl', 'x-delay'].map(run));
+});
+
+test('a broker that delivers early fails the run, and is left without its queues', SLOW, async () => {
+  const tarry = await startTarry();
+  const proxy = await startForgetfulProxy(tarry.amqpPort);
+
+  const { code, broker } = await (await startBench('--url', proxy.url, '--method', 'header')).result();
+
+  expect(code).toBe(1);
+  expect(broker?.problems).toContainEqual(expect.stringMatching(/^\d+ early of 500 in backlog$/));
+  expect(proxy.queues.size).toBeGreaterThanOrEqual(5);
+  const connection = await amqp.connect(tarry.url);
+  for (const queue of proxy.queues) {
+    const channel = (await connection.createChannel()).on('error', () => {});
+    await expect(channel.checkQueue(queue)).rejects.toMatchObject({ code: 404 });
+  }
+  await connection.close();
+});
+
+test.runIf(process.platform === 'linux')('Ctrl-C stops the broker that the run started', SLOW, async () => {
+  const bench = await startBench();
+  await vi.waitUntil(() => bench.progress().includes(': lateness'), SLOW);
+
+  bench.child.kill('SIGINT');
+
+  expect(await bench.result()).toMatchObject({ code: 130, broker: { problems: ['interrupted by SIGINT'] } });
+  const pid = Number(/process (\d+)/.exec(bench.progress())?.[1]);
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+  expect(bench.progress()).not.toContain('could not delete');
+  expect(await readdir(bench.temporary)).toEqual([]);
+});
