@@ -63,7 +63,11 @@ export class Committer {
     this.#hooks = hooks;
     this.#durable = head.commit;
     this.batch = index.newBatch();
-    if (head.commit === 0) for (const space of SPACES) this.batch.put(keys.fence(space), () => {});
+    if (head.commit === 0) this.putFences();
+  }
+
+  putFences(): void {
+    for (const space of SPACES) this.batch.put(keys.fence(space), () => {});
   }
 
   /** The number that the gathering batch will have. */

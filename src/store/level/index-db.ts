@@ -135,6 +135,12 @@ export class IndexDb {
     }
   }
 
+  /** Moves the journal into a table. */
+  flush(): Promise<void> {
+    return this.#db.compactRange(Buffer.from([0]), Buffer.from([0]));
+  }
+
+  /** Rewrites a table of the deepest level only if something newer overlaps it. */
   compact(): Promise<void> {
     return this.#db.compactRange(Buffer.from([0]), Buffer.from([0xff]));
   }

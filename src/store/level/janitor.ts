@@ -97,9 +97,12 @@ export class Janitor {
 
     // Under load LevelDB compacts by itself, and a full compaction would hold that up.
     if (quiet && !this.#busy && committer.head.garbage > Math.max(GARBAGE_RECORDS_MIN, catalog.items)) {
-      await index.compact();
+      await index.flush();
+      // The fences span every table, so that the compaction leaves none out.
+      committer.putFences();
       committer.head.garbage = 0;
       await committer.commit();
+      await index.compact();
     }
     return !quiet || swept || this.#sparse.size > 0;
   }

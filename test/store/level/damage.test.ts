@@ -1,0 +1,103 @@
+import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SetupError } from '../../../src/core/errors.ts';
+import { LevelStore } from '../../../src/store/level/level-store.ts';
+import { startBroker } from '../../support/broker.ts';
+import { bodies, content, driveLevelStore, ready } from '../harness.ts';
+
+const fileIn = (path, folder, suffix) =>
+  join(
+    path,
+    folder,
+    readdirSync(join(path, folder)).find((n) => n.endsWith(suffix)),
+  );
+
+function flip(file, text) {
+  const bytes = readFileSync(file);
+  const at = typeof text === 'number' ? text : bytes.indexOf(text);
+  expect(at).toBeGreaterThan(0);
+  bytes[at] ^= 1;
+  writeFileSync(file, bytes);
+}
+
+async function closedWith(texts) {
+  const driver = await driveLevelStore();
+  for (const c of texts.map(content)) await driver.commit({ contents: [c], added: [ready(c, 'the-queue')] });
+  await driver.close();
+  return driver;
+}
+
+test('a directory that is in use is refused', async () => {
+  const { path, clock, log } = await driveLevelStore();
+  await expect(LevelStore.open({ path, clock, log })).rejects.toThrow(/in use by another process/);
+});
+
+test('a newer format is refused untouched', async () => {
+  const driver = await closedWith(['a']);
+  writeFileSync(join(driver.path, 'tarry.json'), '{"format":2}');
+  const before = readdirSync(driver.path, { recursive: true });
+  await expect(driver.open()).rejects.toThrow(/has format 2, and this Tarry reads format 1/);
+  expect(readdirSync(driver.path, { recursive: true })).toEqual(before);
+});
+
+test('what a crash left behind the last commit is ignored', async () => {
+  const driver = await closedWith(['a']);
+  appendFileSync(fileIn(driver.path, 'bodies', '.log'), 'half a record');
+  writeFileSync(join(driver.path, 'bodies', '000000000000ff.0.log'), 'never committed');
+  await driver.open();
+  const c = content('b');
+  await driver.commit({ contents: [c], added: [ready(c, 'the-queue')] });
+  await driver.reopen();
+  expect(bodies(await driver.heads('the-queue'))).toEqual(['a', 'b']);
+  expect(readdirSync(join(driver.path, 'bodies'))).toHaveLength(2);
+});
+
+test('a damaged body is parked and logged, and its neighbours are delivered', async () => {
+  const broker = await startBroker();
+  const channel = await broker.channel();
+  await channel.assertQueue('q');
+  for (const body of ['first', 'damaged now', 'last']) channel.sendToQueue('q', Buffer.from(body));
+  channel.sendToQueue('q', Buffer.from('damaged later'), { headers: { 'x-deliver-in': 10 } });
+  await channel.waitForConfirms();
+  for (const text of ['damaged now', 'damaged later']) flip(fileIn(broker.config.data, 'bodies', '.log'), text);
+  await broker.advance(10);
+  const next = async () => (await channel.get('q', { noAck: true })).content?.toString();
+  expect([await next(), await next(), await next()]).toEqual(['first', 'last', undefined]);
+  await broker.advance(1000);
+  expect(await broker.counts()).toMatchObject({ parked: 2, ready: 0 });
+  expect(broker.log.takeErrors()).toMatchObject([{ reason: 'corrupt' }, { reason: 'corrupt' }]);
+});
+
+test.each([
+  ['a missing segment', (path) => rmSync(fileIn(path, 'bodies', '.log')), /corrupt: bodies\/.* is missing/],
+  ['a shortened segment', (path) => truncateSync(fileIn(path, 'bodies', '.log'), 5), /corrupt: bodies\/.* cut short/],
+  ['a missing index', (path) => rmSync(join(path, 'index'), { recursive: true }), /cannot open .*index/],
+  ['an unreadable format', (path) => writeFileSync(join(path, 'tarry.json'), '{'), /corrupt: tarry.json/],
+  [
+    'a missing index and format',
+    (path) => ['index', 'tarry.json'].map((name) => rmSync(join(path, name), { recursive: true })),
+    /corrupt: there are message bodies/,
+  ],
+])('%s is refused', async (_, damage, message) => {
+  const driver = await closedWith(['a']);
+  damage(driver.path);
+  const error = await driver.open().catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(SetupError);
+  expect(error.message).toMatch(message);
+});
+
+test('commits that LevelDB drops from its journal in silence are noticed', async () => {
+  const driver = await closedWith(Array.from({ length: 250 }, String));
+  flip(fileIn(driver.path, 'index', '.log'), 40_000);
+  await expect(driver.open()).rejects.toThrow(/corrupt: the index has lost a commit/);
+});
+
+test('a flipped bit in an index table is not taken for data', async () => {
+  const driver = await closedWith(['a']);
+  // Opening turns the journal into a table.
+  await driver.open();
+  await driver.close();
+  flip(fileIn(driver.path, 'index', '.ldb'), 'the-queue');
+  await expect(driver.open()).rejects.toThrow(/corrupt: the index record .* fails its checksum/);
+});
