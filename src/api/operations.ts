@@ -1,0 +1,111 @@
+/* Every operation of `/v1`: its route, and the types of what it takes and gives. It loads no server code. */
+import type * as T from './types.ts';
+
+export const ROUTES = {
+  schedule: ['POST', '/v1/messages', 201],
+  scheduleBatch: ['POST', '/v1/messages/batch', 201],
+  list: ['GET', '/v1/messages', 200],
+  count: ['GET', '/v1/messages/count', 200],
+  getById: ['GET', '/v1/messages/{name}', 200],
+  rescheduleById: ['PATCH', '/v1/messages/{name}', 200],
+  cancelById: ['DELETE', '/v1/messages/{name}', 204],
+  releaseById: ['POST', '/v1/messages/{name}/release', 200],
+  getByKey: ['GET', '/v1/keys/{name}', 200],
+  rescheduleByKey: ['PATCH', '/v1/keys/{name}', 200],
+  cancelByKey: ['DELETE', '/v1/keys/{name}', 204],
+  releaseByKey: ['POST', '/v1/keys/{name}/release', 200],
+  export: ['GET', '/v1/export', 200],
+  getImport: ['GET', '/v1/imports/{name}', 200],
+
+  listQueues: ['GET', '/v1/queues', 200],
+  declareQueue: ['PUT', '/v1/queues/{name}', 200],
+  getQueue: ['GET', '/v1/queues/{name}', 200],
+  deleteQueue: ['DELETE', '/v1/queues/{name}', 204],
+  purgeQueue: ['POST', '/v1/queues/{name}/purge', 200],
+  receive: ['POST', '/v1/queues/{name}/receive', 200],
+  ack: ['POST', '/v1/queues/{name}/ack', 200],
+  nack: ['POST', '/v1/queues/{name}/nack', 200],
+  extend: ['POST', '/v1/queues/{name}/extend', 200],
+
+  startJob: ['POST', '/v1/jobs', 202],
+  listJobs: ['GET', '/v1/jobs', 200],
+  getJob: ['GET', '/v1/jobs/{name}', 200],
+  stopJob: ['POST', '/v1/jobs/{name}/stop', 200],
+
+  listSchedules: ['GET', '/v1/schedules', 200],
+  putSchedule: ['PUT', '/v1/schedules/{name}', 200],
+  getSchedule: ['GET', '/v1/schedules/{name}', 200],
+  deleteSchedule: ['DELETE', '/v1/schedules/{name}', 204],
+  pauseSchedule: ['POST', '/v1/schedules/{name}/pause', 200],
+  resumeSchedule: ['POST', '/v1/schedules/{name}/resume', 200],
+
+  stats: ['GET', '/v1/stats', 200],
+  listLanes: ['GET', '/v1/lanes', 200],
+  listVhosts: ['GET', '/v1/vhosts', 200],
+} as const satisfies Record<Operation, readonly [method: string, path: string, status: number]>;
+
+/** `[input, result]`. The input is the query of a GET, and otherwise the body. */
+export interface Operations {
+  schedule: [T.MessageInput, T.Accepted];
+  scheduleBatch: [T.BatchInput, { messages: T.Accepted[] }];
+  /** By due time, or by key if there is a `keyPrefix`. */
+  list: [T.Filter & T.Paging, T.Page<T.PendingMessage>];
+  /** It scans only if the filter has a key prefix or a due range. */
+  count: [T.Filter, { count: number }];
+  getById: [undefined, T.PendingMessage];
+  rescheduleById: [T.When, T.PendingMessage];
+  cancelById: [undefined, undefined];
+  /** Makes it due now. For a parked message that is a replay. */
+  releaseById: [undefined, T.PendingMessage];
+  getByKey: [undefined, T.PendingMessage];
+  rescheduleByKey: [T.When, T.PendingMessage];
+  cancelByKey: [undefined, undefined];
+  releaseByKey: [undefined, T.PendingMessage];
+  /** As `list`, in the form that `scheduleBatch` restores exactly. */
+  export: [T.Filter & T.Paging, T.Page<T.MessageInput>];
+  /** 0 for an import that has not begun. The count is shared by all vhosts, and is kept for ever. */
+  getImport: [undefined, { done: number }];
+
+  listQueues: [undefined, { queues: T.QueueInfo[] }];
+  declareQueue: [T.QueueInput, T.QueueInfo];
+  getQueue: [undefined, T.QueueInfo];
+  deleteQueue: [undefined, undefined];
+  purgeQueue: [undefined, { count: number }];
+  receive: [T.ReceiveInput, { messages: T.ReceivedMessage[] }];
+  ack: [T.Receipts, T.Settled];
+  nack: [T.NackInput, T.Settled];
+  extend: [T.ExtendInput, T.Settled];
+
+  startJob: [T.JobInput, T.Job];
+  /** Jobs are remembered for a day after they end. */
+  listJobs: [undefined, { jobs: T.Job[] }];
+  getJob: [undefined, T.Job];
+  stopJob: [undefined, T.Job];
+
+  listSchedules: [T.Paging, { schedules: T.Schedule[]; next?: string }];
+  /** Putting the same timing again keeps the schedule's place and its pause. */
+  putSchedule: [T.ScheduleInput, T.Schedule];
+  getSchedule: [undefined, T.Schedule];
+  deleteSchedule: [undefined, undefined];
+  pauseSchedule: [undefined, T.Schedule];
+  resumeSchedule: [undefined, T.Schedule];
+
+  stats: [undefined, T.Stats];
+  listLanes: [undefined, { lanes: T.LaneInfo[] }];
+  listVhosts: [undefined, { vhosts: string[] }];
+}
+
+export type Operation = keyof Operations;
+export type InputOf<O extends Operation> = Operations[O][0];
+export type ResultOf<O extends Operation> = Operations[O][1];
+
+export interface Call<O extends Operation = Operation> {
+  readonly operation: O;
+  readonly vhost: string;
+  /** What stands for `{name}` in the path. */
+  readonly name?: string | undefined;
+  readonly input: InputOf<O>;
+  /** For `schedule` and `scheduleBatch`: a repeat within a day gets the first answer, and changes nothing. */
+  readonly idempotencyKey?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}

@@ -1,0 +1,306 @@
+/* What goes over `/v1`, as JSON. The client, the embedded broker and the server all speak in these terms. */
+
+/** Milliseconds, or text such as `30m`, `1h30m` or `PT30M`. */
+export type Duration = number | string;
+/** Epoch milliseconds, RFC 3339, or a local time that comes with a zone. */
+export type Instant = number | string;
+/** RFC 3339 in UTC, with milliseconds. */
+export type Timestamp = string;
+
+/** What JSON has no type for. Bytes are base64, a timestamp is in seconds, and a float is text such as `NaN`. */
+export type TypedValue =
+  | { $type: 'bytes' | 'float' | 'integer'; value: string }
+  | { $type: 'timestamp'; value: number }
+  | { $type: 'decimal'; value: number; places: number };
+export type HeaderValue =
+  string | number | boolean | null | TypedValue | HeaderValue[] | { [name: string]: HeaderValue };
+export type Headers = Record<string, HeaderValue>;
+
+/** At most one of `delay`, `at` and `level`. */
+export interface When {
+  delay?: Duration;
+  at?: Instant;
+  level?: number;
+  /** For an `at` that is a local time. */
+  timezone?: string;
+}
+
+export interface MessageProperties {
+  headers?: Headers;
+  /** Messages of a group are consumed one at a time, in order. */
+  group?: string;
+  contentType?: string;
+  contentEncoding?: string;
+  priority?: number;
+  correlationId?: string;
+  replyTo?: string;
+  messageId?: string;
+  type?: string;
+  appId?: string;
+  userId?: string;
+  /** Epoch seconds, as in AMQP. */
+  timestamp?: number;
+  /** How long it may wait in a queue. It comes back in milliseconds. */
+  ttl?: Duration;
+}
+
+/** One of the two. A body comes back as `body` if it is UTF-8. */
+export interface Body {
+  body?: string;
+  bodyBase64?: string;
+}
+
+/** A message for a `queue`, or for an `exchange` with a `routingKey`. */
+export interface Payload extends Body, MessageProperties {
+  queue?: string;
+  exchange?: string;
+  routingKey?: string;
+}
+
+/** With no time it is due now. */
+export interface MessageInput extends Payload, When {
+  /** The sender's name for it while it is pending. It needs a time. */
+  key?: string;
+  /** What to do if the key is pending. The default is `replace`. */
+  mode?: 'replace' | 'keep';
+  /** Refuse it if it has no route now. Otherwise it is accepted, and parked if it still has none when due. */
+  mandatory?: boolean;
+  /** Written by export: the id, state and exact properties that the other fields cannot hold. Pass it on unread. */
+  restore?: Record<string, unknown>;
+}
+
+export interface Accepted {
+  id: string;
+  dueAt: Timestamp;
+  /** With `kept`, `id` and `dueAt` are those of the message that was pending already. */
+  outcome: 'scheduled' | 'replaced' | 'kept';
+  /** Set if it has no route at present. */
+  warning?: string;
+}
+
+export interface BatchInput {
+  messages: MessageInput[];
+  /** Makes a long import resumable. The batch is refused with `import-moved` unless exactly `offset` rows are done. */
+  import?: { id: string; offset: number };
+}
+
+export type PendingState = 'scheduled' | 'parked';
+
+export interface LaneName {
+  kind: 'queue' | 'exchange';
+  name: string;
+}
+
+export interface PendingMessage extends Body, MessageProperties {
+  id: string;
+  key?: string;
+  state: PendingState;
+  dueAt: Timestamp;
+  lane: LaneName;
+  /** Set if it is for this queue alone. */
+  queue?: string;
+  exchange: string;
+  routingKey: string;
+  /** Why it is parked. */
+  reason?: string;
+  /** For a retry, the number that its next delivery will have. */
+  attempt?: number;
+  headers: Headers;
+}
+
+/** Chooses pending messages. With nothing set, all of the vhost's. */
+export interface Filter {
+  state?: PendingState;
+  /** The lane of a queue, or that of an exchange. */
+  queue?: string;
+  exchange?: string;
+  keyPrefix?: string;
+  /** Due at or after this. */
+  dueFrom?: Instant;
+  /** Due before this. */
+  dueBefore?: Instant;
+  timezone?: string;
+}
+
+export interface Paging {
+  /** 100 unless set, and at most 1,000. A page may be shorter, even empty, and still have a `next`. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+}
+
+export interface Page<T> {
+  messages: T[];
+  /** Absent on the last page. */
+  next?: string;
+}
+
+export interface ReceivedMessage extends Body, MessageProperties {
+  id: string;
+  /** Names this delivery to `ack`, `nack` and `extend`. It stays the same when the lease is extended. */
+  receipt: string;
+  /** 1 at the first delivery from this queue. */
+  attempt: number;
+  leaseUntil: Timestamp;
+  /** Absent if it was never scheduled. */
+  dueAt?: Timestamp;
+  /** The key that it had while it was pending. */
+  key?: string;
+  exchange: string;
+  routingKey: string;
+  headers: Headers;
+}
+
+export interface ReceiveInput {
+  /** 1 unless set, and at most 1,000. */
+  max?: number;
+  /** How long to wait for the first message: 0 unless set, and at most 60 s. */
+  wait?: Duration;
+  /** 30 s unless set, and at most 12 hours. */
+  lease?: Duration;
+}
+
+export interface Receipts {
+  /** At most 1,000. */
+  receipts: string[];
+}
+
+/** With neither option, the message follows the queue's retry delays, or is ready again at once if it has none. */
+export interface NackInput extends Receipts {
+  /** Retry after this long, whatever the queue says. */
+  delay?: Duration;
+  /** Give up: dead-letter it now, or drop it if the queue has no dead-letter exchange. */
+  deadLetter?: boolean;
+}
+
+export interface ExtendInput extends Receipts {
+  /** Counted from now. 30 s unless set. */
+  lease?: Duration;
+}
+
+/** If every receipt is stale, the answer is the problem `lease-lost` instead. */
+export interface Settled {
+  count: number;
+  /** Receipts whose lease has run out or has been settled. */
+  stale: string[];
+}
+
+export interface QueueInput {
+  /** True unless set. */
+  durable?: boolean;
+  /** As in AMQP: `x-retry-delays`, `x-dead-letter-exchange`, `x-message-ttl` and so on. */
+  arguments?: Headers;
+}
+
+export interface Counts {
+  scheduled: number;
+  ready: number;
+  leased: number;
+  parked: number;
+}
+
+/** `scheduled` and `parked` are those of the queue's own lane. */
+export interface QueueInfo extends Counts {
+  name: string;
+  durable: boolean;
+  exclusive: boolean;
+  autoDelete: boolean;
+  arguments: Headers;
+  consumers: number;
+}
+
+export interface LaneInfo extends LaneName {
+  scheduled: number;
+  parked: number;
+}
+
+export interface Stats extends Counts {
+  queues: number;
+  consumers: number;
+  /** The broker's clock. */
+  now: Timestamp;
+}
+
+/** A change to many messages. It touches only those that were there when it began. */
+export type JobInput =
+  /** `cancel` discards what is parked, and `release` replays it. */
+  | { action: 'cancel' | 'release'; filter: Filter }
+  | ({ action: 'reschedule'; filter: Filter } & When)
+  /** Sends a dead-letter queue's messages back to the queues that they died in, or all of them `to` one. */
+  | { action: 'redrive'; queue: string; to?: string };
+
+export interface Job {
+  id: string;
+  action: JobInput['action'];
+  state: 'running' | 'finished' | 'stopped';
+  /** Messages changed so far. */
+  done: number;
+  /** Messages left as they were: for a redrive, those with nowhere to go back to. */
+  skipped: number;
+  /** How many there were at the start, if that is known without a scan. */
+  total?: number;
+  startedAt: Timestamp;
+  endedAt?: Timestamp;
+}
+
+/** One of `cron` and `every`. */
+export interface ScheduleInput {
+  /** Five fields, or six with seconds first. */
+  cron?: string;
+  every?: Duration;
+  /** For `cron`, where it is required, and for a local `start` or `end`. */
+  timezone?: string;
+  /** No run comes before this. With `every`, it is the first run. */
+  start?: Instant;
+  /** No run comes after this. */
+  end?: Instant;
+  /** Which of the runs that were missed while the broker was down are made up. The default is `all`. */
+  missed?: 'all' | 'latest' | 'none';
+  message: Payload;
+}
+
+export interface Schedule {
+  name: string;
+  cron?: string;
+  /** Milliseconds. */
+  every?: number;
+  timezone?: string;
+  start?: Timestamp;
+  end?: Timestamp;
+  missed: 'all' | 'latest' | 'none';
+  message: Payload;
+  state: 'active' | 'paused' | 'ended';
+  lastRunAt?: Timestamp;
+  /** Up to five. */
+  nextRuns: Timestamp[];
+}
+
+export type ProblemCode =
+  | 'bad-request'
+  | 'invalid-argument'
+  | 'invalid-time'
+  | 'unauthorized'
+  | 'access-refused'
+  | 'not-found'
+  | 'not-pending'
+  | 'no-route'
+  | 'conflict'
+  | 'locked'
+  | 'lease-lost'
+  | 'idempotency-mismatch'
+  | 'import-moved'
+  | 'limit-exceeded'
+  | 'timeout'
+  | 'not-ready'
+  | 'internal';
+
+/** RFC 9457. */
+export interface Problem {
+  type?: string;
+  title?: string;
+  status: number;
+  code: ProblemCode;
+  detail: string;
+  /** The field at fault, such as `messages[3].delay`. */
+  field?: string;
+}
