@@ -1,61 +1,41 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
 import type { Flags } from '../config/load.ts';
-import { CONFIG_VARIABLE, flagOf, SETTINGS } from '../config/settings.ts';
 import { SetupError } from '../core/errors.ts';
-import { printable } from '../printable.ts';
-import { VERSION } from '../version.ts';
+import type { Io } from './command.ts';
+import { EXIT } from './failure.ts';
+import { runCli } from './program.ts';
 import { watchSignals } from './signals.ts';
 
-const EXAMPLES = `
-Examples:
-  tarry serve
-  tarry serve --data /var/lib/tarry --amqp-port 5673 --vhosts /test,shop
-  TARRY_LOG_LEVEL=debug tarry serve --config tarry.yaml`;
+/** How long an interrupted command may take to put things in order. */
+const WIND_UP_MS_MAX = 10_000;
 
-const SOURCES = `
-Each setting is also a variable (--amqp-port is TARRY_AMQP_PORT) and a key in
-the YAML file (amqpPort). Flags beat variables, which beat the file.`;
+// Before any slow import, so that an early signal is a clean stop too.
+const signals = watchSignals(process);
+const interruption = new AbortController();
+let serving = false;
 
-function complain(message: string): void {
-  process.stderr.write(`tarry: ${printable(message)}\n`);
-}
+void signals.first.then(() => {
+  if (serving) return;
+  interruption.abort();
+  const giveUp = (): never => process.exit(EXIT.interrupted);
+  void signals.second.then(giveUp);
+  setTimeout(giveUp, WIND_UP_MS_MAX).unref();
+});
 
-const program = new Command('tarry')
-  .description('A message broker for "deliver this later" that speaks to RabbitMQ clients.')
-  .version(VERSION)
-  .addHelpText('after', EXAMPLES)
-  .configureOutput({
-    outputError: (text) =>
-      complain(
-        text
-          .replace(/^error: /, '')
-          .trim()
-          .replaceAll('\n', ' '),
-      ),
-  });
-
-const serveCommand = program
-  .command('serve')
-  .description('run the broker')
-  .option('--config <file>', `YAML file of settings; also ${CONFIG_VARIABLE}`)
-  .addHelpText('after', `${SOURCES}\n${EXAMPLES}`)
-  .action(async (flags: Flags) => {
-    // Before the slow import, so that an early signal is a clean stop too.
-    const signals = watchSignals(process);
-    const { serve } = await import('./serve.ts');
+async function serve(flags: Flags): Promise<number> {
+  serving = true;
+  try {
     // A forced stop leaves handles open, so the process would not end by itself.
-    process.exit(await serve(flags, signals));
-  });
-for (const setting of Object.values(SETTINGS)) {
-  // Commander is not told the default, which would then beat the variable and the file.
-  serveCommand.option(`${flagOf(setting)} <${setting.placeholder}>`, `${setting.help} (default: ${setting.fallback})`);
+    process.exit(await (await import('./serve.ts')).serve(flags, signals));
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    // A bug in the broker is worth its stack.
+    console.error(error);
+    process.exit(EXIT.failed);
+  }
 }
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof SetupError)) throw error;
-  complain(error.message);
-  process.exit(1);
-}
+const { stdin, stdout, stderr, env } = process;
+const io: Io = { stdin, stdout, stderr, env, signal: interruption.signal };
+process.exitCode = await runCli(process.argv.slice(2), io, serve);
+if (serving) process.exit();

@@ -83,6 +83,8 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
 };
 
 export const CONFIG_VARIABLE = 'TARRY_CONFIG';
+/** Read by the commands that talk to a broker, and not by `serve`. */
+export const URL_VARIABLE = 'TARRY_URL';
 
 export function flagOf({ key }: Setting): string {
   return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -1,4 +1,4 @@
-import { CONFIG_VARIABLE, SETTINGS, type Setting, variableOf } from './settings.ts';
+import { CONFIG_VARIABLE, SETTINGS, type Setting, URL_VARIABLE, variableOf } from './settings.ts';
 import type { Given, Source } from './source.ts';
 import { nearest } from './spelling.ts';
 
@@ -11,7 +11,7 @@ export function readVariables(env: NodeJS.ProcessEnv): { source: Source; warning
   const warnings: string[] = [];
   for (const [name, raw = ''] of Object.entries(env)) {
     // Compose files and shell scripts pass an unset variable on as an empty one.
-    if (!name.startsWith('TARRY_') || name === CONFIG_VARIABLE || raw.trim() === '') continue;
+    if (!name.startsWith('TARRY_') || name === CONFIG_VARIABLE || name === URL_VARIABLE || raw.trim() === '') continue;
     if (name.endsWith('_PORT') && SERVICE_LINK.test(raw)) continue;
     const setting = settings.get(name);
     if (setting !== undefined) {

@@ -1,0 +1,70 @@
+/* Flags that several commands share. */
+import type { Filter, PendingState } from '../api/types.ts';
+import { URL_VARIABLE } from '../config/settings.ts';
+import type { Flag } from './command.ts';
+import { usage } from './failure.ts';
+
+export const DEFAULT_URL = 'http://guest:guest@127.0.0.1:15672';
+
+export const CONNECTION_FLAGS: readonly Flag[] = [
+  {
+    usage: '--url <url>',
+    help: `http://user:password@host:port (default: ${URL_VARIABLE}, or guest on 127.0.0.1:15672)`,
+  },
+  { usage: '--vhost <name>', help: 'virtual host (default: /)' },
+];
+export const JSON_FLAG: Flag = { usage: '--json', help: 'print JSON, for scripts' };
+export const YES_FLAG: Flag = { usage: '-y, --yes', help: 'do not ask first' };
+export const TIMEZONE_FLAG: Flag = { usage: '--timezone <zone>', help: 'for local times (default: your own)' };
+
+export const STATE_FLAG: Flag = {
+  usage: '--state <state>',
+  help: 'only messages in this state',
+  choices: ['scheduled', 'parked'],
+};
+
+export const FILTER_FLAGS: readonly Flag[] = [
+  STATE_FLAG,
+  { usage: '--queue <name>', help: 'only messages sent to this queue' },
+  { usage: '--exchange <name>', help: 'only messages sent to this exchange' },
+  { usage: '--key-prefix <text>', help: 'only keys that start with this' },
+  { usage: '--due-from <time>', help: 'only messages due at or after this' },
+  { usage: '--due-before <time>', help: 'only messages due before this' },
+  TIMEZONE_FLAG,
+];
+
+export interface FilterFlags {
+  state?: PendingState;
+  queue?: string;
+  exchange?: string;
+  keyPrefix?: string;
+  dueFrom?: string;
+  dueBefore?: string;
+}
+
+/** Empty if no filter flag was given. */
+export function filterOf(flags: FilterFlags, timezone: string): Filter {
+  atMostOne(flags, 'queue', 'exchange');
+  const { state, queue, exchange, keyPrefix, dueFrom, dueBefore } = flags;
+  const hasTime = (dueFrom ?? dueBefore) !== undefined;
+  return defined({ state, queue, exchange, keyPrefix, dueFrom, dueBefore, timezone: hasTime ? timezone : undefined });
+}
+
+export function defined<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, member]) => member !== undefined)) as T;
+}
+
+export function flagName(key: string): string {
+  return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}
+
+export function atMostOne<Flags extends object>(flags: Flags, ...keys: (keyof Flags & string)[]): void {
+  const given = keys.filter((key) => flags[key] !== undefined).map(flagName);
+  if (given.length > 1) throw usage(`${given.join(' and ')} do not go together; give one of them`);
+}
+
+export function wholeNumber(flag: string, text: string | undefined, min = 1): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
+  throw usage(`${flag} is "${text}"; give a whole number, ${min} or more`);
+}

@@ -1,0 +1,102 @@
+import { Command, CommanderError } from 'commander';
+import type { Flags } from '../config/load.ts';
+import { CONFIG_VARIABLE, flagOf, SETTINGS } from '../config/settings.ts';
+import { VERSION } from '../version.ts';
+import type { Io } from './command.ts';
+import { EXIT, usage } from './failure.ts';
+import { Output } from './output.ts';
+import { examplesText, type Invocation, register } from './register.ts';
+import { COMMANDS } from './registry.ts';
+
+const EXAMPLES = [
+  'tarry demo',
+  'tarry serve',
+  'tarry queues declare orders',
+  'tarry send --queue orders --key order:42 --delay 30m "close order 42"',
+  'tarry cancel order:42',
+];
+
+const SERVE_EXAMPLES = [
+  'tarry serve',
+  'tarry serve --data /var/lib/tarry --amqp-port 5673 --vhosts /test,shop',
+  'TARRY_LOG_LEVEL=debug tarry serve --config tarry.yaml',
+];
+
+const SOURCES = `
+Each setting is also a variable (--amqp-port is TARRY_AMQP_PORT) and a key in
+the YAML file (amqpPort). Flags beat variables, which beat the file.`;
+
+const EXIT_CODES = `
+Exit codes: 0 done, 1 failed, 2 bad input, 3 not pending or not found,
+4 broker unreachable, 5 access refused, 6 not confirmed, 130 interrupted.`;
+
+type Request = Invocation | { serve: Flags } | { exitCode: number };
+
+/** Runs one command line, and resolves with the exit code. */
+export async function runCli(
+  args: readonly string[],
+  io: Io,
+  serve: (flags: Flags) => Promise<number>,
+): Promise<number> {
+  // A line that does not parse still gets its error in the form that it asks for.
+  let out = new Output(io, args.includes('--json'));
+  try {
+    const request = parse(args, io);
+    if ('exitCode' in request) return request.exitCode;
+    if ('serve' in request) return await serve(request.serve);
+    const { spec, flags, positionals } = request;
+    out = new Output(io, flags.json === true);
+    const [run, { contextOf }] = await Promise.all([spec.load(), import('./context.ts')]);
+    await run(contextOf(io, out, flags), flags as never, ...(positionals as never[]));
+    return EXIT.ok;
+  } catch (error) {
+    return out.fail(error);
+  }
+}
+
+/** Prints the help or the version if that is what was asked for, and runs nothing. */
+export function parse(args: readonly string[], { stdout, stderr }: Pick<Io, 'stdout' | 'stderr'>): Request {
+  let request: Request = { exitCode: EXIT.ok };
+  const program = new Command('tarry')
+    .description('A message broker for "deliver this later" that speaks to RabbitMQ clients.')
+    .version(VERSION)
+    .addHelpText('after', `${EXIT_CODES}\n${examplesText(EXAMPLES)}`)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      outputError: () => {},
+    });
+  registerServe(program).action((flags: Flags) => {
+    request = { serve: flags };
+  });
+  for (const spec of COMMANDS) {
+    register(program, spec, (invocation) => {
+      request = invocation;
+    });
+  }
+  try {
+    program.parse(args, { from: 'user' });
+    return request;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return { exitCode: EXIT.ok };
+    if (error.code === 'commander.help') return { exitCode: EXIT.badInput };
+    throw usage(error.message.replace(/^error: /, '').replace('\n(Did you', ' (did you'));
+  }
+}
+
+function registerServe(program: Command): Command {
+  const command = program
+    .command('serve')
+    .description('run the broker')
+    .option('--config <file>', `YAML file of settings; also ${CONFIG_VARIABLE}`)
+    .addHelpText('after', `${SOURCES}\n${examplesText(SERVE_EXAMPLES)}`);
+  for (const setting of Object.values(SETTINGS)) {
+    // Commander is not told the default, which would then beat the variable and the file.
+    command.option(`${flagOf(setting)} <${setting.placeholder}>`, `${setting.help} (default: ${setting.fallback})`);
+  }
+  return command;
+}

@@ -1,0 +1,5 @@
+/** Such as `1,200`, or with a noun `1 message` and `1,200 messages`. */
+export function count(amount: number, noun?: string): string {
+  const digits = amount.toLocaleString('en-US');
+  return noun === undefined ? digits : `${digits} ${noun}${amount === 1 ? '' : 's'}`;
+}
