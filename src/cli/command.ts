@@ -1,6 +1,6 @@
 /* What a command declares and what it is given. Only types, so that declaring one loads nothing. */
 import type { Readable, Writable } from 'node:stream';
-import type { Client } from '../client/index.ts';
+import type { Tarry } from '../client/index.ts';
 import type { Output } from './output.ts';
 
 export interface Sink extends Writable {
@@ -23,7 +23,7 @@ export interface Context extends Io {
   /** `--timezone`, or else the user's. */
   timezone: string;
   /** For `--url` and `--vhost`. */
-  connect(): Promise<Client>;
+  connect(): Promise<Tarry>;
 }
 
 export interface Flag {

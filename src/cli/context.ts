@@ -1,9 +1,9 @@
 import { URL_VARIABLE } from '../config/settings.ts';
 import { parseZone } from '../core/time/zone.ts';
 import type { Context, Io } from './command.ts';
-import { usage } from './failure.ts';
-import { DEFAULT_URL } from './flags.ts';
 import type { Output } from './output.ts';
+
+const DEFAULT_URL = 'http://127.0.0.1:15672';
 
 export interface SharedFlags {
   url?: string;
@@ -25,22 +25,12 @@ export function contextOf(io: Io, out: Output, flags: SharedFlags): Context {
   };
 }
 
-/** No error quotes the URL: where it is malformed, there is no telling which part is the password. */
-function brokerUrl(flags: SharedFlags, env: NodeJS.ProcessEnv): string {
-  const url = flags.url ?? (env[URL_VARIABLE]?.trim() || DEFAULT_URL);
-  const origin = flags.url === undefined ? URL_VARIABLE : '--url';
-  if (/^amqps?:/i.test(url))
-    throw usage(`${origin} is an AMQP address; give the HTTP one, such as http://127.0.0.1:15672`);
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  // An unescaped /, ? or # in a password pushes the @ past the host.
-  if (
-    !parsed ||
-    !/^https?:$/.test(parsed.protocol) ||
-    `${parsed.pathname}${parsed.search}${parsed.hash}`.includes('@')
-  ) {
-    throw usage(`${origin} is not like http://user:password@host:port; percent-encode any / ? # or % in the password`);
-  }
-  return url;
+/** With no user it is guest, as in AMQP clients. What is no URL is passed on, for the client to refuse. */
+function brokerUrl(flags: SharedFlags, env: NodeJS.ProcessEnv): string | URL {
+  const text = flags.url ?? (env[URL_VARIABLE]?.trim() || DEFAULT_URL);
+  if (!URL.canParse(text)) return text;
+  const url = new URL(text);
+  return url.username || url.password ? url : Object.assign(url, { username: 'guest', password: 'guest' });
 }
 
 /** A `TZ` such as `CST-8` or `EST` gives no name that the broker takes, so its offset stands in. */

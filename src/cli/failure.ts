@@ -1,3 +1,5 @@
+import type { TarryError } from '../client/index.ts';
+import { URL_VARIABLE } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
 
 export const EXIT = {
@@ -21,7 +23,8 @@ const EXIT_BY_CODE: Readonly<Record<string, number>> = {
   'limit-exceeded': EXIT.badInput,
   'not-found': EXIT.notFound,
   'not-pending': EXIT.notFound,
-  unreachable: EXIT.unreachable,
+  'connection-failed': EXIT.unreachable,
+  'bad-response': EXIT.unreachable,
   timeout: EXIT.unreachable,
   'not-ready': EXIT.unreachable,
   unauthorized: EXIT.denied,
@@ -60,7 +63,11 @@ export function codeOf(error: unknown): string | undefined {
 
 export function failureOf(error: unknown): Failure {
   if (error instanceof Failure) return error;
-  if (error instanceof Error && error.name === 'AbortError') return new Failure('interrupted', 'interrupted');
-  const field = error instanceof Error && 'field' in error ? error.field : undefined;
-  return new Failure(codeOf(error) ?? 'failed', messageOf(error), { field });
+  if (error instanceof Error && error.name === 'AbortError') {
+    return new Failure('interrupted', 'interrupted; any change that was already sent may still take effect');
+  }
+  const code = codeOf(error) ?? 'failed';
+  const { field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
+  const remedy = code === 'unauthorized' ? `; check the user and password in --url or ${URL_VARIABLE}` : '';
+  return new Failure(code, messageOf(error) + remedy, { field, outcomeUnknown: outcomeUnknown || undefined });
 }

@@ -4,8 +4,6 @@ import { URL_VARIABLE } from '../config/settings.ts';
 import type { Flag } from './command.ts';
 import { usage } from './failure.ts';
 
-export const DEFAULT_URL = 'http://guest:guest@127.0.0.1:15672';
-
 export const CONNECTION_FLAGS: readonly Flag[] = [
   {
     usage: '--url <url>',
