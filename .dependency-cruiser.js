@@ -39,6 +39,16 @@ const rules = [
     to: { path: '^src/', pathNot: ['^src/(core|$1)/', STORE_INTERFACE] },
   },
   {
+    name: 'client-runs-in-a-browser',
+    from: { path: '^src/client/' },
+    to: { pathNot: ['^src/client/', '^src/api/(types|operations|problem)\\.ts$'] },
+  },
+  {
+    name: 'embedded-loads-no-server',
+    from: { path: '^src/embedded/' },
+    to: { path: `^src/(${PROTOCOLS}|cli)/|node_modules/@?fastify/`, reachable: true },
+  },
+  {
     name: 'source-stays-in-src',
     from: { path: '^src/' },
     to: { dependencyTypes: ['local'], pathNot: '^src/' },

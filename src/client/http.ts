@@ -1,0 +1,120 @@
+import { type Call, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
+import type { Problem, ReceiveInput } from '../api/types.ts';
+import type { Address } from './address.ts';
+import { errorOfProblem, TarryError } from './errors.ts';
+import { isChange, type Transport } from './transport.ts';
+import { after, follow } from './waiting.ts';
+
+const WAIT_MS_MAX = 60_000;
+
+/** Failures that come before any of the request is sent. A browser tells none apart, so there all are in doubt. */
+const BEFORE_SENDING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER)$|CERT/;
+
+interface SocketFailure {
+  readonly code?: string;
+  readonly syscall?: string;
+  readonly message?: string;
+}
+
+/** Makes one attempt at each call. */
+export class HttpTransport implements Transport {
+  readonly #address: Address;
+  readonly #timeoutMs: number;
+
+  constructor(address: Address, timeoutMs: number) {
+    this.#address = address;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  async send<O extends Operation>(call: Call<O>): Promise<ResultOf<O>> {
+    const { url, init } = this.#request(call);
+    const limitMs = Math.min(this.#timeoutMs + waitMsOf(call), 2 ** 31 - 1);
+    const attempt = new AbortController();
+    const forget = follow(attempt, call.signal);
+    const stopTimer = after(limitMs, () => attempt.abort());
+    let status: number;
+    let text: string;
+    try {
+      // Following a redirect could turn a POST into a GET, and report its success.
+      const response = await fetch(url, { ...init, redirect: 'manual', signal: attempt.signal });
+      status = response.status;
+      text = await response.text();
+    } catch (error) {
+      call.signal?.throwIfAborted();
+      if (!attempt.signal.aborted) throw this.#connectionFailure(call, error);
+      throw inDoubt(call, 'timeout', `${this.#address.base} did not answer within ${limitMs} ms`);
+    } finally {
+      stopTimer();
+      forget();
+    }
+    return this.#result(call, status, text) as ResultOf<O>;
+  }
+
+  /** The connections are those of `fetch`, and keep no process alive. */
+  async close(): Promise<void> {}
+
+  #request({ operation, vhost, name = '', input, idempotencyKey }: Call): { url: string; init: RequestInit } {
+    const [method, path] = ROUTES[operation];
+    const query = new URLSearchParams({ vhost });
+    const headers: Record<string, string> = {};
+    const init: RequestInit = { method, headers };
+    if (this.#address.authorization) headers.authorization = this.#address.authorization;
+    if (idempotencyKey !== undefined) headers['idempotency-key'] = idempotencyKey;
+    if (method === 'GET') for (const [field, value] of Object.entries(input ?? {})) query.append(field, String(value));
+    else if (input !== undefined) {
+      headers['content-type'] = 'application/json';
+      init.body = JSON.stringify(input);
+    }
+    return { url: `${this.#address.base}${path.replace('{name}', encodeURIComponent(name))}?${query}`, init };
+  }
+
+  #result(call: Call, status: number, text: string): unknown {
+    const expected = ROUTES[call.operation][2];
+    if (status === expected && status === 204) return undefined;
+    const json = parseObject(text);
+    if (json && status === expected) return json;
+    if (json && status >= 400 && isProblem(json)) throw errorOfProblem({ ...json, status }, isChange(call.operation));
+    const message = `${this.#address.base} answered with status ${status}, but not as Tarry does; check the URL and any proxy`;
+    if (status >= 400 && status < 500) throw new TarryError('bad-response', message, { status });
+    throw inDoubt(call, 'bad-response', message, { status });
+  }
+
+  #connectionFailure(call: Call, error: unknown): TarryError {
+    const { base } = this.#address;
+    const { code = '', syscall, message } = ((error as Error).cause ?? error) as SocketFailure;
+    const why = /^E[A-Z_]+$/.test(code) ? code : message || code;
+    // Fetch refuses the ports of some other protocols, such as 6000.
+    if (BEFORE_SENDING.test(code) || syscall === 'connect' || message === 'bad port') {
+      const text = `cannot connect to ${base} (${why}); check that the broker is running, and that this is its HTTP port`;
+      return new TarryError('connection-failed', text, { cause: error });
+    }
+    const hint = /HTTP\/1\.1 protocol/.test(why) ? '; check that this is the HTTP port, not the AMQP port' : '';
+    return inDoubt(call, 'connection-failed', `the connection to ${base} failed (${why})${hint}`, { cause: error });
+  }
+}
+
+function inDoubt(call: Call, code: TarryError['code'], message: string, details: object = {}): TarryError {
+  const outcomeUnknown = isChange(call.operation);
+  const doubt = outcomeUnknown ? '; the outcome is unknown: the request may have been carried out' : '';
+  return new TarryError(code, message + doubt, { ...details, outcomeUnknown });
+}
+
+/** Only the broker reads durations, so one in text is allowed the most that it could be. */
+function waitMsOf({ operation, input }: Call): number {
+  if (operation !== 'receive') return 0;
+  const { wait = 0 } = input as ReceiveInput;
+  return typeof wait === 'number' ? Math.max(0, Math.min(wait, WAIT_MS_MAX)) : WAIT_MS_MAX;
+}
+
+function parseObject(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isProblem(json: Partial<Problem>): json is Problem {
+  return typeof json.code === 'string' && typeof json.detail === 'string';
+}

@@ -1,0 +1,40 @@
+/* The package's main export. It uses only web APIs, so it runs in a browser too. */
+import { parseAddress } from './address.ts';
+import { Connection } from './connection.ts';
+import { refuseUnknown, wholeNumber } from './errors.ts';
+import { HttpTransport } from './http.ts';
+import { withRetries } from './retry.ts';
+import { createTarry } from './tarry.ts';
+import type { ConnectOptions, Tarry } from './types.ts';
+
+export type {
+  Accepted,
+  Duration,
+  Headers,
+  HeaderValue,
+  Instant,
+  Job,
+  LaneInfo,
+  MessageInput,
+  Page,
+  PendingMessage,
+  QueueInfo,
+  QueueInput,
+  ReceivedMessage,
+  Schedule,
+  Settled,
+  Stats,
+} from '../api/types.ts';
+export { type ErrorCode, TarryError } from './errors.ts';
+export type * from './types.ts';
+export { bytesOf } from './values.ts';
+
+/** Returns at once: the first call makes the connection. */
+export function connect(
+  url: string | URL = 'http://guest:guest@127.0.0.1:15672',
+  { vhost = '/', timeout = 30_000, retries = 3, ...others }: ConnectOptions = {},
+): Tarry {
+  refuseUnknown(others, 'connect');
+  const http = new HttpTransport(parseAddress(url), wholeNumber('timeout', timeout, 1));
+  return createTarry(new Connection(withRetries(http, wholeNumber('retries', retries, 0, 1000))), vhost);
+}

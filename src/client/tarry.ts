@@ -1,0 +1,183 @@
+import type { InputOf, Operation, ResultOf } from '../api/operations.ts';
+import type { Connection } from './connection.ts';
+import { hasCode, invalid, refuseUnknown, TarryError } from './errors.ts';
+import type { CallOptions, Deliveries, Jobs, ListOptions, Queues, Schedules, Target, Tarry } from './types.ts';
+import { base64Of, pathName, toJson } from './values.ts';
+import { sleep } from './waiting.ts';
+import { QueueWorker } from './worker.ts';
+
+interface Parts {
+  readonly name?: string;
+  readonly input?: unknown;
+  readonly idempotencyKey?: string;
+}
+
+type Send = <O extends Operation>(operation: O, parts: Parts, options: CallOptions | undefined) => Promise<ResultOf<O>>;
+
+const JOB_POLL_MS = { first: 10, last: 250 };
+
+/** Every method that calls the broker is async, so that bad arguments reject like any other failure. */
+export function createTarry(connection: Connection, vhost: string): Tarry {
+  if (typeof vhost !== 'string' || vhost === '') throw invalid('vhost', 'must be text, and not empty');
+  const send: Send = (operation, { input, ...parts }, { signal, ...others } = {}) => {
+    refuseUnknown(others, 'this call');
+    const json = (input === undefined ? undefined : toJson(input)) as InputOf<typeof operation>;
+    return connection.send({ operation, vhost, ...parts, input: json, signal });
+  };
+  const tarry: Tarry = {
+    vhost,
+    queues: queues(send),
+    jobs: jobs(send),
+    schedules: schedules(send),
+    ...pending(send),
+    ...overview(send),
+    ...consuming(send),
+    work(queue, handler, options = {}) {
+      connection.refuseIfClosing();
+      const worker = new QueueWorker({ tarry, queue, handler, options, leaseTimer: connection.leaseTimer });
+      connection.workers.add(worker);
+      void worker.stopped.then(() => connection.workers.delete(worker));
+      return { stop: (options) => worker.stop(options) };
+    },
+    withVhost: (name) => createTarry(connection, name),
+    close: (options) => connection.close(options),
+  };
+  return tarry;
+}
+
+function pending(send: Send): Pick<Tarry, 'schedule' | 'scheduleBatch' | 'cancel' | 'get' | 'reschedule' | 'release'> {
+  const on = async <V extends 'get' | 'cancel' | 'reschedule' | 'release'>(
+    verb: V,
+    target: Target,
+    input: unknown,
+    options: CallOptions | undefined,
+  ): Promise<ResultOf<`${V}By${'Key' | 'Id'}`>> => {
+    const { key, id } = target ?? {};
+    if ((key === undefined) === (id === undefined)) throw invalid('target', 'must be either { key } or { id }');
+    if (key !== undefined) return send(`${verb}ByKey`, { name: pathName('key', key), input }, options);
+    // These are routes of their own, and no message has such an id.
+    if (id === 'count' || id === 'batch') {
+      throw new TarryError('not-pending', `no message with the id '${id}' is pending`, { status: 404 });
+    }
+    return send(`${verb}ById`, { name: pathName('id', id), input }, options);
+  };
+  return {
+    schedule: async (message, { idempotencyKey, ...options } = {}) =>
+      send('schedule', { input: message, idempotencyKey: keyOrRandom(idempotencyKey) }, options),
+    async scheduleBatch(messages, { idempotencyKey, import: progress, ...options } = {}) {
+      const parts = { input: { messages, import: progress }, idempotencyKey: keyOrRandom(idempotencyKey) };
+      return (await send('scheduleBatch', parts, options)).messages;
+    },
+    cancel: (target, options) => on('cancel', target, undefined, options).then(() => true, ifNotPending(false)),
+    get: (target, options) => on('get', target, undefined, options).catch(ifNotPending(undefined)),
+    reschedule: (target, when, options) => on('reschedule', target, when ?? {}, options),
+    release: (target, options) => on('release', target, undefined, options),
+  };
+}
+
+function overview(
+  send: Send,
+): Pick<Tarry, 'list' | 'page' | 'export' | 'count' | 'stats' | 'lanes' | 'vhosts' | 'importProgress'> {
+  return {
+    async *list(filter, options) {
+      for await (const page of pages(send, 'list', filter, options)) yield* page.messages;
+    },
+    async *export(filter, options) {
+      for await (const page of pages(send, 'export', filter, options)) yield* page.messages;
+    },
+    page: async (input = {}, options) => send('list', { input }, options),
+    count: async (input = {}, options) => (await send('count', { input }, options)).count,
+    stats: async (options) => send('stats', {}, options),
+    lanes: async (options) => (await send('listLanes', {}, options)).lanes,
+    vhosts: async (options) => (await send('listVhosts', {}, options)).vhosts,
+    importProgress: async (id, options) => (await send('getImport', { name: pathName('id', id) }, options)).done,
+  };
+}
+
+function consuming(send: Send): Pick<Tarry, 'receive' | 'ack' | 'nack' | 'extend'> {
+  const settle =
+    (operation: 'ack' | 'nack' | 'extend') =>
+    async (queue: string, deliveries: Deliveries, { signal, ...rest }: CallOptions = {}) => {
+      const receipts = [deliveries].flat().map((each) => (typeof each === 'string' ? each : each?.receipt));
+      return send(operation, { name: pathName('queue', queue), input: { ...rest, receipts } }, { signal });
+    };
+  return {
+    receive: async (queue, { signal, ...input } = {}) =>
+      (await send('receive', { name: pathName('queue', queue), input }, { signal })).messages,
+    ack: settle('ack'),
+    nack: settle('nack'),
+    extend: settle('extend'),
+  };
+}
+
+function queues(send: Send): Queues {
+  const named = (name: string): Parts => ({ name: pathName('queue', name) });
+  return {
+    declare: async (name, input = {}, options) => send('declareQueue', { ...named(name), input }, options),
+    get: async (name, options) => send('getQueue', named(name), options),
+    list: async (options) => (await send('listQueues', {}, options)).queues,
+    purge: async (name, options) => (await send('purgeQueue', named(name), options)).count,
+    delete: async (name, options) => send('deleteQueue', named(name), options),
+  };
+}
+
+function jobs(send: Send): Jobs {
+  const named = (id: string): Parts => ({ name: pathName('id', id) });
+  return {
+    start: async (input, options) => send('startJob', { input }, options),
+    get: async (id, options) => send('getJob', named(id), options),
+    list: async (options) => (await send('listJobs', {}, options)).jobs,
+    stop: async (id, options) => send('stopJob', named(id), options),
+    async wait(id, { onProgress, ...options } = {}) {
+      for (let pauseMs = JOB_POLL_MS.first; ; pauseMs = Math.min(pauseMs * 2, JOB_POLL_MS.last)) {
+        const job = await send('getJob', named(id), options);
+        onProgress?.(job);
+        if (job.state !== 'running') return job;
+        await sleep(pauseMs, options.signal);
+      }
+    },
+  };
+}
+
+function schedules(send: Send): Schedules {
+  const named = (name: string): Parts => ({ name: pathName('name', name) });
+  return {
+    put: async (name, input, options) => send('putSchedule', { ...named(name), input }, options),
+    get: async (name, options) => send('getSchedule', named(name), options),
+    async *list(options) {
+      for await (const page of pages(send, 'listSchedules', {}, options)) yield* page.schedules;
+    },
+    pause: async (name, options) => send('pauseSchedule', named(name), options),
+    resume: async (name, options) => send('resumeSchedule', named(name), options),
+    delete: async (name, options) => send('deleteSchedule', named(name), options),
+  };
+}
+
+async function* pages<O extends 'list' | 'export' | 'listSchedules'>(
+  send: Send,
+  operation: O,
+  filter: object = {},
+  { pageSize, ...options }: ListOptions = {},
+): AsyncGenerator<ResultOf<O>> {
+  let input: object = { limit: pageSize, ...filter };
+  for (;;) {
+    const page = await send(operation, { input }, options);
+    yield page;
+    if (page.next === undefined) return;
+    input = { ...input, cursor: page.next };
+  }
+}
+
+function ifNotPending<T>(answer: T): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, 'not-pending')) return answer;
+    throw error;
+  };
+}
+
+/** `randomUUID` is missing from pages that are served without TLS. */
+function keyOrRandom(key: string | undefined): string {
+  if (key === undefined) return base64Of(crypto.getRandomValues(new Uint8Array(18)));
+  if (typeof key === 'string' && /^[!-~]([ -~]*[!-~])?$/.test(key)) return key;
+  throw invalid('idempotencyKey', 'must be printable ASCII with no space at either end, as it travels in a header');
+}

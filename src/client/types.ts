@@ -1,0 +1,169 @@
+/* The client's public types. Those of the API are widened to take a `Date` for an instant, and bytes for a body. */
+import type * as Api from '../api/types.ts';
+
+type WithDates<T, K extends keyof T> = Omit<T, K> & { [P in K]?: Api.Instant | Date };
+type WithBytes<T> = Omit<T, 'body' | 'headers'> & { body?: string | Uint8Array; headers?: HeadersInput };
+
+type HeaderInput = Api.HeaderValue | Uint8Array | HeaderInput[] | { [name: string]: HeaderInput };
+type HeadersInput = Record<string, HeaderInput>;
+
+export type When = WithDates<Api.When, 'at'>;
+export type Message = WithBytes<WithDates<Api.MessageInput, 'at'>>;
+export type Filter = WithDates<Api.Filter, 'dueFrom' | 'dueBefore'>;
+export type ScheduleInput = Omit<WithDates<Api.ScheduleInput, 'start' | 'end'>, 'message'> & {
+  message: WithBytes<Api.Payload>;
+};
+export type JobInput =
+  | { action: 'cancel' | 'release'; filter: Filter }
+  | ({ action: 'reschedule'; filter: Filter } & When)
+  | Extract<Api.JobInput, { action: 'redrive' }>;
+
+/** One pending message. */
+export type Target = { key: string; id?: undefined } | { id: string; key?: undefined };
+/** Received messages, or their receipts. */
+export type Deliveries = string | { receipt: string } | readonly (string | { receipt: string })[];
+
+export interface ConnectOptions {
+  /** `/` unless set. */
+  vhost?: string | undefined;
+  /** Milliseconds for each attempt, on top of a receive's `wait`. 30,000 unless set. */
+  timeout?: number | undefined;
+  /** How many times a failed call is repeated, where that is safe. 3 unless set. */
+  retries?: number | undefined;
+}
+
+export interface CallOptions {
+  /** The call rejects with the signal's reason. A change that was already sent may still take effect. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface ScheduleOptions extends CallOptions {
+  /** A repeat within a day gets the first answer, and changes nothing. Each call has a random one unless set. */
+  idempotencyKey?: string | undefined;
+}
+
+export interface BatchOptions extends ScheduleOptions {
+  import?: Api.BatchInput['import'];
+}
+
+export interface ListOptions extends CallOptions {
+  /** How many to fetch at a time: 100 unless set, and at most 1,000. */
+  pageSize?: number | undefined;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** Called at each look at the job, the last included. */
+  onProgress?: ((job: Api.Job) => void) | undefined;
+}
+
+export interface Queues {
+  /** Makes a durable queue, unless it is there already. */
+  declare(name: string, queue?: Api.QueueInput, options?: CallOptions): Promise<Api.QueueInfo>;
+  get(name: string, options?: CallOptions): Promise<Api.QueueInfo>;
+  list(options?: CallOptions): Promise<Api.QueueInfo[]>;
+  /** Drops the ready messages, and returns how many there were. */
+  purge(name: string, options?: CallOptions): Promise<number>;
+  delete(name: string, options?: CallOptions): Promise<void>;
+}
+
+export interface Jobs {
+  start(job: JobInput, options?: CallOptions): Promise<Api.Job>;
+  get(id: string, options?: CallOptions): Promise<Api.Job>;
+  list(options?: CallOptions): Promise<Api.Job[]>;
+  stop(id: string, options?: CallOptions): Promise<Api.Job>;
+  /** Resolves when it has finished or been stopped. Aborting the wait leaves the job running. */
+  wait(id: string, options?: WaitOptions): Promise<Api.Job>;
+}
+
+export interface Schedules {
+  put(name: string, schedule: ScheduleInput, options?: CallOptions): Promise<Api.Schedule>;
+  get(name: string, options?: CallOptions): Promise<Api.Schedule>;
+  list(options?: ListOptions): AsyncIterableIterator<Api.Schedule>;
+  pause(name: string, options?: CallOptions): Promise<Api.Schedule>;
+  resume(name: string, options?: CallOptions): Promise<Api.Schedule>;
+  delete(name: string, options?: CallOptions): Promise<void>;
+}
+
+/** Returning acks the message, and throwing nacks it. The signal fires if the message is no longer this handler's. */
+export type Handler = (message: Api.ReceivedMessage, context: { signal: AbortSignal }) => unknown;
+
+export interface WorkOptions {
+  /** How many handlers may run at once: 1 unless set, and at most 1,000. */
+  concurrency?: number | undefined;
+  /** How soon a dead worker's messages come back: 30,000 unless set. It is renewed while the handler runs. */
+  leaseMs?: number | undefined;
+  /** The delay before the next attempt, in place of the queue's. `undefined` leaves it to the queue. */
+  retryDelay?: ((message: Api.ReceivedMessage, error: unknown) => Api.Duration | undefined) | undefined;
+  /** True dead-letters the message that failed, or drops it if the queue has no dead-letter exchange. */
+  giveUp?: ((message: Api.ReceivedMessage, error: unknown) => boolean) | undefined;
+  /** Hears of what handlers throw, lost leases and failed calls. Unless set, they go to `console.error`. */
+  onError?: ((error: unknown, message: Api.ReceivedMessage | undefined) => void) | undefined;
+  /** Stops the worker, as `stop()` does. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface StopOptions {
+  /** How long running handlers may take: 30,000 unless set. Then their signals fire, and their messages go back. */
+  deadlineMs?: number | undefined;
+}
+
+export interface Worker {
+  /** Takes no more messages, and waits for the handlers. `unfinished` is how many missed the deadline. */
+  stop(options?: StopOptions): Promise<{ unfinished: number }>;
+}
+
+/** One vhost of a broker, over HTTP or embedded. */
+export interface Tarry {
+  readonly vhost: string;
+  readonly queues: Queues;
+  /** Changes to many messages, which run in the background. */
+  readonly jobs: Jobs;
+  /** Recurring schedules. */
+  readonly schedules: Schedules;
+
+  /** Resolves once the message is on disk. */
+  schedule(message: Message, options?: ScheduleOptions): Promise<Api.Accepted>;
+  /** All or nothing. */
+  scheduleBatch(messages: readonly Message[], options?: BatchOptions): Promise<Api.Accepted[]>;
+  /** True if it will never be delivered, and false if it was not pending. When in doubt it rejects. */
+  cancel(target: Target, options?: CallOptions): Promise<boolean>;
+  /** Undefined if it is not pending. */
+  get(target: Target, options?: CallOptions): Promise<Api.PendingMessage | undefined>;
+  /** Rejects with `not-pending` if it is too late. */
+  reschedule(target: Target, when: When, options?: CallOptions): Promise<Api.PendingMessage>;
+  /** Makes it due now, or replays it if it is parked. Rejects with `not-pending` if it is too late. */
+  release(target: Target, options?: CallOptions): Promise<Api.PendingMessage>;
+
+  /** By due time, or by key if there is a `keyPrefix`. */
+  list(filter?: Filter, options?: ListOptions): AsyncIterableIterator<Api.PendingMessage>;
+  /** One page of `list`, for a screen that keeps the cursor itself. */
+  page(filter?: Filter & Api.Paging, options?: CallOptions): Promise<Api.Page<Api.PendingMessage>>;
+  /** As `list`, in the form that `scheduleBatch` restores exactly. */
+  export(filter?: Filter, options?: ListOptions): AsyncIterableIterator<Api.MessageInput>;
+  count(filter?: Filter, options?: CallOptions): Promise<number>;
+  stats(options?: CallOptions): Promise<Api.Stats>;
+  lanes(options?: CallOptions): Promise<Api.LaneInfo[]>;
+  vhosts(options?: CallOptions): Promise<string[]>;
+  /** How many rows of an import are done. */
+  importProgress(id: string, options?: CallOptions): Promise<number>;
+
+  receive(queue: string, options?: Api.ReceiveInput & CallOptions): Promise<Api.ReceivedMessage[]>;
+  ack(queue: string, deliveries: Deliveries, options?: CallOptions): Promise<Api.Settled>;
+  nack(
+    queue: string,
+    deliveries: Deliveries,
+    options?: Omit<Api.NackInput, 'receipts'> & CallOptions,
+  ): Promise<Api.Settled>;
+  extend(
+    queue: string,
+    deliveries: Deliveries,
+    options?: Omit<Api.ExtendInput, 'receipts'> & CallOptions,
+  ): Promise<Api.Settled>;
+  /** Runs `handler` on the queue's messages until it is stopped. */
+  work(queue: string, handler: Handler, options?: WorkOptions): Worker;
+
+  /** Another vhost on the same connection. Closing either closes both. */
+  withVhost(name: string): Tarry;
+  /** Stops the workers, ends waiting receives, and lets other calls finish. */
+  close(options?: StopOptions): Promise<void>;
+}
