@@ -36,7 +36,17 @@ const rules = [
   {
     name: 'protocols-import-only-core',
     from: { path: `^src/(${PROTOCOLS})/` },
-    to: { path: '^src/', pathNot: ['^src/(core|$1)/', STORE_INTERFACE] },
+    to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
+  },
+  {
+    name: 'only-http-serves-the-api',
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: '^src/http/' },
+    to: { path: '^src/api/' },
+  },
+  {
+    name: 'api-imports-only-core',
+    from: { path: '^src/api/' },
+    to: { path: '^src/|node_modules/@?fastify/', pathNot: ['^src/(core|api)/', '^src/config/spelling\\.ts$'] },
   },
   {
     name: 'client-runs-in-a-browser',

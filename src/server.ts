@@ -49,7 +49,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
 
     const ready = (): string | undefined =>
       failure?.message ?? (closed ? 'the broker is stopping' : broker.diskLow ? 'the disk is nearly full' : undefined);
-    const http = await createHttpServer({ log, ready });
+    const http = await createHttpServer({ broker, clock, log, ready });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
     closers.push(() => {

@@ -7,10 +7,14 @@ export type Instant = number | string;
 /** RFC 3339 in UTC, with milliseconds. */
 export type Timestamp = string;
 
-/** What JSON has no type for. Bytes are base64, a timestamp is in seconds, and a float is text such as `NaN`. */
+/**
+ * What JSON has no type for. Bytes are base64, a timestamp is in seconds, and a float is text such as `NaN`.
+ * Numbers beyond 2^53 are strings of digits. `table` wraps an object that would be taken for one of these.
+ */
 export type TypedValue =
   | { $type: 'bytes' | 'float' | 'integer'; value: string }
-  | { $type: 'timestamp'; value: number }
+  | { $type: 'timestamp'; value: number | string }
+  | { $type: 'table'; value: { [name: string]: HeaderValue } }
   | { $type: 'decimal'; value: number; places: number };
 export type HeaderValue =
   string | number | boolean | null | TypedValue | HeaderValue[] | { [name: string]: HeaderValue };
@@ -38,13 +42,13 @@ export interface MessageProperties {
   type?: string;
   appId?: string;
   userId?: string;
-  /** Epoch seconds, as in AMQP. */
-  timestamp?: number;
+  /** Epoch seconds, as in AMQP. Beyond 2^53 it is a string of digits. */
+  timestamp?: number | string;
   /** How long it may wait in a queue. It comes back in milliseconds. */
   ttl?: Duration;
 }
 
-/** One of the two. A body comes back as `body` if it is UTF-8. */
+/** At most one of the two. A body comes back as `body` if it is UTF-8. */
 export interface Body {
   body?: string;
   bodyBase64?: string;

@@ -1,17 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-
-/** Clients branch on `code`, so a code never changes its meaning. */
-export interface Problem {
-  status: number;
-  code: 'bad-request' | 'not-found' | 'timeout' | 'limit-exceeded' | 'not-ready' | 'internal';
-  detail: string;
-}
+import type { Problem } from '../api/types.ts';
 
 const CONTENT_TYPE = 'application/problem+json; charset=utf-8';
 
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
+  if (problem.status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
+  if (problem.status === 503) reply.header('retry-after', '1');
   reply.code(problem.status).type(CONTENT_TYPE).send(bodyOf(problem));
 }
 
@@ -29,6 +25,6 @@ export function endWithProblem(socket: Duplex, problem: Problem): void {
 }
 
 /** RFC 9457. */
-function bodyOf({ status, code, detail }: Problem): string {
-  return JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, code, detail });
+function bodyOf({ status, code, detail, field }: Problem): string {
+  return JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, code, detail, field });
 }

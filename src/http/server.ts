@@ -1,17 +1,31 @@
 import type { Server } from 'node:net';
 import { type FastifyError, fastify } from 'fastify';
+import { WAIT_MS_MAX } from '../api/limits.ts';
+import { ProblemError } from '../api/problem.ts';
+import type { Problem } from '../api/types.ts';
+import type { Broker } from '../core/broker.ts';
+import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
-import { endWithProblem, type Problem, sendProblem } from './problem.ts';
+import { notJson, SMALL_BODY_BYTES_MAX } from './body.ts';
+import { mountDocs } from './docs.ts';
+import { InFlight } from './in-flight.ts';
+import { endWithProblem, sendProblem } from './problem.ts';
+import { mountV1 } from './v1.ts';
 
 const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
-/** Ends a client that stops reading. Above the 60 s after which common proxies drop an idle connection themselves. */
-const IDLE_TIMEOUT_MS = 72_000;
+/**
+ * Ends a client that stops reading. It outlasts the longest poll, and the 60 s after which common proxies drop an idle
+ * connection themselves.
+ */
+const IDLE_TIMEOUT_MS = WAIT_MS_MAX + 12_000;
 const HEADER_BYTES_MAX = 16 * 1024;
-const BODY_BYTES_MAX = 1024 * 1024;
 const CONNECTIONS_MAX = 10_000;
 
 export interface HttpOptions {
+  broker: Broker;
+  /** The broker's, for due times and long polls. */
+  clock: Clock;
   log: Log;
   /** Why the broker cannot take work, or undefined if it can. */
   ready: () => string | undefined;
@@ -21,12 +35,12 @@ export interface HttpOptions {
 export interface HttpServer {
   /** Not yet listening. */
   server: Server;
-  /** Drops every connection, so that no client can hold up a stop. */
+  /** Ends long polls, lets requests that are with the broker finish, and drops every connection. */
   close(): Promise<void>;
 }
 
 export async function createHttpServer(options: HttpOptions): Promise<HttpServer> {
-  const { log, ready, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const { broker, clock, log, ready, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
   const app = fastify({
     http: {
       headersTimeout: headersTimeoutMs,
@@ -36,8 +50,9 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
     requestTimeout: REQUEST_TIMEOUT_MS,
     connectionTimeout: IDLE_TIMEOUT_MS,
     keepAliveTimeout: IDLE_TIMEOUT_MS,
-    bodyLimit: BODY_BYTES_MAX,
-    routerOptions: { ignoreTrailingSlash: true },
+    bodyLimit: SMALL_BODY_BYTES_MAX,
+    // A name that is too long should get the API's answer, which names the limit.
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: HEADER_BYTES_MAX },
     frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOfRequest(error, log)),
     clientErrorHandler: (error, socket) => endWithProblem(socket, problemOfConnection(error)),
   });
@@ -52,6 +67,9 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
     if (reason === undefined) reply.send({ status: 'ok' });
     else sendProblem(reply, { status: 503, code: 'not-ready', detail: reason });
   });
+  const inFlight = new InFlight();
+  mountV1(app, { broker, clock, log, inFlight });
+  mountDocs(app);
   await app.ready();
 
   const { server } = app;
@@ -62,7 +80,7 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
     server,
     async close(): Promise<void> {
       const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
+      await inFlight.stop(() => server.closeAllConnections());
       await closed;
       await app.close();
     },
@@ -70,8 +88,14 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
 }
 
 function problemOfRequest(error: FastifyError, log: Log): Problem {
+  if (error instanceof ProblemError) return error.problem;
+  if (error.code === 'FST_ERR_BAD_URL') {
+    return { status: 400, code: 'bad-request', detail: 'the path is not percent-encoded UTF-8; write % itself as %25' };
+  }
   const status = error.statusCode ?? 500;
-  if (status === 413) return { status, code: 'limit-exceeded', detail: `the body is over ${BODY_BYTES_MAX} bytes` };
+  if (status === 415) return notJson().problem;
+  if (status === 413)
+    return { status, code: 'limit-exceeded', detail: `the body is over ${SMALL_BODY_BYTES_MAX} bytes` };
   if (status < 500) return { status, code: 'bad-request', detail: error.message };
   log.error({ err: error }, 'HTTP request failed');
   return { status: 500, code: 'internal', detail: "the request failed; the broker's log has the cause" };

@@ -7,17 +7,21 @@
  * The layout is that of AMQP 0-9-1, whose types cover those of the other protocols. Tables stay encoded, so every
  * value keeps its exact type and bytes, and only what is asked for is decoded.
  */
+import { isUtf8 } from 'node:buffer';
 import { ByteReader, ByteWriter, Malformed } from '../bytes.ts';
 import { Refusal } from '../errors.ts';
 import { NESTING_MAX } from '../limits.ts';
 
-/** Widths are not told apart here. Integers are exact up to 2^53, and are written as 64 bits. */
+/**
+ * Widths are not told apart here, and integers are written as 64 bits. `exact` is set where `value` falls short:
+ * for a number beyond 2^53, and for text that is not UTF-8.
+ */
 export type Field =
-  | { readonly type: 'integer' | 'float'; readonly value: number }
-  | { readonly type: 'timestamp'; readonly value: number }
+  | { readonly type: 'integer' | 'float'; readonly value: number; readonly exact?: bigint }
+  | { readonly type: 'timestamp'; readonly value: number; readonly exact?: bigint }
   | { readonly type: 'decimal'; readonly value: number; readonly places: number }
   | { readonly type: 'boolean'; readonly value: boolean }
-  | { readonly type: 'text'; readonly value: string }
+  | { readonly type: 'text'; readonly value: string; readonly exact?: Buffer }
   | { readonly type: 'bytes'; readonly value: Buffer }
   | { readonly type: 'array'; readonly value: readonly Field[] }
   | { readonly type: 'table'; readonly value: Table }
@@ -144,6 +148,12 @@ export function describeField(value: Field): string {
   return `${value.type} ${text.length > 40 ? `${text.slice(0, 40)}…` : text}`;
 }
 
+/** For a number that may need all of its 64 bits. */
+export function wideField(type: 'integer' | 'timestamp', exact: bigint): Field {
+  const value = Number(exact);
+  return Number.isSafeInteger(value) ? { type, value } : { type, value, exact };
+}
+
 /** Some clients can send text only as bytes. */
 export function textOf(value: Field): string | undefined {
   return value.type === 'text' || value.type === 'bytes' ? value.value.toString() : undefined;
@@ -195,8 +205,10 @@ function readField(reader: ByteReader): Field {
     case 'i':
       return field.integer(bytes.readUIntBE(at, reader.at - at));
     case 'l':
-    case 'L':
-      return field.integer(bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4));
+    case 'L': {
+      const value = bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
+      return Number.isSafeInteger(value) ? field.integer(value) : wideField('integer', bytes.readBigInt64BE(at));
+    }
     case 'f':
       return { type: 'float', value: bytes.readFloatBE(at) };
     case 'd':
@@ -204,11 +216,14 @@ function readField(reader: ByteReader): Field {
     case 'D':
       return { type: 'decimal', places: bytes.readUInt8(at), value: bytes.readUInt32BE(at + 1) };
     case 'T':
-      return field.timestamp(Number(bytes.readBigUInt64BE(at)));
+      return wideField('timestamp', bytes.readBigUInt64BE(at));
     case 't':
       return field.boolean(bytes[at] !== 0);
-    case 'S':
-      return field.text(bytes.toString('utf8', at, reader.at));
+    case 'S': {
+      const value = bytes.toString('utf8', at, reader.at);
+      const isText = !value.includes('\ufffd') || isUtf8(bytes.subarray(at, reader.at));
+      return isText ? field.text(value) : { type: 'text', value, exact: bytes.subarray(at, reader.at) };
+    }
     case 'x':
       return { type: 'bytes', value: bytes.subarray(at, reader.at) };
     case 'F':
@@ -225,6 +240,11 @@ function readField(reader: ByteReader): Field {
 
 function writeField(writer: ByteWriter, item: Field): ByteWriter {
   const begin = (type: string): ByteWriter => writer.u8(type.charCodeAt(0));
+  if ('exact' in item && typeof item.exact === 'bigint') {
+    const at = begin(item.type === 'timestamp' ? 'T' : 'l').reserve(8);
+    writer.bytes.writeBigUInt64BE(BigInt.asUintN(64, item.exact), at);
+    return writer;
+  }
   switch (item.type) {
     case 'integer':
       return begin('l')

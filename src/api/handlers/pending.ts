@@ -1,0 +1,71 @@
+import type { Filter, Paging, PendingMessage, Target } from '../../core/control/types.ts';
+import { exportOf } from '../export.ts';
+import { child, defined, invalid } from '../fields.ts';
+import { PAGE_DEFAULT } from '../limits.ts';
+import { instantReader, requireWhen } from '../times.ts';
+import type * as T from '../types.ts';
+import { pendingView } from '../views.ts';
+import type { Handlers, Request } from './request.ts';
+
+function handlersBy(targetOf: (name: string) => Target): {
+  get: Handlers['getById'];
+  reschedule: Handlers['rescheduleById'];
+  cancel: Handlers['cancelById'];
+  release: Handlers['releaseById'];
+} {
+  return {
+    get: async ({ session, name }) => pendingView(await session.control.inspect(targetOf(name))),
+    reschedule: async ({ session, name, input, clock }) =>
+      pendingView(await session.control.reschedule(targetOf(name), requireWhen(input, clock.now()))),
+    cancel: async ({ session, name }) => void (await session.control.cancel(targetOf(name))),
+    release: async ({ session, name }) => pendingView(await session.control.reschedule(targetOf(name), { delayMs: 0 })),
+  };
+}
+
+const byId = handlersBy((id) => ({ id }));
+const byKey = handlersBy((key) => ({ key }));
+
+export const pending = {
+  list: (request) => page(request, pendingView),
+  export: (request) => page(request, exportOf),
+  count: async ({ session, input, clock }) => ({ count: await session.control.count(filterOf(input, clock.now())) }),
+  getById: byId.get,
+  rescheduleById: byId.reschedule,
+  cancelById: byId.cancel,
+  releaseById: byId.release,
+  getByKey: byKey.get,
+  rescheduleByKey: byKey.reschedule,
+  cancelByKey: byKey.cancel,
+  releaseByKey: byKey.release,
+} satisfies Partial<Handlers>;
+
+async function page<View>(
+  { session, input, clock }: Request<T.Filter & T.Paging>,
+  viewOf: (message: PendingMessage) => View,
+): Promise<T.Page<View>> {
+  const { items, next } = await session.control.list(filterOf(input, clock.now()), pagingOf(input));
+  return defined({ messages: items.map(viewOf), next });
+}
+
+export function pagingOf({ limit = PAGE_DEFAULT, cursor }: T.Paging): Paging {
+  return { limit, cursor };
+}
+
+export function filterOf(input: T.Filter, now: number, path = ''): Filter {
+  const { state, queue, exchange, keyPrefix } = input;
+  if (queue !== undefined && exchange !== undefined) {
+    throw invalid(child(path, 'exchange'), 'cannot stand with queue; a message is in one lane');
+  }
+  // An unset variable in a script must not turn "cancel these keys" into "cancel all".
+  if (keyPrefix === '')
+    throw invalid(child(path, 'keyPrefix'), 'must not be empty; leave it out to choose every message');
+  const name = queue ?? exchange;
+  const instantOf = instantReader(input, now, path);
+  return defined<Filter>({
+    state,
+    lane: name === undefined ? undefined : { kind: queue === undefined ? 'exchange' : 'queue', name },
+    keyPrefix,
+    dueFrom: instantOf('dueFrom', input.dueFrom),
+    dueBefore: instantOf('dueBefore', input.dueBefore),
+  });
+}

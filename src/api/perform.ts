@@ -1,0 +1,64 @@
+/* Carries out the operations of `/v1`, for the HTTP server and for the embedded broker alike. */
+import type { Broker } from '../core/broker.ts';
+import type { Clock } from '../core/clock.ts';
+import { Refusal, Unavailable } from '../core/errors.ts';
+import { jobs } from './handlers/jobs.ts';
+import { pending } from './handlers/pending.ts';
+import { queues } from './handlers/queues.ts';
+import { receiving } from './handlers/receiving.ts';
+import type { Handlers, Request } from './handlers/request.ts';
+import { schedules } from './handlers/schedules.ts';
+import { scheduling } from './handlers/scheduling.ts';
+import { type Call, type Operation, type ResultOf, ROUTES } from './operations.ts';
+import { problem } from './problem.ts';
+import { SCHEMAS } from './schemas/operations.ts';
+import { name, object } from './schemas/parts.ts';
+import { validate } from './validate.ts';
+
+export interface Context {
+  readonly broker: Broker;
+  /** Who has logged in. */
+  readonly user: string;
+  /** For reading times, and for the end of a long poll. */
+  readonly clock: Clock;
+}
+
+const HANDLERS: Handlers = { ...scheduling, ...pending, ...queues, ...receiving, ...jobs, ...schedules };
+const Name = name('A name, key or id.');
+const Nothing = object({});
+
+/** Rejects with a `ProblemError`, or with the signal's reason. Anything else is a bug. */
+export async function perform<O extends Operation>(context: Context, call: Call<O>): Promise<ResultOf<O>> {
+  const { broker, user, clock } = context;
+  const { operation, vhost, idempotencyKey, signal } = call;
+  signal?.throwIfAborted();
+  const input: unknown = call.input === undefined ? {} : call.input;
+  validate(Name, vhost, 'vhost');
+  if (ROUTES[operation][1].includes('{name}')) validate(Name, call.name, 'name');
+  if (idempotencyKey !== undefined) validate(Name, idempotencyKey, 'Idempotency-Key');
+  validate(SCHEMAS[operation].input ?? Nothing, input);
+  try {
+    const session = broker.openSession(user, vhost);
+    const handle = HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>;
+    return await handle({ broker, session, clock, name: call.name ?? '', input, idempotencyKey, signal });
+  } catch (error) {
+    if (error instanceof Refusal) throw problem(error.code, error.message);
+    throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
+  }
+}
+
+/** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */
+export async function giveBack(
+  { broker, user }: Context,
+  call: Call,
+  { messages }: ResultOf<'receive'>,
+): Promise<void> {
+  if (messages.length === 0) return;
+  const receipts = messages.map(({ receipt }) => receipt);
+  try {
+    await broker.openSession(user, call.vhost).control.dispose(call.name ?? '', receipts, { action: 'unsent' });
+  } catch (error) {
+    // The queue has gone, or the broker is stopping and the leases will run out by themselves.
+    if (!(error instanceof Refusal || error instanceof Unavailable)) throw error;
+  }
+}

@@ -1,0 +1,111 @@
+/* The schemas of every operation. They check the input, and the OpenAPI document is made from them. */
+import Type, { type Static, type TSchema } from 'typebox';
+import type { InputOf, Operation, ResultOf } from '../operations.ts';
+import { STATUS_OF } from '../problem.ts';
+import { Job, JobInput } from './jobs.ts';
+import * as M from './messages.ts';
+import { choice, object, optional, text, whole } from './parts.ts';
+import * as Q from './queues.ts';
+import { Schedule, ScheduleInput } from './schedules.ts';
+
+export interface OperationSchema {
+  readonly summary: string;
+  readonly input?: TSchema;
+  readonly result?: TSchema;
+}
+
+const PagedFilter = object({ ...M.FILTER, ...M.PAGING });
+const Count = object({ count: whole('How many messages.') });
+
+const DEFINITIONS = {
+  schedule: { summary: 'Schedule a message', input: M.MessageInput, result: M.Accepted },
+  scheduleBatch: {
+    summary: 'Schedule up to 10,000 messages, all or nothing',
+    input: M.BatchInput,
+    result: object({ messages: Type.Array(M.Accepted) }),
+  },
+  list: {
+    summary: 'List pending messages by due time, or by key if there is a keyPrefix',
+    input: PagedFilter,
+    result: object({ messages: Type.Array(M.PendingMessage), next: M.Next }),
+  },
+  count: { summary: 'Count pending messages', input: M.Filter, result: Count },
+  getById: { summary: 'Inspect a pending message', result: M.PendingMessage },
+  rescheduleById: { summary: 'Give a pending message a new time', input: M.When, result: M.PendingMessage },
+  cancelById: { summary: 'Cancel a scheduled message, or discard a parked one' },
+  releaseById: { summary: 'Make a scheduled message due now, or replay a parked one', result: M.PendingMessage },
+  getByKey: { summary: 'Inspect the message that has this key', result: M.PendingMessage },
+  rescheduleByKey: {
+    summary: 'Give the message that has this key a new time',
+    input: M.When,
+    result: M.PendingMessage,
+  },
+  cancelByKey: { summary: 'Cancel the message that has this key' },
+  releaseByKey: { summary: 'Make the message that has this key due now', result: M.PendingMessage },
+  export: {
+    summary: 'List pending messages in the form that a batch restores exactly',
+    input: PagedFilter,
+    result: object({ messages: Type.Array(M.MessageInput), next: M.Next }),
+  },
+  getImport: {
+    summary: 'See how far an import is',
+    result: object({ done: whole('Rows done: 0 if it has not begun.') }),
+  },
+
+  listQueues: { summary: 'List queues', result: object({ queues: Type.Array(Q.QueueInfo) }) },
+  declareQueue: { summary: 'Declare a queue', input: Q.QueueInput, result: Q.QueueInfo },
+  getQueue: { summary: 'Inspect a queue', result: Q.QueueInfo },
+  deleteQueue: { summary: 'Delete a queue and the messages in it' },
+  purgeQueue: { summary: "Discard a queue's ready messages", result: Count },
+  receive: {
+    summary: 'Lease messages, and wait for them if asked to',
+    input: Q.ReceiveInput,
+    result: object({ messages: Type.Array(M.ReceivedMessage) }),
+  },
+  ack: { summary: 'Finish with messages', input: Q.Receipts, result: Q.Settled },
+  nack: { summary: 'Give messages back, to be retried or dead-lettered', input: Q.NackInput, result: Q.Settled },
+  extend: { summary: 'Renew leases', input: Q.ExtendInput, result: Q.Settled },
+
+  startJob: { summary: 'Change many messages in the background', input: JobInput, result: Job },
+  listJobs: { summary: 'List jobs that are running or ended within a day', result: object({ jobs: Type.Array(Job) }) },
+  getJob: { summary: "See a job's progress", result: Job },
+  stopJob: { summary: 'Stop a job, and keep what it has done', result: Job },
+
+  listSchedules: {
+    summary: 'List recurring schedules',
+    input: object(M.PAGING),
+    result: object({ schedules: Type.Array(Schedule), next: M.Next }),
+  },
+  putSchedule: { summary: 'Create or change a recurring schedule', input: ScheduleInput, result: Schedule },
+  getSchedule: { summary: 'Inspect a recurring schedule', result: Schedule },
+  deleteSchedule: { summary: 'Delete a recurring schedule' },
+  pauseSchedule: { summary: 'Pause a recurring schedule', result: Schedule },
+  resumeSchedule: { summary: 'Resume a recurring schedule', result: Schedule },
+
+  stats: { summary: "Count the vhost's messages by state", result: Q.Stats },
+  listLanes: { summary: 'List lanes with their counts', result: object({ lanes: Type.Array(Q.LaneInfo) }) },
+  listVhosts: { summary: 'List vhosts', result: object({ vhosts: Type.Array(Type.String()) }) },
+} satisfies Record<Operation, OperationSchema>;
+
+type Described<O extends Operation, Part extends string> =
+  (typeof DEFINITIONS)[O] extends Record<Part, infer S extends TSchema> ? Static<S> : undefined;
+/** Assignability alone would pass over an optional field that only one side has. */
+type Filled<T> = T extends object ? { [K in keyof T]-?: string extends K ? unknown : Filled<T[K]> } : T;
+type Same<A, B> = [A, B, Filled<A>, Filled<B>] extends [B, A, Filled<B>, Filled<A>] ? unknown : never;
+
+/** An operation whose schemas differ from its types fails to compile here. */
+export const SCHEMAS: Readonly<Record<Operation, OperationSchema>> = DEFINITIONS satisfies {
+  [O in Operation]: Same<Described<O, 'input'>, InputOf<O>> & Same<Described<O, 'result'>, ResultOf<O>>;
+};
+
+export const Problem = object(
+  {
+    type: text('Always `about:blank`.'),
+    title: text('The name of the status.'),
+    status: whole('The HTTP status.', 400, 599),
+    code: choice(Object.keys(STATUS_OF), 'Stable: branch on this.'),
+    detail: text('The cause and the remedy.'),
+    field: optional(text('The field at fault, such as `messages[3].delay`.')),
+  },
+  { title: 'Problem', description: 'RFC 9457.' },
+);

@@ -1,0 +1,47 @@
+/* Users' times, read by the core's one parser. */
+import type { When } from '../core/control/types.ts';
+import { formatDuration, parseDuration } from '../core/time/duration.ts';
+import { parseInstant } from '../core/time/instant.ts';
+import { tidy } from '../core/time/typed.ts';
+import { parseZone } from '../core/time/zone.ts';
+import { child, inField, invalid } from './fields.ts';
+import { problem } from './problem.ts';
+import type * as T from './types.ts';
+
+export function durationOf(field: string, input: T.Duration, maxMs = Number.POSITIVE_INFINITY): number {
+  const ms = inField(field, () => parseDuration(input));
+  if (ms <= maxMs) return ms;
+  throw problem('limit-exceeded', `${formatDuration(ms)} is over the limit of ${formatDuration(maxMs)}`, { field });
+}
+
+/** Checks the zone even if no time needs it. The result reads the instants that stand beside it. */
+export function instantReader(
+  { timezone }: { timezone?: string },
+  now: number,
+  path: string,
+): (name: string, input: T.Instant | undefined) => number | undefined {
+  if (timezone !== undefined) inField(child(path, 'timezone'), () => parseZone(tidy(timezone)));
+  return (name, input) =>
+    input === undefined ? undefined : inField(child(path, name), () => parseInstant(input, { now, timezone }));
+}
+
+export function whenOf(input: T.When, now: number, path = ''): When | undefined {
+  const [one, other] = (['delay', 'at', 'level'] as const).filter((name) => input[name] !== undefined);
+  if (other) throw invalid(child(path, other), `cannot stand with ${one}; give one of delay, at and level`);
+  const at = instantReader(input, now, path)('at', input.at);
+  if (at !== undefined) return { at };
+  if (input.delay !== undefined) return { delayMs: durationOf(child(path, 'delay'), input.delay) };
+  return input.level === undefined ? undefined : { level: input.level };
+}
+
+export function requireWhen(input: T.When, now: number): When {
+  const when = whenOf(input, now);
+  if (!when) throw invalid('delay', 'is missing; give the new time as one of delay, at and level');
+  return when;
+}
+
+export function timestampOf(instant: number): T.Timestamp;
+export function timestampOf(instant: number | undefined): T.Timestamp | undefined;
+export function timestampOf(instant: number | undefined): T.Timestamp | undefined {
+  return instant === undefined ? undefined : new Date(instant).toISOString();
+}

@@ -1,0 +1,48 @@
+/* Messages as `/v1` shows them. */
+import type { PendingMessage, ReceivedMessage } from '../core/control/types.ts';
+import { type ContentParts, newContent } from '../core/message/content.ts';
+import { present } from '../core/message/present.ts';
+import { lostContent, withoutPluginDelay } from './export.ts';
+import { defined } from './fields.ts';
+import { bodyFields } from './payload.ts';
+import { labelOf, propertyReader } from './properties.ts';
+import { timestampOf } from './times.ts';
+import type * as T from './types.ts';
+
+const RELEASED_KEY_HEADER = 'x-released-key';
+const readProperties = propertyReader(['x-due-at', RELEASED_KEY_HEADER, 'x-attempt']);
+
+export function pendingView(pending: PendingMessage): T.PendingMessage {
+  const { id, key, lane, reason, journey, content } = pending;
+  const fields = contentView(present({ content: newContent(content ?? lostContent(pending)), journey }));
+  return defined({
+    id,
+    key,
+    state: reason === undefined ? 'scheduled' : 'parked',
+    dueAt: timestampOf(pending.dueAt),
+    lane: { kind: lane.kind, name: lane.name },
+    queue: pending.onlyQueue ?? (lane.kind === 'queue' ? lane.name : undefined),
+    reason,
+    attempt: pending.cause === 'retry' && journey.retry ? journey.retry.deliveries + 1 : undefined,
+    ...fields,
+    headers: withoutPluginDelay(fields.headers) ?? {},
+  });
+}
+
+export function receivedView({ id, receipt, attempt, leaseUntil, dueAt, message }: ReceivedMessage): T.ReceivedMessage {
+  return defined({
+    id,
+    receipt,
+    attempt,
+    leaseUntil: timestampOf(leaseUntil),
+    dueAt: timestampOf(dueAt),
+    key: labelOf(message.properties, RELEASED_KEY_HEADER),
+    ...contentView(message),
+  });
+}
+
+type ContentView = T.Body & T.MessageProperties & Pick<T.ReceivedMessage, 'exchange' | 'routingKey' | 'headers'>;
+
+function contentView({ exchange, routingKey, properties, body }: ContentParts): ContentView {
+  return { exchange, routingKey, ...bodyFields(body), ...readProperties(properties) };
+}

@@ -1,0 +1,26 @@
+import { child, invalid } from '../api/fields.ts';
+import { problem } from '../api/problem.ts';
+
+/** The usual parsers keep one of two values, and turn bad UTF-8 into another name. This refuses both. */
+export function parseQuery(url: string): Record<string, string | number> {
+  const start = url.indexOf('?');
+  const values = new Map<string, string | number>();
+  for (const pair of start < 0 ? [] : url.slice(start + 1).split('&')) {
+    if (pair === '') continue;
+    const [name = '', ...rest] = pair.split('=').map(decode);
+    if (values.has(name)) throw invalid(child('', name), 'is in the query twice; give it once');
+    const value = rest.join('=');
+    // The only number in a query. An instant is read from its digits by the time parser.
+    values.set(name, name === 'limit' && /^\d{1,15}$/.test(value) ? Number(value) : value);
+  }
+  return Object.fromEntries(values);
+}
+
+function decode(text: string): string {
+  try {
+    if (/^[ -~]*$/.test(text)) return decodeURIComponent(text.replaceAll('+', ' '));
+  } catch {
+    // Refused below.
+  }
+  throw problem('bad-request', 'the query is not percent-encoded UTF-8; write % itself as %25');
+}
