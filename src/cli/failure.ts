@@ -71,3 +71,11 @@ export function failureOf(error: unknown): Failure {
   const remedy = code === 'unauthorized' ? `; check the user and password in --url or ${URL_VARIABLE}` : '';
   return new Failure(code, messageOf(error) + remedy, { field, outcomeUnknown: outcomeUnknown || undefined });
 }
+
+/** For `catch`: turns an error with this code into undefined. */
+export function ignoring(code: string): (error: unknown) => undefined {
+  return (error) => {
+    if (codeOf(error) !== code) throw error;
+    return undefined;
+  };
+}

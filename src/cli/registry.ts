@@ -1,4 +1,17 @@
 import type { CommandSpec } from './command.ts';
+import * as specs from './commands/specs.ts';
 
 /** Every command but `serve`, in the order of the help. The files that declare them import no code that runs them. */
-export const COMMANDS: readonly CommandSpec[] = [];
+export const COMMANDS: readonly CommandSpec[] = [
+  specs.DEMO,
+  specs.SEND,
+  specs.RECEIVE,
+  specs.LIST,
+  specs.SHOW,
+  specs.CANCEL,
+  specs.RESCHEDULE,
+  specs.REPLAY,
+  specs.STATS,
+  specs.QUEUES,
+  specs.SCHEDULES,
+];

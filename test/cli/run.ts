@@ -44,3 +44,8 @@ export function startCli(args, { env = {}, terminal = false, input, stdout } = {
 export function tarry(broker, args, options = {}) {
   return startCli(args, { ...options, env: { TARRY_URL: httpUrl(broker), ...options.env } }).ended;
 }
+
+/** Splits a command line at spaces, except within quotes. */
+export function words(line) {
+  return [...line.matchAll(/"([^"]*)"|'([^']*)'|([^ ]+)/g)].map(([, double, single, bare]) => double ?? single ?? bare);
+}

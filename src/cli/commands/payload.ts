@@ -1,0 +1,113 @@
+/* From the flags of `send` and `schedules add` to a message. */
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
+import type { Body, Headers, HeaderValue, Payload, When } from '../../api/types.ts';
+import { messageOf } from '../../core/errors.ts';
+import { BODY_BYTES_MAX } from '../../core/limits.ts';
+import type { Context } from '../command.ts';
+import { Failure, usage } from '../failure.ts';
+import { atMostOne, defined, wholeNumber } from '../flags.ts';
+import { destination, shellWord } from './present.ts';
+
+type Passed = 'queue' | 'exchange' | 'routingKey' | 'group' | 'contentType' | 'ttl';
+type Ids = 'messageId' | 'correlationId' | 'replyTo';
+
+export interface PayloadFlags extends Pick<Payload, Passed | Ids>, Body {
+  bodyFile?: string;
+  header?: string[];
+  priority?: string;
+}
+
+export interface WhenFlags {
+  delay?: string;
+  at?: string;
+  level?: string;
+}
+
+export function whenOf(flags: WhenFlags, timezone: string): When {
+  atMostOne(flags, 'delay', 'at', 'level');
+  const { delay, at } = flags;
+  return defined({ delay, at, level: wholeNumber('--level', flags.level), timezone: at && timezone });
+}
+
+export async function payloadOf(
+  context: Context,
+  flags: PayloadFlags,
+  positional: string | undefined,
+): Promise<Payload> {
+  const { queue, exchange, routingKey, group, contentType, ttl, messageId, correlationId, replyTo } = flags;
+  atMostOne(flags, 'queue', 'exchange');
+  atMostOne(flags, 'queue', 'routingKey');
+  if ((queue ?? exchange) === undefined) throw usage('say where it goes, with --queue or --exchange');
+  return defined({
+    ...{ queue, exchange, routingKey, group, contentType, ttl, messageId, correlationId, replyTo },
+    priority: wholeNumber('--priority', flags.priority, 0),
+    headers: flags.header && tableOf('--header', flags.header, (text) => text),
+    ...(await bodyOf(context, flags, positional)),
+  });
+}
+
+/** Reads `name=value`, whose value goes through `plain`, and `name:=JSON`. */
+export function tableOf(flag: string, given: readonly string[], plain: (text: string) => HeaderValue): Headers {
+  const table = new Map<string, HeaderValue>();
+  for (const pair of given) {
+    const [, name, isJson, text = ''] = /^([^=]+?)(:?)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined) throw usage(`${flag} is "${pair}"; write it as name=value`);
+    if (table.has(name)) throw usage(`${flag} gives ${name} twice; give it once`);
+    table.set(name, isJson ? parseJson(`${flag} ${name}`, text) : plain(text));
+  }
+  return Object.fromEntries(table);
+}
+
+function parseJson(what: string, text: string): HeaderValue {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw usage(`${what} has := but its value is not JSON; use = for text`);
+  }
+}
+
+async function bodyOf(context: Context, flags: PayloadFlags, positional: string | undefined): Promise<Body> {
+  const { body, bodyBase64, bodyFile } = flags;
+  atMostOne(flags, 'body', 'bodyBase64', 'bodyFile');
+  if (positional !== undefined && (body ?? bodyBase64 ?? bodyFile) !== undefined) {
+    throw usage('the body is given twice; quote a value that has spaces in it');
+  }
+  if (bodyBase64 !== undefined) return { bodyBase64 };
+  if (body !== undefined) return { body };
+  if (positional !== undefined && positional !== '-') return { body: positional };
+  if ((bodyFile ?? positional) === undefined && context.stdin.isTTY) {
+    throw usage('give a body: as an argument, with --body or --body-file, or on stdin');
+  }
+  const bytes = await readBody(context, bodyFile === '-' ? undefined : bodyFile);
+  return isUtf8(bytes) ? { body: bytes.toString() } : { bodyBase64: bytes.toString('base64') };
+}
+
+async function readBody({ stdin, signal }: Context, path: string | undefined): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of addAbortSignal(signal, path === undefined ? stdin : createReadStream(path))) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > BODY_BYTES_MAX) break;
+    }
+  } catch (error) {
+    if (signal.aborted) throw new Failure('interrupted', 'interrupted; nothing was sent');
+    throw usage(`cannot read the body from ${path ?? 'stdin'}: ${messageOf(error)}`);
+  }
+  if (size <= BODY_BYTES_MAX) return Buffer.concat(chunks);
+  throw new Failure(
+    'limit-exceeded',
+    `the body is over the limit of ${BODY_BYTES_MAX / 2 ** 20} MiB; send a reference to it`,
+  );
+}
+
+/** What to do about a destination that has no route. */
+export function routeRemedy(payload: Payload): string {
+  const { queue, exchange, routingKey = '' } = payload;
+  if (exchange)
+    return `bind a queue to ${destination(payload)}, and then run: tarry replay --exchange ${shellWord(exchange)}`;
+  return `create the queue with: tarry queues declare ${shellWord(queue ?? routingKey)}`;
+}

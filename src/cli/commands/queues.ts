@@ -1,0 +1,127 @@
+import type { Headers, HeaderValue, QueueInfo } from '../../api/types.ts';
+import { parseDuration } from '../../core/time/duration.ts';
+import type { Context } from '../command.ts';
+import { confirm } from '../confirm.ts';
+import { ignoring, usage } from '../failure.ts';
+import { defined } from '../flags.ts';
+import { fields, table } from '../table.ts';
+import { count } from '../words.ts';
+import { tableOf } from './payload.ts';
+import { labelled, pairs, shellWord } from './present.ts';
+import { countColumns } from './stats.ts';
+
+interface DeclareFlags {
+  retryDelays?: string;
+  ttl?: string;
+  deadLetterQueue?: string;
+  arg?: string[];
+}
+
+export async function listQueues(context: Context): Promise<void> {
+  const { out, signal } = context;
+  const queues = await (await context.connect()).queues.list({ signal });
+  const layout = table<QueueInfo>(
+    [
+      { title: 'QUEUE', cell: ({ name }) => name },
+      ...countColumns('scheduled', 'ready', 'leased', 'parked', 'consumers'),
+      { title: 'ARGUMENTS', cell: (queue) => pairs(queue.arguments).join(' '), cut: true },
+    ],
+    context.stdout.columns,
+  );
+  await out.result({ queues }, layout(queues)).catch(ignoring('closed-pipe'));
+  if (queues.length === 0) out.note('There are no queues. Create one with: tarry queues declare NAME');
+}
+
+export async function showQueue(context: Context, _flags: object, name: string): Promise<void> {
+  const queue = await (await context.connect()).queues.get(name, { signal: context.signal });
+  const kind = [
+    queue.durable ? 'durable' : 'transient',
+    queue.exclusive && 'exclusive',
+    queue.autoDelete && 'auto-delete',
+  ];
+  const lines = fields([
+    ['Queue', `${queue.name} (${kind.filter(Boolean).join(', ')})`],
+    ['Scheduled', count(queue.scheduled)],
+    ['Ready', count(queue.ready)],
+    ['Leased', count(queue.leased)],
+    ['Parked', count(queue.parked)],
+    ['Consumers', count(queue.consumers)],
+    ...labelled('Arguments', pairs(queue.arguments)),
+  ]);
+  await context.out.result(queue, lines);
+}
+
+export async function declareQueue(context: Context, flags: DeclareFlags, name: string): Promise<void> {
+  const { out, signal } = context;
+  const dead = flags.deadLetterQueue;
+  if (dead === name) throw usage('a queue cannot be its own --dead-letter-queue; use --retry-delays to try again');
+  const input = { arguments: argumentsOf(flags) };
+  const { queues } = await context.connect();
+  const isMissing = async (each: string): Promise<boolean> =>
+    (await queues.get(each, { signal }).catch(ignoring('not-found'))) === undefined;
+
+  const isNew = await isMissing(name);
+  // First, so that arguments that are refused leave no dead-letter queue behind.
+  const queue = await queues.declare(name, input, { signal });
+  const lines = [isNew ? `Declared queue ${name}.` : `Queue ${name} exists already.`];
+  if (dead !== undefined && (await isMissing(dead))) {
+    await queues.declare(dead, {}, { signal });
+    lines.push(`Declared queue ${dead}, for its dead letters.`);
+  }
+  await out.result(queue, lines);
+  if (queue.parked > 0)
+    out.note(`To deliver ${count(queue.parked, 'parked message')}, run: tarry replay --queue ${shellWord(name)}`);
+}
+
+function argumentsOf({ retryDelays, ttl, deadLetterQueue, arg = [] }: DeclareFlags): Headers {
+  const raw = tableOf('--arg', arg, typed);
+  const named = defined({
+    'x-retry-delays': retryDelays,
+    'x-message-ttl': ttl && parseDuration(ttl),
+    'x-dead-letter-exchange': deadLetterQueue && '',
+    'x-dead-letter-routing-key': deadLetterQueue,
+  }) as Headers;
+  const twice = Object.keys(named).find((each) => Object.hasOwn(raw, each));
+  if (twice !== undefined) throw usage(`--arg gives ${twice}, which another flag sets too; give it once`);
+  return { ...named, ...raw };
+}
+
+/** The broker checks the types of arguments, and most are numbers. */
+function typed(text: string): HeaderValue {
+  return /^(?:0|-?[1-9]\d{0,14}|true|false)$/.test(text) ? JSON.parse(text) : text;
+}
+
+export async function purgeQueue(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {
+  const { out, signal } = context;
+  const { queues } = await context.connect();
+  const queue = await queues.get(name, { signal });
+  if (queue.ready > 0)
+    await confirm(context, `remove ${count(queue.ready, 'ready message')} from queue ${name}`, flags);
+  // What arrives in an empty queue meanwhile was never agreed to.
+  const purged = queue.ready > 0 ? await queues.purge(name, { signal }) : 0;
+  await out.result({ count: purged }, [`Removed ${count(purged, 'ready message')} from queue ${name}.`]);
+  noteWhatStays(context, queue);
+}
+
+export async function deleteQueue(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {
+  const { out, signal } = context;
+  const { queues } = await context.connect();
+  const queue = await queues.get(name, { signal });
+  const held = queue.ready + queue.leased;
+  if (held + queue.consumers + queue.scheduled > 0) {
+    const users = queue.consumers > 0 ? `, and cut off ${count(queue.consumers, 'consumer')}` : '';
+    const waiting =
+      queue.scheduled > 0 ? `, and leave ${count(queue.scheduled, 'scheduled message')} with no route` : '';
+    await confirm(context, `delete queue ${name} with ${count(held, 'message')} in it${users}${waiting}`, flags);
+  }
+  await queues.delete(name, { signal });
+  await out.result({ deleted: true, name }, [`Deleted queue ${name}.`]);
+  noteWhatStays(context, queue);
+}
+
+function noteWhatStays({ out }: Context, { name, scheduled, parked }: QueueInfo): void {
+  if (scheduled + parked === 0) return;
+  out.note(
+    `That leaves ${count(scheduled + parked, 'pending message')}. To remove those too: tarry cancel --queue ${shellWord(name)}`,
+  );
+}
