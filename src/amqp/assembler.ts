@@ -2,7 +2,7 @@ import { Refusal } from '../core/errors.ts';
 import { BODY_BYTES_MAX } from '../core/limits.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import { Properties } from '../core/message/properties.ts';
-import { FRAME, type Frame, readContentHeader } from './codec/frames.ts';
+import { BASIC_CLASS, type ContentHeader, FRAME, type Frame, readContentHeader } from './codec/frames.ts';
 import { type Method, readMethod } from './codec/methods.ts';
 import { AmqpError } from './errors.ts';
 import type { Link } from './link.ts';
@@ -30,7 +30,10 @@ export class Assembler {
   /** Only for a body of several frames. */
   #body: Buffer | undefined;
   #filled = 0;
+  #heldBytes = 0;
   #skipping = false;
+  /** A transaction keeps its messages for long, and each would keep the whole chunk that it was read in. */
+  #copying = false;
 
   constructor(link: Link) {
     this.#link = link;
@@ -45,9 +48,11 @@ export class Assembler {
     if (type === FRAME.method) {
       if (this.#method) throw unexpected('a method', this.#properties ? 'the rest of a body' : 'a content header');
       const method = readMethod(payload);
+      this.#copying ||= method.name === 'tx.select';
       if (method.name !== 'basic.publish') return method;
+      if (this.#skipping) return undefined;
+      this.#method = method;
       if (method.immediate) throw new AmqpError('NOT_IMPLEMENTED', 'immediate=true');
-      if (!this.#skipping) this.#method = method;
       return undefined;
     }
     if (this.#skipping) return undefined;
@@ -65,14 +70,17 @@ export class Assembler {
     this.#reset();
   }
 
-  #header({ bodyBytes, properties }: { bodyBytes: number; properties: Buffer }): Publication | undefined {
+  #header({ classId, bodyBytes, properties }: ContentHeader): Publication | undefined {
+    if (classId !== BASIC_CLASS)
+      throw unexpected(`one for class ${classId}`, `a content header for class ${BASIC_CLASS}`);
     if (bodyBytes > BODY_BYTES_MAX) {
       throw new Refusal(
         'limit-exceeded',
         `message size ${bodyBytes} is larger than the limit of ${BODY_BYTES_MAX} bytes`,
       );
     }
-    this.#properties = Properties.parse(properties);
+    this.#properties = Properties.parse(this.#kept(properties));
+    this.#hold(properties.length);
     this.#bodyBytes = bodyBytes;
     return bodyBytes === 0 ? this.#finish(NO_BODY) : undefined;
   }
@@ -84,9 +92,9 @@ export class Assembler {
         `a body is longer than the ${this.#bodyBytes} bytes that its header announced`,
       );
     }
-    if (part.length === this.#bodyBytes) return this.#finish(part);
+    if (part.length === this.#bodyBytes) return this.#finish(this.#kept(part));
     if (!this.#body) {
-      this.#link.held(this.#bodyBytes);
+      this.#hold(this.#bodyBytes);
       this.#body = Buffer.allocUnsafe(this.#bodyBytes);
     }
     this.#filled += part.copy(this.#body, this.#filled);
@@ -100,8 +108,21 @@ export class Assembler {
     return { name, exchange, routingKey, mandatory, properties, body };
   }
 
+  #kept(bytes: Buffer): Buffer {
+    if (!this.#copying) return bytes;
+    const copy = Buffer.allocUnsafeSlow(bytes.length);
+    bytes.copy(copy);
+    return copy;
+  }
+
+  #hold(bytes: number): void {
+    this.#link.held(bytes);
+    this.#heldBytes += bytes;
+  }
+
   #reset(): void {
-    if (this.#body) this.#link.held(-this.#body.length);
+    this.#link.held(-this.#heldBytes);
+    this.#heldBytes = 0;
     this.#method = undefined;
     this.#properties = undefined;
     this.#body = undefined;

@@ -42,7 +42,6 @@ export class Channel {
     this.#handlers = new Handlers(id, link, (error) => this.#fail(error, 'basic.publish'));
   }
 
-  /** Throws what must close the connection. */
   receive(frame: Frame): void {
     this.#frameBytes += frame.payload.end - frame.payload.at;
     const task = this.#assemble(frame);
@@ -62,15 +61,22 @@ export class Channel {
     this.#handlers.publisher.sendAcks();
   }
 
+  /** Forgets what the client has said and the channel has not begun. None of that has been answered. */
+  dropBacklog(): void {
+    const dropped = this.#backlog.splice(0);
+    this.#link.waiting(-dropped.reduce((sum, { bytes }) => sum + bytes, 0));
+  }
+
   #assemble(frame: Frame): Task | undefined {
     try {
       return this.#assembler.add(frame);
     } catch (thrown) {
       const error = AmqpError.from(thrown);
-      if (!error.closesOnlyChannel) throw error;
       const method = this.#assembler.inMessage ? 'basic.publish' : undefined;
       this.#assembler.skipMessages();
-      return { name: 'fault', error, method };
+      if (error.closesOnlyChannel) return { name: 'fault', error, method };
+      this.#link.fail(error, method);
+      return undefined;
     }
   }
 
@@ -80,6 +86,9 @@ export class Channel {
       if (this.#state === 'failed' && (task.name === 'channel.close' || task.name === 'channel.close-ok')) {
         this.#state = 'closed';
         this.#finishClosing(task.name === 'channel.close');
+      } else if (this.#state === 'closed' && task.name === 'channel.open') {
+        const error = new AmqpError('CHANNEL_ERROR', `channel ${this.#id} was opened again before its close-ok`);
+        this.#link.fail(error, task.name);
       }
       return true;
     }
@@ -99,7 +108,10 @@ export class Channel {
 
   #handle(method: Incoming): void {
     try {
-      const pending = this.#handlers.handle(method);
+      const pending =
+        method.name === 'basic.get'
+          ? this.#link.gets.run(() => this.#handlers.handle(method))
+          : this.#handlers.handle(method);
       if (pending) this.#occupy(pending.catch((error) => this.#fail(error, method.name)));
     } catch (error) {
       this.#fail(error, method.name);

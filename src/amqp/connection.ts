@@ -11,10 +11,11 @@ import { Channel } from './channel.ts';
 import { FRAME, type Frame, PROTOCOL_HEADER } from './codec/frames.ts';
 import { type Method, type MethodName, readMethod } from './codec/methods.ts';
 import { AmqpError } from './errors.ts';
+import { GetTurns } from './get-turns.ts';
 import { greeting, handshake, type Terms } from './handshake.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { Intake } from './intake.ts';
-import { CLOSE_TIMEOUT_MS, HELD_BYTES_MAX } from './limits.ts';
+import { CLOSE_TIMEOUT_MS, HELD_BYTES_MAX, STOP_GRACE_MS } from './limits.ts';
 import type { Link } from './link.ts';
 import { Output } from './output.ts';
 
@@ -35,10 +36,15 @@ export class Connection {
   readonly #log: Log;
   readonly #output: Output;
   readonly #intake: Intake;
+  readonly #gets: GetTurns;
   readonly #handshake: Generator<undefined, Terms, Method>;
   readonly #channels = new Map<number, Channel>();
   #link: Link | undefined;
   #heldBytes = 0;
+  #speaksAmqp = false;
+  /** Our `connection.close`, if we have cause for one. */
+  #reason: Method | undefined;
+  #reasonSent = false;
   /** Set when closing begins. */
   #released: Promise<void> | undefined;
   /** The deadline of the handshake, then the heartbeat, then the deadline of closing. */
@@ -49,10 +55,11 @@ export class Connection {
     this.#options = options;
     this.#log = withFields(options.log, { peer: `${socket.remoteAddress}:${socket.remotePort}` });
     this.#output = new Output(socket);
+    this.#gets = new GetTurns(this.#output);
     this.#intake = new Intake(socket, this.#output, {
       greeted: (speaksAmqp) => this.#greeted(speaksAmqp),
       frame: (frame) => this.#receive(frame),
-      broken: (error) => this.close(AmqpError.from(error), undefined, { hangUp: true }),
+      broken: (error) => this.#close(AmqpError.from(error), undefined, { hangUp: true }),
       blocked: (blocked) => this.#blocked(blocked),
     });
     this.#handshake = handshake(options.broker, isLoopback(socket.remoteAddress), (method) => this.#send(method));
@@ -64,6 +71,9 @@ export class Connection {
     const ended = deferred();
     this.ended = ended.promise;
     socket.on('error', (error) => this.#log.debug({}, `connection lost: ${error.message}`));
+    socket.on('drain', () => this.#gets.review());
+    // Our side ends by itself once all is written, which never happens if the client has stopped reading too.
+    socket.on('end', () => this.#setCloseDeadline());
     socket.on('close', () => {
       // A client may publish and hang up without waiting. What has reached us still counts, if there is room for it.
       if (options.broker.diskLow) this.#intake.discard();
@@ -73,19 +83,31 @@ export class Connection {
     });
   }
 
+  /** Ends the connection because the broker is stopping, within a time that the client cannot stretch. */
+  stop(reason: AmqpError): void {
+    if (!this.#speaksAmqp) this.#socket.destroy();
+    else if (!this.#released) this.#close(reason, undefined, { quietly: true });
+    const cancel = this.#options.clock.after(STOP_GRACE_MS, () => {
+      for (const channel of this.#channels.values()) channel.dropBacklog();
+    });
+    void this.ended.then(cancel);
+  }
+
   /** Confirms what is on its way, tells the client why, and ends. With `hangUp` its answer is not waited for. */
-  close(error: AmqpError, method?: MethodName, { hangUp = false } = {}): void {
-    if (this.#released) return;
+  #close(error: AmqpError, method?: MethodName, { hangUp = false, quietly = false } = {}): void {
+    if (this.#reason) return;
     const fields = error.closeFields(method);
     if (error.cause) this.#log.error({ err: error.cause, method }, 'connection closed by an internal error');
-    else if (error.reply !== 'CONNECTION_FORCED') {
+    else if (!quietly) {
       this.#log.warn({ code: fields.replyCode, method }, `connection closed: ${error.message}`);
     }
-    void this.#release().then(() => this.#sayLast({ name: 'connection.close', ...fields }, hangUp));
+    this.#reason = { name: 'connection.close', ...fields };
+    void this.#release().then(() => this.#sayLast({ hangUp }));
     this.#intake.unthrottle();
   }
 
   #greeted(speaksAmqp: boolean): void {
+    this.#speaksAmqp = speaksAmqp;
     if (speaksAmqp) {
       this.#send(greeting(this.#options.version));
       return;
@@ -102,20 +124,16 @@ export class Connection {
       if (frame.type !== FRAME.method) throw new AmqpError('UNEXPECTED_FRAME', 'channel 0 carries no content');
       this.#control(readMethod(frame.payload));
     } else if (!this.#released) {
-      try {
-        const channel = this.#channels.get(frame.channel);
-        if (channel) channel.receive(frame);
-        else this.#openChannel(frame);
-      } catch (error) {
-        this.close(AmqpError.from(error));
-      }
+      const channel = this.#channels.get(frame.channel);
+      if (channel) channel.receive(frame);
+      else this.#openChannel(frame);
     }
   }
 
   #control(method: Method): void {
     if (method.name === 'connection.close') {
       this.#intake.discard();
-      void this.#release().then(() => this.#sayLast({ name: 'connection.close-ok' }, true));
+      void this.#release().then(() => this.#sayLast({ hangUp: true, answer: true }));
     } else if (this.#released) {
       if (method.name === 'connection.close-ok') this.#socket.end();
     } else if (!this.#link) {
@@ -123,16 +141,18 @@ export class Connection {
         const step = this.#handshake.next(method);
         if (step.done) this.#open(step.value);
       } catch (error) {
-        this.close(AmqpError.from(error), method.name);
+        this.#close(AmqpError.from(error), method.name);
       }
     } else if (method.name === 'connection.update-secret') {
-      this.close(
+      this.#close(
         new AmqpError('NOT_IMPLEMENTED', 'a password does not expire, so there is no secret to update'),
         method.name,
       );
     } else if (method.name !== 'connection.blocked' && method.name !== 'connection.unblocked') {
-      const reply = method.name.startsWith('connection.') ? 'COMMAND_INVALID' : 'CHANNEL_ERROR';
-      this.close(new AmqpError(reply, `${method.name} cannot be sent on channel 0 of an open connection`), method.name);
+      this.#close(
+        new AmqpError('CHANNEL_ERROR', `${method.name} cannot be sent on channel 0 of an open connection`),
+        method.name,
+      );
     }
   }
 
@@ -146,10 +166,11 @@ export class Connection {
     this.#link = {
       terms,
       output,
+      gets: this.#gets,
       log: withFields(this.#log, { vhost: session.vhost }),
       waiting: (change) => intake.waiting(change),
       held: (change) => this.#hold(change),
-      fail: (error, method) => this.close(error, method),
+      fail: (error, method) => this.#close(error, method),
       channelClosed: (id) => this.#channels.delete(id),
     };
     this.#link.log.debug({ user: session.user }, 'connection opened');
@@ -162,16 +183,23 @@ export class Connection {
 
   #openChannel({ type, channel: id, payload }: Frame): void {
     const link = this.#link;
-    if (!link) throw new AmqpError('CHANNEL_ERROR', `channel ${id} was used before the connection was open`);
-    const name = type === FRAME.method ? readMethod(payload).name : 'content';
-    // When both sides close a channel at once, the client's answer comes after the channel has gone.
-    if (name === 'channel.close-ok') return;
-    if (name !== 'channel.open')
-      throw new AmqpError('CHANNEL_ERROR', `expected channel.open on channel ${id}, got ${name}`);
-    if (id > link.terms.channelMax)
-      throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${link.terms.channelMax}`);
-    this.#channels.set(id, new Channel(id, link));
-    this.#output.method(id, { name: 'channel.open-ok' });
+    let name: MethodName | undefined;
+    try {
+      if (!link) throw new AmqpError('CHANNEL_ERROR', `channel ${id} was used before the connection was open`);
+      name = type === FRAME.method ? readMethod(payload).name : undefined;
+      // When both sides close a channel at once, the client's answer comes after the channel has gone.
+      if (name === 'channel.close-ok') return;
+      if (name !== 'channel.open') {
+        const reply = name ? 'CHANNEL_ERROR' : 'UNEXPECTED_FRAME';
+        throw new AmqpError(reply, `expected channel.open on channel ${id}, got ${name ?? 'content'}`);
+      }
+      if (id > link.terms.channelMax)
+        throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${link.terms.channelMax}`);
+      this.#channels.set(id, new Channel(id, link));
+      this.#output.method(id, { name: 'channel.open-ok' });
+    } catch (error) {
+      this.#close(AmqpError.from(error), name);
+    }
   }
 
   #hold(change: number): void {
@@ -190,6 +218,7 @@ export class Connection {
   }
 
   #release(): Promise<void> {
+    this.#gets.end();
     // Deferred by a turn, so that it is set before any channel can report a failure of its own.
     this.#released ??= Promise.resolve()
       .then(() => Promise.all(Array.from(this.#channels.values(), (channel) => channel.end())))
@@ -199,11 +228,18 @@ export class Connection {
     return this.#released;
   }
 
-  #sayLast(method: Method, hangUp: boolean): void {
+  /** Our reason comes first even if the client closed first, or it would take close-ok for a sign that all went well. */
+  #sayLast({ hangUp, answer = false }: { hangUp: boolean; answer?: boolean }): void {
     if (this.#socket.destroyed) return;
-    this.#send(method);
+    if (this.#reason && !this.#reasonSent) this.#send(this.#reason);
+    this.#reasonSent = true;
+    if (answer) this.#send({ name: 'connection.close-ok' });
     this.#output.flush();
     if (hangUp) this.#socket.end();
+    this.#setCloseDeadline();
+  }
+
+  #setCloseDeadline(): void {
     this.#cancelTimer();
     this.#cancelTimer = this.#options.clock.after(CLOSE_TIMEOUT_MS, () => this.#socket.destroy());
   }

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Gate } from '../core/engine/gate.ts';
 import { FRAME, type Frame, FrameReader, PROTOCOL_HEADER } from './codec/frames.ts';
-import { HANDSHAKE_FRAME_MAX, UNSENT_BYTES_MAX, WAITING_BYTES_MAX } from './limits.ts';
+import { HANDSHAKE_FRAME_MAX, WAITING_BYTES_MAX } from './limits.ts';
 import type { Output } from './output.ts';
 
 export interface IntakeEvents {
@@ -25,7 +25,7 @@ export class Intake {
   /** The frame that is waiting to go in. */
   #next: Frame | undefined;
   #waitingBytes = 0;
-  #heard = false;
+  #bytesHeard = 0;
   #blocked = false;
   #pumping = false;
   #mode: 'throttled' | 'unthrottled' | 'discarding' = 'throttled';
@@ -40,8 +40,10 @@ export class Intake {
 
   /** Whether the client has sent anything since the last call. It is not blamed for a wait that the broker imposed. */
   takeHeard(): boolean {
-    const heard = this.#heard || (this.#next !== undefined && !this.#clientIsBehind);
-    this.#heard = false;
+    // This count also has the heartbeats that wait in a paused socket.
+    const { bytesRead } = this.#socket;
+    const heard = bytesRead > this.#bytesHeard || (this.#next !== undefined && !this.#output.clientIsBehind);
+    this.#bytesHeard = bytesRead;
     return heard;
   }
 
@@ -63,12 +65,7 @@ export class Intake {
     this.unthrottle();
   }
 
-  get #clientIsBehind(): boolean {
-    return this.#output.unsentBytes > UNSENT_BYTES_MAX;
-  }
-
   #receive(chunk: Buffer): void {
-    this.#heard = true;
     if (this.#mode === 'discarding') return;
     if (!this.#greeting) this.reader.push(chunk);
     else {
@@ -104,7 +101,7 @@ export class Intake {
 
   #mustWait(frame: Frame): boolean {
     if (this.#mode !== 'throttled') return false;
-    if (this.#waitingBytes >= WAITING_BYTES_MAX || this.#clientIsBehind) return true;
+    if (this.#waitingBytes >= WAITING_BYTES_MAX || this.#output.clientIsBehind) return true;
     // Only a connection that publishes is held at the gate, so that consumers can go on making room.
     const { gate } = this;
     if (frame.type !== FRAME.header || !gate) return false;

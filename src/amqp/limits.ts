@@ -20,5 +20,9 @@ export const HELD_BYTES_MAX = 128 << 20;
 export const OUTLET_BYTES = 2 << 20;
 /** A client that lets this much pile up, in replies and returns, is not read until it reads. */
 export const UNSENT_BYTES_MAX = 40 << 20;
+/** `basic.get` requests under way on one connection, each of which may add a whole message to what is unsent. */
+export const GETS_AT_ONCE_MAX = 4;
+/** How long a stop goes on with the methods that a client has lined up. Each may take a sync of its own. */
+export const STOP_GRACE_MS = 1000;
 /** How long a client has to answer `connection.close` and take what is left. */
 export const CLOSE_TIMEOUT_MS = 3000;

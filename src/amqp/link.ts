@@ -1,6 +1,7 @@
 import type { Log } from '../core/log.ts';
 import type { MethodName } from './codec/methods.ts';
 import type { AmqpError } from './errors.ts';
+import type { GetTurns } from './get-turns.ts';
 import type { Terms } from './handshake.ts';
 import type { Output } from './output.ts';
 
@@ -8,6 +9,7 @@ import type { Output } from './output.ts';
 export interface Link {
   readonly terms: Terms;
   readonly output: Output;
+  readonly gets: GetTurns;
   readonly log: Log;
   /** Counts bytes that wait for the broker, and will go by themselves. The socket is not read while there are too many. */
   waiting(change: number): void;

@@ -29,7 +29,7 @@ export class AmqpListener {
       ? new AmqpError('INTERNAL_ERROR', `the broker has stopped: ${failure.message}`)
       : new AmqpError('CONNECTION_FORCED', 'the broker is shutting down');
     const connections = [...this.#connections];
-    for (const connection of connections) connection.close(reason);
+    for (const connection of connections) connection.stop(reason);
     await Promise.all(connections.map(({ ended }) => ended));
   }
 }

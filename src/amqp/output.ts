@@ -4,7 +4,10 @@ import { Window } from '../core/consuming/window.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import { writeContentFrames, writeHeartbeatFrame, writeMethodFrame } from './codec/frames.ts';
 import type { Method } from './codec/methods.ts';
-import { FRAME_MAX, OUTLET_BYTES } from './limits.ts';
+import { FRAME_MAX, OUTLET_BYTES, UNSENT_BYTES_MAX } from './limits.ts';
+
+/** A write that waits in a socket costs far more memory than a small reply has bytes, so those are gathered up to this. */
+const QUEUED_WRITE_BYTES_MIN = 64 << 10;
 
 /** Gathers the frames of one turn of the event loop into one write. */
 export class Output {
@@ -14,6 +17,7 @@ export class Output {
   readonly outlet = new Window(OUTLET_BYTES);
   readonly #socket: Socket;
   #writer: ByteWriter | undefined;
+  #scheduled = false;
   #lastLength = 0;
   #outletBytes = 0;
   #beforeWrite: (() => void)[] = [];
@@ -23,8 +27,9 @@ export class Output {
     this.#socket = socket;
   }
 
-  get unsentBytes(): number {
-    return this.#socket.writableLength + (this.#writer?.length ?? 0);
+  /** The socket's `drain` follows, if the client ever catches up. */
+  get clientIsBehind(): boolean {
+    return this.#socket.writableLength + (this.#writer?.length ?? 0) > UNSENT_BYTES_MAX;
   }
 
   method(channel: number, method: Method): void {
@@ -73,6 +78,7 @@ export class Output {
     const done = (sent: boolean): void => {
       this.outlet.giveBack(outletBytes);
       for (const callback of callbacks) callback(sent);
+      if (this.#writer) this.#schedule();
     };
     this.wrote = true;
     if (!this.#socket.writable) done(false);
@@ -81,10 +87,19 @@ export class Output {
   }
 
   #open(): ByteWriter {
-    if (!this.#writer) {
-      this.#writer = new ByteWriter(Math.min(Math.max(256, this.#lastLength), 1 << 18));
-      process.nextTick(() => this.flush());
-    }
+    this.#writer ??= new ByteWriter(Math.min(Math.max(256, this.#lastLength), 1 << 18));
+    this.#schedule();
     return this.#writer;
+  }
+
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    process.nextTick(() => {
+      this.#scheduled = false;
+      // What is kept back is looked at again when the write ahead of it ends.
+      const mustQueue = this.#socket.writable && this.#socket.writableLength > 0;
+      if (!mustQueue || (this.#writer?.length ?? 0) >= QUEUED_WRITE_BYTES_MIN) this.flush();
+    });
   }
 }

@@ -14,7 +14,7 @@ export type FrameType = (typeof FRAME)[keyof typeof FRAME];
 const PREFIX_BYTES = 7;
 export const FRAME_OVERHEAD_BYTES = PREFIX_BYTES + 1;
 const FRAME_END = 0xce;
-const BASIC_CLASS = 60;
+export const BASIC_CLASS = 60;
 const NOTHING: Buffer = Buffer.alloc(0);
 
 export interface Frame {
@@ -89,11 +89,16 @@ function frameIn(bytes: Buffer, at: number, length: number): Frame {
   };
 }
 
-export function readContentHeader(payload: ByteReader): { bodyBytes: number; properties: Buffer } {
+export interface ContentHeader {
+  readonly classId: number;
+  readonly bodyBytes: number;
+  readonly properties: Buffer;
+}
+
+export function readContentHeader(payload: ByteReader): ContentHeader {
   const classId = payload.u16();
-  if (classId !== BASIC_CLASS) throw new Malformed(`a content header is for class ${classId}, not ${BASIC_CLASS}`);
   payload.skip(2);
-  return { bodyBytes: payload.u64(), properties: payload.slice(payload.end - payload.at) };
+  return { classId, bodyBytes: payload.u64(), properties: payload.slice(payload.end - payload.at) };
 }
 
 export function writeMethodFrame(writer: ByteWriter, channel: number, method: Method): void {

@@ -131,6 +131,12 @@ const BY_ID = new Map(SPECS.map((spec) => [spec.id, spec]));
 const BY_NAME = new Map(SPECS.map((spec) => [spec.name, spec]));
 const ZERO: Types = { bit: false, u8: 0, u16: 0, u32: 0, u64: 0, text: '', bytes: Buffer.alloc(0), table: Table.EMPTY };
 
+export const METHOD_NAMES: readonly MethodName[] = [...BY_NAME.keys()];
+
+export function shapeOf(name: MethodName): Readonly<Record<string, keyof Types>> {
+  return GRAMMAR[name][2];
+}
+
 export function idsOf(name: MethodName): { classId: number; methodId: number } {
   const [classId, methodId] = GRAMMAR[name];
   return { classId, methodId };
