@@ -1,7 +1,7 @@
 import type { ContentParts } from '../message/content.ts';
 import type { Leased, QueueId } from '../message/entry.ts';
 import type { Journey } from '../message/journey.ts';
-import type { Window } from './window.ts';
+import { Window } from './window.ts';
 
 /** A message that this node has handed out. It holds no content, so a worker may keep it for hours. */
 export class Lease {
@@ -45,6 +45,8 @@ export class Consumer {
   readonly queue: QueueId;
   readonly receiver: Receiver;
   readonly wake: () => void;
+  /** Has room only while it holds no lease. Counted where a queue has a single active consumer, for the handover. */
+  readonly idle: Window = new Window(1);
   /** Orders the round-robin. */
   lastServed = 0;
   #state: 'new' | 'running' | 'stopped' = 'new';
@@ -78,6 +80,6 @@ export class Consumer {
   }
 
   #windows(): Window[] {
-    return [...this.receiver.prefetch, this.receiver.outlet];
+    return [...this.receiver.prefetch, this.receiver.outlet, this.idle];
   }
 }

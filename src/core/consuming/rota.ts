@@ -15,13 +15,21 @@ interface Seat {
 export class Rota {
   readonly #taken: Taken;
   readonly #seats: Seat[] = [];
+  readonly #single: boolean;
   #turn = 0;
 
   constructor(queue: Queue, local: ReadonlyMap<string, Consumer>, taken: Taken) {
     this.#taken = taken;
+    this.#single = queue.rules.singleActiveConsumer;
     for (const { id, active, priority } of queue.consumers.values()) {
-      const consumer = active ? local.get(id) : undefined;
-      if (consumer?.running && this.#room(consumer) > 0) this.#seats.push({ consumer, priority });
+      const consumer = local.get(id);
+      if (!consumer) continue;
+      if (!active && consumer.idle.room <= 0) {
+        // It has been outranked. Its successor starts when it has finished, so that two never work at once.
+        this.#seats.length = 0;
+        return;
+      }
+      if (active && consumer.running && this.#room(consumer) > 0) this.#seats.push({ consumer, priority });
     }
     this.#seats.sort((a, b) => b.priority - a.priority || a.consumer.lastServed - b.consumer.lastServed);
   }
@@ -48,11 +56,13 @@ export class Rota {
     return undefined;
   }
 
-  /** Counts a message against the consumer that `next` named. */
-  serve({ receiver }: Consumer, bytes: number): void {
-    for (const window of receiver.prefetch) this.#take(window, 1);
+  /** Counts a message against the consumer that `next` named. Returns the windows in which its lease has a place. */
+  serve({ receiver, idle }: Consumer, bytes: number): readonly Window[] {
+    const windows = this.#single ? [...receiver.prefetch, idle] : receiver.prefetch;
+    for (const window of windows) this.#take(window, 1);
     this.#take(receiver.outlet, bytes);
     this.#turn++;
+    return windows;
   }
 
   #room({ receiver }: Consumer): number {

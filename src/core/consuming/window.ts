@@ -30,5 +30,8 @@ export class Window {
 
   #wake(): void {
     for (const user of this.users) user.wake();
+    // The first to be woken may take all the room, so that place goes round.
+    const [first] = this.users;
+    if (first && this.users.delete(first)) this.users.add(first);
   }
 }

@@ -1,6 +1,7 @@
 /* The rules of a queue: delivery, TTL, length limits and the delivery limit. */
 import { type Consumer, type Delivery, Lease } from '../consuming/consumer.ts';
 import { Rota, type Taken } from '../consuming/rota.ts';
+import type { Window } from '../consuming/window.ts';
 import type { Content } from '../message/content.ts';
 import {
   type Leased,
@@ -135,7 +136,7 @@ export class Queueing {
   get(queue: Queue): { delivery: Delivery | undefined; remaining: number } {
     const draft = this.#draft(queue);
     const head = this.#shiftLive(draft);
-    return { delivery: head && this.#lease(queue, head, undefined), remaining: draft.count };
+    return { delivery: head && this.#lease(queue, head, []), remaining: draft.count };
   }
 
   dispatchAll(): void {
@@ -178,11 +179,11 @@ export class Queueing {
   }
 
   #deliver(draft: QueueDraft, consumer: Consumer, ready: Intact): void {
-    draft.rota.serve(consumer, ready.entry.ref.bytes);
-    this.deliveries.push({ consumer, delivery: this.#lease(draft.queue, ready, consumer) });
+    const windows = draft.rota.serve(consumer, ready.entry.ref.bytes);
+    this.deliveries.push({ consumer, delivery: this.#lease(draft.queue, ready, windows) });
   }
 
-  #lease(queue: Queue, { entry, content }: Intact, consumer: Consumer | undefined): Delivery {
+  #lease(queue: Queue, { entry, content }: Intact, windows: readonly Window[]): Delivery {
     const { seq, ref, journey, priority, expiresAt, deliveries } = entry;
     const leased: Leased = {
       state: 'leased',
@@ -197,7 +198,7 @@ export class Queueing {
     };
     this.#attempt.changes.added.push(leased);
     return {
-      lease: new Lease(leased, consumer?.receiver.prefetch),
+      lease: new Lease(leased, windows),
       message: present({ content, journey }, queue.rules.type === 'quorum' ? deliveries : 0),
       journey,
       redelivered: deliveries > 0,

@@ -13,23 +13,27 @@ export interface ConsumerOptions {
 
 export function addConsumer(edit: Edit, caller: Caller, options: ConsumerOptions): ConsumerDefinition {
   const queue = requireQueue(edit.topology, caller, options.queue);
-  const { singleActiveConsumer } = queue.rules;
+  const { singleActiveConsumer, type } = queue.rules;
+  // As in RabbitMQ, a quorum queue takes no notice of this flag.
+  const exclusive = options.exclusive && type === 'classic';
   const [oldest] = queue.consumers.values();
   const subject = describe('queue', queue.definition);
-  if (options.exclusive && singleActiveConsumer) {
+  if (exclusive && singleActiveConsumer) {
     throw new Refusal('access-refused', `${subject} has a single active consumer, so none may be exclusive`);
   }
-  if (oldest && (oldest.exclusive || options.exclusive))
-    throw new Refusal('access-refused', `${subject} in exclusive use`);
+  if (oldest && (oldest.exclusive || exclusive)) throw new Refusal('access-refused', `${subject} in exclusive use`);
+  const current = singleActiveConsumer ? [...queue.consumers.values()].find(({ active }) => active) : undefined;
+  const takesOver = current !== undefined && type === 'quorum' && options.priority > current.priority;
+  if (takesOver) edit.put({ ...current, active: false });
   const since = edit.topology.version + 1;
   const definition: ConsumerDefinition = {
     kind: 'consumer',
     id: `c${since}`,
     queue: queue.id,
     node: caller.owner.node,
-    exclusive: options.exclusive,
+    exclusive,
     priority: options.priority,
-    active: !singleActiveConsumer || !oldest,
+    active: !current || takesOver,
     since,
   };
   edit.put(definition);
@@ -47,9 +51,11 @@ export function removeConsumer(edit: Edit, { id, queue: queueId }: { id: string;
   }
   edit.drop(leaving);
   if (queue.consumers.size === 1) noteUse(edit.attempt, queue);
-  else if (queue.rules.singleActiveConsumer && leaving.active) {
+  else if (queue.rules.singleActiveConsumer) {
     const waiting = [...queue.consumers.values()].filter((consumer) => consumer !== leaving);
     if (queue.rules.type === 'quorum') waiting.sort((a, b) => b.priority - a.priority);
-    edit.put({ ...(waiting[0] as ConsumerDefinition), active: true });
+    // One that is already active is stored again, which wakes it: it may have been waiting for the leaver to finish.
+    const next = waiting.find(({ active }) => active) ?? (waiting[0] as ConsumerDefinition);
+    edit.put({ ...next, active: true });
   }
 }
