@@ -1,6 +1,7 @@
 import { addKeys, exchangeOf, routingKeyOf } from './address.ts';
 import type { DeadLetter, Death, DeathReason, Journey, Message } from './journey.ts';
 import { type Field, field, type Table } from './table.ts';
+import { ttlOf } from './timing.ts';
 
 export interface Cause {
   readonly queue: string;
@@ -16,6 +17,7 @@ export function afterDeath(
 ): Journey {
   const before = message.journey.deadLetter;
   const last = { queue, reason, exchange: exchangeOf(message) };
+  const ttlMs = ttlOf(message);
   const earlier = before?.deaths.find((death) => death.queue === queue && death.reason === reason);
   const death: Death = earlier
     ? { ...earlier, count: earlier.count + 1 }
@@ -25,7 +27,7 @@ export function afterDeath(
         seconds: Math.floor(now / 1000),
         routingKey: routingKeyOf(message),
         withCc: before?.routingKey === undefined,
-        expiration: before ? undefined : message.content.properties.get('expiration'),
+        expiration: Number.isFinite(ttlMs) ? String(ttlMs) : undefined,
       };
   const deadLetter: DeadLetter = {
     exchange: target.exchange,

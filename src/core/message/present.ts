@@ -29,10 +29,7 @@ export function present(message: Message, deliveryCount = 0): ContentParts {
       edits['x-due-at'] = field.integer(dueAt);
     }
   }
-  if (deadLetter) {
-    Object.assign(edits, deathHeaders(deadLetter, headers));
-    if (deadLetter.routingKey !== undefined) edits.CC = undefined;
-  }
+  if (deadLetter) Object.assign(edits, deathHeaders(deadLetter, headers));
   if (deliveryCount > 0) edits['x-delivery-count'] = field.integer(deliveryCount);
 
   const changed = { headers: headers.with(edits) };

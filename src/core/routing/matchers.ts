@@ -1,4 +1,4 @@
-import { identityOf, type Table } from '../message/table.ts';
+import { type Field, identityOf, type Table } from '../message/table.ts';
 import { Arguments } from '../topology/arguments.ts';
 import { TopicTrie } from './topic-trie.ts';
 
@@ -70,6 +70,11 @@ class FanoutMatcher<B extends Pattern> implements Matcher<B> {
   }
 }
 
+/** Widths do not matter, but an integer, a float and a timestamp never match each other. */
+function matchedAs(value: Field): string {
+  return value.type === 'float' || value.type === 'timestamp' ? `${value.type} ${value.value}` : identityOf(value);
+}
+
 interface HeaderTest {
   readonly needsAll: boolean;
   /** A void value asks only that the header be present. */
@@ -83,7 +88,7 @@ export function headerTestOf(args: Table): HeaderTest {
     needsAll: mode.startsWith('all'),
     pairs: [...args]
       .filter(([name]) => counts(name))
-      .map(([name, value]) => [name, value.type === 'void' ? undefined : identityOf(value)]),
+      .map(([name, value]) => [name, value.type === 'void' ? undefined : matchedAs(value)]),
   };
 }
 
@@ -100,7 +105,7 @@ class HeadersMatcher<B extends Pattern> implements Matcher<B> {
 
   match(subject: Subject, into: B[]): void {
     if (this.#tests.size === 0) return;
-    const headers = new Map(Array.from(subject.headers(), ([name, value]) => [name, identityOf(value)]));
+    const headers = new Map(Array.from(subject.headers(), ([name, value]) => [name, matchedAs(value)]));
     const holds = ([name, identity]: HeaderTest['pairs'][number]): boolean =>
       identity === undefined ? headers.has(name) : headers.get(name) === identity;
     for (const [binding, { needsAll, pairs }] of this.#tests) {

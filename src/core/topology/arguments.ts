@@ -64,13 +64,19 @@ export function describe(kind: 'queue' | 'exchange', { vhost, name }: { vhost: s
 /** Refuses a declaration that differs in `what` from the one that exists. */
 export function requireSame(subject: string, what: string, received: unknown, current: unknown): void {
   if (received === current) return;
+  const shown = (value: unknown): string => (value === undefined ? 'none' : `'${value}'`);
   throw new Refusal(
     'conflict',
-    `inequivalent arg '${what}' for ${subject}: received ${received ?? 'none'} but current is ${current ?? 'none'}`,
+    `inequivalent arg '${what}' for ${subject}: received ${shown(received)} but current is ${shown(current)}`,
   );
 }
 
 export function requireSameArguments(subject: string, names: readonly string[], received: Table, current: Table): void {
-  const shown = (value: Field | undefined): string | undefined => value && identityOf(value);
-  for (const name of names) requireSame(subject, name, shown(received.get(name)), shown(current.get(name)));
+  for (const name of names) {
+    const pair = [received.get(name), current.get(name)];
+    // Text keeps its own quotes only where they tell "5" from 5.
+    const isAllText = pair.every((value) => !value || value.type === 'text');
+    const [one, other] = pair.map((value) => value && (isAllText ? value.value : identityOf(value)));
+    requireSame(subject, name, one, other);
+  }
 }

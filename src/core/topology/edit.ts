@@ -89,7 +89,10 @@ export function requireQueue(topology: Topology, caller: Caller, name: string): 
 export function findQueue(topology: Topology, caller: Caller, name: string): Queue | undefined {
   const queue = topology.vhost(caller.vhost).queues.get(name);
   if (queue?.definition.owner && !isOwnedBy(queue, caller.owner)) {
-    throw new Refusal('locked', `${describe('queue', queue.definition)} is exclusive to another connection`);
+    throw new Refusal(
+      'locked',
+      `cannot obtain exclusive access to locked ${describe('queue', queue.definition)}: it belongs to another connection`,
+    );
   }
   return queue;
 }

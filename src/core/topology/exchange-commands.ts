@@ -2,7 +2,7 @@ import { Refusal } from '../errors.ts';
 import { headerTestOf } from '../routing/matchers.ts';
 import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import { type BindingDefinition, type ExchangeDefinition, keyOf } from './definitions.ts';
-import { type Caller, type Edit, findQueue, refuseReservedName, requireExchange, requireQueue } from './edit.ts';
+import { type Caller, type Edit, refuseReservedName, requireExchange, requireQueue } from './edit.ts';
 import { exchangeRulesOf } from './exchange-rules.ts';
 
 export type ExchangeOptions = Omit<ExchangeDefinition, 'kind' | 'vhost'>;
@@ -59,9 +59,9 @@ export function bind(edit: Edit, caller: Caller, options: BindingOptions): void 
 
 export function unbind(edit: Edit, caller: Caller, options: BindingOptions): void {
   const definition = bindingOf(caller, options);
-  if (options.destinationKind === 'queue') findQueue(edit.topology, caller, options.destination);
   const binding = edit.topology.vhost(caller.vhost).exchanges.get(options.source)?.bindings.get(keyOf(definition));
   if (!binding) return;
+  if (options.destinationKind === 'queue') requireQueue(edit.topology, caller, options.destination);
   edit.dropBinding(binding);
   edit.dropUnbound();
 }

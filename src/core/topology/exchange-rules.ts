@@ -19,7 +19,8 @@ export function exchangeRulesOf(definition: ExchangeDefinition): ExchangeRules {
   const match = delayed
     ? args.choice('x-delayed-type', MATCH_TYPES)
     : MATCH_TYPES.find((type) => type === definition.type);
-  if (match) return { match, delayed, alternate: args.name('alternate-exchange') };
+  // An empty name means no alternate, and not the default exchange.
+  if (match) return { match, delayed, alternate: args.name('alternate-exchange') || undefined };
   const types = MATCH_TYPES.join(', ');
   if (delayed) throw args.invalid('x-delayed-type', `an ${DELAYED_TYPE} exchange needs it, as one of ${types}`);
   throw new Refusal('invalid-argument', `unknown exchange type '${definition.type}': use ${types} or ${DELAYED_TYPE}`);

@@ -4,7 +4,7 @@ import type { Table } from '../message/table.ts';
 import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
 import { type Caller, type Edit, findQueue, isOwnedBy, refuseReservedName, requireQueue } from './edit.ts';
-import { COMPARED_ARGUMENTS, queueRulesOf } from './queue-rules.ts';
+import { COMPARED_ARGUMENTS, queueRulesOf, queueTypeOf } from './queue-rules.ts';
 import { forgetUse, hasExpired, noteUse } from './queue-use.ts';
 import type { Queue } from './topology.ts';
 
@@ -35,12 +35,12 @@ export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions):
     owner: options.exclusive ? caller.owner : undefined,
     arguments: options.arguments,
   };
+  if (!options.serverNamed) refuseReservedName('queue', options.name);
   const queue = findQueue(edit.topology, caller, options.name);
   if (queue) {
     requireEquivalent(definition, queue);
     return use(edit, queue);
   }
-  if (!options.serverNamed) refuseReservedName('queue', options.name);
   const rules = queueRulesOf(definition);
   if (options.serverNamed && rules.type === 'quorum')
     throw new Refusal('invalid-argument', 'a quorum queue needs a name');
@@ -112,6 +112,6 @@ function requireEquivalent(received: QueueDefinition, { definition: current, rul
   }
   requireSame(subject, 'durable', received.durable, current.durable);
   requireSame(subject, 'auto_delete', received.autoDelete, current.autoDelete);
-  requireSameArguments(subject, COMPARED_ARGUMENTS, received.arguments, current.arguments);
-  requireSame(subject, 'x-queue-type', queueRulesOf(received).type, rules.type);
+  requireSame(subject, 'x-queue-type', queueTypeOf(received.arguments, subject), rules.type);
+  requireSameArguments(subject, COMPARED_ARGUMENTS[rules.type], received.arguments, current.arguments);
 }

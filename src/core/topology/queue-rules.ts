@@ -1,5 +1,6 @@
 import { Refusal } from '../errors.ts';
 import { TTL_MS_MAX } from '../limits.ts';
+import type { Table } from '../message/table.ts';
 import { Arguments, describe } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
 
@@ -37,7 +38,7 @@ const SHARED = [
   'x-single-active-consumer',
   'x-queue-leader-locator',
 ];
-const CLASSIC_ONLY = ['x-max-priority', 'x-queue-mode', 'x-queue-version'];
+const CLASSIC_ONLY = ['x-max-priority', 'x-queue-mode', 'x-queue-version', 'x-queue-master-locator'];
 const QUORUM_ONLY = [
   'x-delivery-limit',
   'x-dead-letter-strategy',
@@ -45,15 +46,25 @@ const QUORUM_ONLY = [
   'x-max-in-memory-length',
   'x-max-in-memory-bytes',
 ];
+const STREAM_ONLY = ['x-max-age', 'x-stream-max-segment-size-bytes', 'x-initial-cluster-size'];
 
 /** The arguments that a redeclaration must repeat. */
-export const COMPARED_ARGUMENTS: readonly string[] = [...SHARED, ...CLASSIC_ONLY, ...QUORUM_ONLY];
+export const COMPARED_ARGUMENTS: Record<QueueRules['type'], readonly string[]> = {
+  classic: [...SHARED, ...CLASSIC_ONLY],
+  quorum: [...SHARED, ...QUORUM_ONLY],
+};
+
+export function queueTypeOf(table: Table, subject: string): QueueRules['type'] {
+  return new Arguments(table, subject).choice('x-queue-type', ['classic', 'quorum']) ?? 'classic';
+}
 
 export function queueRulesOf(definition: QueueDefinition): QueueRules {
-  const args = new Arguments(definition.arguments, describe('queue', definition));
-  const type = args.choice('x-queue-type', ['classic', 'quorum']) ?? 'classic';
+  const subject = describe('queue', definition);
+  const args = new Arguments(definition.arguments, subject);
+  const type = queueTypeOf(definition.arguments, subject);
   if (type === 'quorum') checkQuorum(definition, args);
   else args.forbid(QUORUM_ONLY, 'it needs x-queue-type quorum');
+  args.forbid(STREAM_ONLY, 'it is for streams, which are not supported');
   checkInert(args);
 
   const exchange = args.name('x-dead-letter-exchange');
