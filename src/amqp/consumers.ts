@@ -38,8 +38,9 @@ export class Consumers {
 
   qos({ prefetchSize, prefetchCount, global }: Method<'basic.qos'>): void {
     if (prefetchSize !== 0) throw new AmqpError('NOT_IMPLEMENTED', `prefetch_size must be 0, not ${prefetchSize}`);
-    if (global) this.#channelPrefetch.resize(prefetchCount || UNACKED_MAX);
-    else this.#consumerPrefetch = prefetchCount;
+    // As in RabbitMQ, a limit for each consumer lifts the channel's, so a client that wants both sets that one last.
+    this.#channelPrefetch.resize((global && prefetchCount) || UNACKED_MAX);
+    if (!global) this.#consumerPrefetch = prefetchCount;
     this.#send({ name: 'basic.qos-ok' });
   }
 
@@ -50,7 +51,9 @@ export class Consumers {
     if (this.#byTag.size >= CONSUMERS_PER_CHANNEL_MAX) {
       throw new Refusal('limit-exceeded', `a channel may have at most ${CONSUMERS_PER_CHANNEL_MAX} consumers`);
     }
-    const priority = new Arguments(method.arguments, 'a consumer').integer('x-priority', Number.NEGATIVE_INFINITY) ?? 0;
+    const args = new Arguments(method.arguments, 'a consumer');
+    args.forbid(['x-stream-offset'], 'it is for streams, which are not supported');
+    const priority = args.integer('x-priority', Number.NEGATIVE_INFINITY) ?? 0;
     const queue = queueName === REPLY_TO ? await this.#declareReplyQueue(tag, noAck) : queueName;
     const consumer = await this.#session.consume({ queue, exclusive, priority }, this.#receiver(tag, noAck));
     this.#byTag.set(tag, consumer);

@@ -75,7 +75,7 @@ export class Handlers {
     await Promise.all([this.publisher.whenAnswered(), this.#consumers.release()]);
   }
 
-  #publish({ exchange, routingKey, mandatory, body, properties }: Publication): void {
+  #publish({ exchange, routingKey, mandatory, body, properties }: Publication): Promise<void> | void {
     const { user, vhost } = this.#link.terms.session;
     const userId = properties.get('userId');
     if (userId !== undefined && userId !== user) {
@@ -92,7 +92,7 @@ export class Handlers {
       sent = properties.with({ replyTo });
     }
     const content = newContent({ exchange, routingKey, properties: sent, body });
-    (this.#transaction ?? this.publisher).publish({ vhost, content, mandatory });
+    return (this.#transaction ?? this.publisher).publish({ vhost, content, mandatory });
   }
 
   #settle(tag: number, multiple: boolean, verdict: Verdict): void {

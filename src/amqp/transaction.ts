@@ -2,10 +2,14 @@ import { weightOf } from '../core/engine/gate.ts';
 import type { Publish, Settlement, Verdict } from '../core/engine/requests.ts';
 import { Refusal } from '../core/errors.ts';
 import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX } from '../core/limits.ts';
+import { JUST_PUBLISHED } from '../core/message/journey.ts';
+import { ttlOf } from '../core/message/timing.ts';
 import { AmqpError } from './errors.ts';
 import type { Link } from './link.ts';
 import type { Publisher } from './publisher.ts';
 import type { Tagged, Unacked } from './unacked.ts';
+
+const EXCHANGES_SEEN_MAX = 256;
 
 /** What a `tx` channel has done since its last commit. Unlike RabbitMQ's, the commit is atomic across queues. */
 export class Transaction {
@@ -17,6 +21,8 @@ export class Transaction {
   /** Content that the commit will have in memory: what is published, and what is rejected or requeued. */
   #bytes = 0;
   #heldBytes = 0;
+  /** Looking an exchange up takes a step, so each is looked up once. The commit checks everything again. */
+  readonly #exchangesSeen = new Set<string>();
 
   constructor(link: Link, publisher: Publisher, unacked: Unacked) {
     this.#link = link;
@@ -24,14 +30,21 @@ export class Transaction {
     this.#unacked = unacked;
   }
 
-  publish(publish: Publish): void {
+  /** A missing exchange and a bad expiration are refused at once, as in RabbitMQ. Routing waits for the commit. */
+  publish(publish: Publish): Promise<void> | void {
+    const { content } = publish;
+    ttlOf({ content, journey: JUST_PUBLISHED });
     if (this.#publishes.length === BATCH_MESSAGES_MAX) {
       throw new Refusal('limit-exceeded', `a transaction may publish at most ${BATCH_MESSAGES_MAX} messages`);
     }
-    this.#grow(publish.content.ref.bytes);
-    this.#link.held(weightOf(publish.content));
-    this.#heldBytes += weightOf(publish.content);
+    this.#grow(content.ref.bytes);
+    this.#link.held(weightOf(content));
+    this.#heldBytes += weightOf(content);
     this.#publishes.push(publish);
+    if (content.exchange === '' || this.#exchangesSeen.has(content.exchange)) return;
+    if (this.#exchangesSeen.size === EXCHANGES_SEEN_MAX) this.#exchangesSeen.clear();
+    this.#exchangesSeen.add(content.exchange);
+    return this.#link.terms.session.checkExchange(content.exchange);
   }
 
   settle(taken: readonly Tagged[], verdict: Verdict): void {
