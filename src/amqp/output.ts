@@ -8,6 +8,8 @@ import { FRAME_MAX, OUTLET_BYTES, UNSENT_BYTES_MAX } from './limits.ts';
 
 /** A write that waits in a socket costs far more memory than a small reply has bytes, so those are gathered up to this. */
 const QUEUED_WRITE_BYTES_MIN = 64 << 10;
+/** What an unsent delivery costs beyond its content. Uncounted, one-byte messages took 110 MiB to fill an outlet. */
+const DELIVERY_BYTES = 512;
 
 /** Gathers the frames of one turn of the event loop into one write. */
 export class Output {
@@ -46,10 +48,11 @@ export class Output {
     writeHeartbeatFrame(this.#open());
   }
 
-  /** Gives bytes back to the outlet when what has been gathered has left. */
+  /** Gives a delivery's bytes back to the outlet when what has been gathered has left. */
   releaseAfterWrite(bytes: number): void {
     this.#open();
-    this.#outletBytes += bytes;
+    this.outlet.take(DELIVERY_BYTES);
+    this.#outletBytes += bytes + DELIVERY_BYTES;
   }
 
   /** A last chance to add frames to the coming write. */

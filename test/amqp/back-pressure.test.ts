@@ -30,6 +30,20 @@ test.for([true, false])('a consumer that does not read leaves the rest ready (no
   for (let index = 0; index < 1000; index++) expect(numberOf(await client.next())).toBe(index);
 });
 
+test('tiny messages fill the outlet too, long before their own bytes would', async () => {
+  const scene = await startScene();
+  await fill(scene, 30_000, 1);
+  const client = await scene.open();
+  client.socket.pause();
+  client.write(message(1, 'nowhere', Buffer.alloc(16 * MIB), { mandatory: true }));
+  client.write(method(1, 'basic.consume', { queue: 'q' }));
+  await eventually(async () => (await scene.broker.counts()).leased).toBeGreaterThan(0);
+  expect((await scene.broker.counts()).ready).toBeGreaterThan(10_000);
+
+  client.socket.resume();
+  await client.until('basic.deliver', ({ deliveryTag }) => deliveryTag === 30_000);
+});
+
 test('a publisher that is faster than the disk is paused, and not blamed for its silence', async () => {
   const scene = await startScene();
   const client = await scene.open({ tune: { heartbeat: 1 } });
