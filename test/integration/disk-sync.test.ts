@@ -1,0 +1,89 @@
+import { readFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '../process/traffic.ts';
+import { startTarry, temporaryDirectory } from '../support/process.ts';
+import { message } from '../support/raw-client.ts';
+
+async function startTraced(optionsFor, env = {}) {
+  const directory = await realpath(await temporaryDirectory());
+  const [data, trace] = [join(directory, 'data'), join(directory, 'trace')];
+  const wrap = ['strace', '--follow-forks', '--seccomp-bpf', '--output', trace, ...optionsFor(data)];
+  // strace cannot see into io_uring.
+  const tarry = await startTarry({ data, wrap, env: { UV_USE_IO_URING: '0', ...env } });
+  return { tarry, readTrace: async () => (await readFile(trace, 'latin1')).split('\n') };
+}
+
+test.for([
+  ['the body log', 'bodies/00000000000000.0.log', /EIO/],
+  ['the index', 'index/000003.log', /Input\/output error/],
+])('one failed sync of %s stops the broker, and is not confirmed', async ([, file, cause]) => {
+  const { tarry, readTrace } = await startTraced(
+    (data) => ['-P', join(data, file), '--trace=fdatasync', '--inject=fdatasync:error=EIO:when=20'],
+    // strace counts calls for each thread.
+    { UV_THREADPOOL_SIZE: '1' },
+  );
+  const publisher = await openPublisher(tarry.amqpPort);
+  const syncsBefore = (await readTrace()).filter((line) => line.endsWith('= 0')).length;
+  const make = (index) => message(1, 'q', numbered(index));
+  const { confirmed, last } = await publishConfirmed(publisher, make, { count: 100, window: 1 });
+
+  expect(confirmed).toBeGreaterThan(0);
+  expect(confirmed).toBeLessThan(20 - syncsBefore);
+  expect(last).toMatchObject({ name: 'connection.close', replyCode: 541, replyText: expect.stringMatching(cause) });
+  expect(await tarry.exited).toEqual({ code: 1, signal: null });
+  expect(tarry.logs.find(({ msg }) => msg === 'the broker failed')?.err.message).toMatch(cause);
+  const numbers = await drainNumbers((await startTarry({ data: tarry.data })).amqpPort);
+  expect(numbers).toBeOneOf([upTo(confirmed), upTo(confirmed + 1)]);
+});
+
+/** Each call twice: when it begins, and when it has returned. Its text is decoded from strace's hexadecimal. */
+function* eventsIn(lines) {
+  const underWay = new Map();
+  for (const line of lines) {
+    const [, thread, resumed, name] = /^(\d+) +(<\.\.\. )?(\w+)/.exec(line) ?? [];
+    if (!name) continue;
+    if (!resumed) {
+      const text = line.replace(/\\x(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+      const place = /^[^<]*<[^>]*?(bodies\/[\w.]+\.log|index\/\d+\.log|socket:)/.exec(text)?.[1].match(/^\w+/)[0];
+      underWay.set(thread, { text, kind: `${name.includes('sync') ? 'sync' : 'write'} ${place}` });
+      yield { call: underWay.get(thread), returned: false };
+    }
+    if (!line.endsWith('<unfinished ...>')) yield { call: underWay.get(thread), returned: true };
+  }
+}
+
+test('a confirm is written after the sync of its body, and after the sync of the index behind that', async () => {
+  const calls = '--trace=write,writev,pwrite64,pwritev,fdatasync,fsync';
+  const { tarry, readTrace } = await startTraced(() => ['-y', '-xx', '--string-limit=65536', calls]);
+  const publisher = await openPublisher(tarry.amqpPort);
+  // One to a turn, so that some arrive while others are being synced.
+  for (let tag = 1; tag <= 300; tag++) {
+    publisher.write(message(1, 'q', `<tag ${tag}>`));
+    if (tag % 10 === 0) await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag > tag - 10);
+    else await new Promise(setImmediate);
+  }
+  publisher.write(message(1, 'q', '<tag 301>'));
+  await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag === 301);
+  await publisher.call(0, 'connection.close');
+  await tarry.stop();
+
+  // A call carries on the highest tag that had passed the stage before it when the call began.
+  const stages = ['write bodies', 'sync bodies', 'write index', 'sync index'];
+  const passed = [0, 0, 0, 0];
+  const confirms = [];
+  for (const { call, returned } of eventsIn(await readTrace())) {
+    const stage = stages.indexOf(call.kind);
+    if (stage >= 0 && returned) passed[stage] = Math.max(passed[stage], call.tag);
+    else if (stage > 0) call.tag = passed[stage - 1];
+    else if (stage === 0) call.tag = Math.max(...Array.from(call.text.matchAll(/<tag (\d+)>/g), ([, tag]) => +tag));
+    else if (call.kind === 'write socket' && !returned) {
+      // Class 60 and method 80 are `<` and `P`.
+      for (const [, tag] of call.text.matchAll(/\0<\0P\0{6}(..)/gs)) {
+        confirms.push({ tag: Buffer.from(tag, 'latin1').readUInt16BE(), durable: passed[3] });
+      }
+    }
+  }
+  expect(confirms.at(-1)?.tag).toBe(301);
+  expect(confirms.filter(({ tag, durable }) => tag > durable)).toEqual([]);
+});
