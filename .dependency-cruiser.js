@@ -10,8 +10,9 @@ const rules = [
   },
   {
     name: 'core-stands-alone',
+    comment: 'croner is used only to work out times.',
     from: { path: '^src/core/' },
-    to: { pathNot: ['^src/core/', STORE_INTERFACE], dependencyTypesNot: ['core'] },
+    to: { pathNot: ['^src/core/', STORE_INTERFACE, 'node_modules/croner/'], dependencyTypesNot: ['core'] },
   },
   {
     name: 'core-takes-only-types-from-the-store',

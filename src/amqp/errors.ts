@@ -21,14 +21,11 @@ export const REPLY_CODES = {
 
 type Reply = keyof typeof REPLY_CODES;
 
-const REPLY_FOR: Record<RefusalCode, Reply> = {
+/** Any other refusal is a precondition that failed. */
+const REPLY_FOR: Partial<Record<RefusalCode, Reply>> = {
   'not-found': 'NOT_FOUND',
   'access-refused': 'ACCESS_REFUSED',
   locked: 'RESOURCE_LOCKED',
-  conflict: 'PRECONDITION_FAILED',
-  'invalid-argument': 'PRECONDITION_FAILED',
-  'invalid-time': 'PRECONDITION_FAILED',
-  'limit-exceeded': 'PRECONDITION_FAILED',
 };
 
 export interface CloseFields {
@@ -51,7 +48,7 @@ export class AmqpError extends Error {
   /** Anything unforeseen is an internal error, which keeps its cause for the log. */
   static from(error: unknown): AmqpError {
     if (error instanceof AmqpError) return error;
-    if (error instanceof Refusal) return new AmqpError(REPLY_FOR[error.code], error.message);
+    if (error instanceof Refusal) return new AmqpError(REPLY_FOR[error.code] ?? 'PRECONDITION_FAILED', error.message);
     if (error instanceof Malformed) return new AmqpError('FRAME_ERROR', error.message);
     if (error instanceof Unavailable) return new AmqpError('INTERNAL_ERROR', error.message);
     return new AmqpError('INTERNAL_ERROR', 'see the broker log', { cause: error });

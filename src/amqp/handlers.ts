@@ -36,7 +36,7 @@ export class Handlers {
     switch (method.name) {
       case 'basic.publish': return this.#publish(method);
       case 'basic.ack': return this.#settle(method.deliveryTag, method.multiple, 'ack');
-      case 'basic.nack': return this.#settle(method.deliveryTag, method.multiple, method.requeue ? 'requeue' : 'reject');
+      case 'basic.nack': return this.#settle(method.deliveryTag, method.multiple, method.requeue ? 'return' : 'reject');
       case 'basic.reject': return this.#settle(method.deliveryTag, false, method.requeue ? 'requeue' : 'reject');
       case 'basic.recover': case 'basic.recover-async': return this.#recover(method);
       case 'basic.qos': return this.#consumers.qos(method);
@@ -103,7 +103,7 @@ export class Handlers {
 
   #recover({ name, requeue }: Method<'basic.recover' | 'basic.recover-async'>): void {
     if (!requeue) throw new AmqpError('NOT_IMPLEMENTED', `${name} with requeue=false`);
-    for (const [, lease] of this.#unacked.takeAll()) this.#link.terms.session.settle(lease, 'requeue');
+    for (const [, lease] of this.#unacked.takeAll()) this.#link.terms.session.settle(lease, 'return');
     if (name === 'basic.recover') this.#send({ name: 'basic.recover-ok' });
   }
 

@@ -1,3 +1,5 @@
+import type { Services } from './control/control.ts';
+import { Jobs } from './control/jobs.ts';
 import { Engine, type EngineOptions } from './engine/engine.ts';
 import { Refusal } from './errors.ts';
 import { Session } from './session.ts';
@@ -15,26 +17,29 @@ export interface Credentials {
 
 /** The core as protocols see it: they log a client in, and open a session for it. */
 export class Broker {
+  readonly vhosts: readonly string[];
   readonly #engine: Engine;
-  readonly #vhosts: ReadonlySet<string>;
+  readonly #services: Services;
   #sessions = 0;
 
-  private constructor(engine: Engine, vhosts: readonly string[]) {
-    this.#engine = engine;
-    this.#vhosts = new Set(vhosts);
+  private constructor(services: Services, vhosts: readonly string[]) {
+    this.#engine = services.engine;
+    this.#services = services;
+    this.vhosts = vhosts;
   }
 
   /** The store stays the caller's to close. */
   static async start(options: BrokerOptions): Promise<Broker> {
     const engine = await Engine.open(options);
+    const { store, log } = options;
+    const jobs = new Jobs(engine, store, log);
+    engine.onStalledJob = (job) => jobs.resume(job);
     const cleared = engine.command(clearAfterRestart);
     engine.start();
     await cleared;
     // Deliveries that were out when the last run ended go back to their places before anyone can consume past them.
-    while ([...(await options.store.counts()).queues.values()].some(({ leased }) => leased > 0)) {
-      await engine.command(() => {});
-    }
-    return new Broker(engine, options.vhosts);
+    while ((await store.counts()).abandoned > 0) await engine.command(() => {});
+    return new Broker({ engine, store, jobs }, options.vhosts);
   }
 
   /** Resolves if the store fails or an invariant breaks. The broker has then stopped, and confirms nothing more. */
@@ -54,15 +59,17 @@ export class Broker {
   }
 
   openSession(user: string, vhost: string): Session {
-    if (!this.#vhosts.has(vhost)) {
+    if (!this.vhosts.includes(vhost)) {
       throw new Refusal('not-found', `vhost '${vhost}' not found: name it in the vhosts setting`);
     }
-    return new Session(this.#engine, user, { vhost, owner: { node: this.#engine.node, session: ++this.#sessions } });
+    return new Session(this.#services, user, { vhost, owner: { node: this.#engine.node, session: ++this.#sessions } });
   }
 
   /** Resolves when there is nothing left to do at the present time. */
-  idle(): Promise<void> {
-    return this.#engine.idle();
+  async idle(): Promise<void> {
+    const { jobs } = this.#services;
+    do await jobs.idle().then(() => this.#engine.idle());
+    while (jobs.busy);
   }
 
   /** Clients that go from now on were sent away, so that their going deletes no auto-delete queue or exchange. */
@@ -70,7 +77,8 @@ export class Broker {
     this.#engine.leaving = true;
   }
 
-  stop(): Promise<void> {
-    return this.#engine.stop();
+  async stop(): Promise<void> {
+    await this.#engine.stop();
+    await this.#services.jobs.idle();
   }
 }

@@ -70,6 +70,10 @@ export class ByteReader {
     return length === 0 ? '' : this.bytes.toString('utf8', start, start + length);
   }
 
+  longText(): string {
+    return this.text(this.varint());
+  }
+
   /** Invalid UTF-8 is refused: it would grow past 255 bytes when written again, and two names could become one. */
   shortText(): string {
     const length = this.u8();
@@ -140,6 +144,11 @@ export class ByteWriter {
     const at = this.reserve(Buffer.byteLength(value));
     this.bytes.write(value, at);
     return this;
+  }
+
+  /** Behind its length as a varint. */
+  longText(value: string): this {
+    return value === '' ? this.u8(0) : this.varint(Buffer.byteLength(value)).text(value);
   }
 
   shortText(value: string): this {

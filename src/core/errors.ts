@@ -1,11 +1,23 @@
 /** Stable names for what a caller did wrong. Each protocol maps them to its own codes. */
 export type RefusalCode =
-  'not-found' | 'access-refused' | 'locked' | 'conflict' | 'invalid-argument' | 'invalid-time' | 'limit-exceeded';
+  | 'not-found'
+  | 'access-refused'
+  | 'locked'
+  | 'conflict'
+  | 'invalid-argument'
+  | 'invalid-time'
+  | 'limit-exceeded'
+  | 'not-pending'
+  | 'no-route'
+  | 'idempotency-mismatch'
+  | 'import-moved';
 
 /** A request that the broker will not carry out. It changed nothing, and its message names the cause. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
   readonly code: RefusalCode;
+  /** In a batch, the place of the message at fault. */
+  index: number | undefined;
 
   constructor(code: RefusalCode, message: string) {
     super(message);

@@ -4,6 +4,8 @@ export const NAME_BYTES_MAX = 255;
 export const NESTING_MAX = 32;
 export const BATCH_MESSAGES_MAX = 10_000;
 export const BATCH_BYTES_MAX = 64 * 1024 * 1024;
+/** The message of a recurring schedule, which is stored again at every run. */
+export const RECURRING_BYTES_MAX = 64 * 1024;
 /** Routing keys in a message's CC and BCC together. Each costs a full match. */
 export const EXTRA_KEYS_MAX = 1000;
 /** RabbitMQ's limit for a TTL: ten years of 365 days. */

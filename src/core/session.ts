@@ -1,4 +1,5 @@
 import type { Consumer, Lease, Receiver } from './consuming/consumer.ts';
+import { Control, type Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Gate } from './engine/gate.ts';
@@ -14,12 +15,14 @@ import * as queues from './topology/queue-commands.ts';
  */
 export class Session {
   readonly user: string;
+  readonly control: Control;
   readonly #engine: Engine;
   readonly #caller: Caller;
   #mayOwnQueues = false;
 
-  constructor(engine: Engine, user: string, caller: Caller) {
-    this.#engine = engine;
+  constructor(services: Services, user: string, caller: Caller) {
+    this.control = new Control(services, caller);
+    this.#engine = services.engine;
     this.user = user;
     this.#caller = caller;
   }

@@ -16,6 +16,17 @@ export class SortedArray<T> {
     return this.#items[this.#start + index];
   }
 
+  /** The index of the first item that passes `test`, which all behind it must pass too. */
+  firstWhere(test: (item: T) => boolean): number {
+    let low = 0;
+    for (let high = this.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (test(this.at(middle) as T)) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
   /** Goes behind its equals. */
   add(item: T): void {
     const items = this.#items;
@@ -51,13 +62,6 @@ export class SortedArray<T> {
   }
 
   #pastEquals(item: T): number {
-    let low = this.#start;
-    let high = this.#items.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.#order.before(item, this.#items[middle] as T)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return this.#start + this.firstWhere((other) => this.#order.before(item, other));
   }
 }

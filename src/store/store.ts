@@ -4,8 +4,19 @@
  * All change happens in steps. The core says what it needs, the store locks that and supplies a view, the core
  * decides, and the store commits the changes atomically. A store knows no rules of routing, overflow or dead letters.
  */
-import type { Content } from '../core/message/content.ts';
-import type { Entry, LaneId, Leased, Loaded, NodeId, QueueId, Ready, Scheduled } from '../core/message/entry.ts';
+import type { Content, ContentRef } from '../core/message/content.ts';
+import type {
+  Entry,
+  LaneId,
+  Leased,
+  Loaded,
+  NodeId,
+  Pending,
+  QueueId,
+  Ready,
+  Scheduled,
+  Seat,
+} from '../core/message/entry.ts';
 
 export interface Budget {
   readonly count: number;
@@ -28,18 +39,27 @@ export interface Needs {
   readonly queues: ReadonlyMap<QueueId, Budget>;
   /** The content to supply for all queues together. They are served in order, so the last may get no heads. */
   readonly headBytes: number;
-  /** Leases of this node whose content is needed. */
-  readonly leases: readonly Leased[];
+  /** By address. */
+  readonly contents: ReadonlyMap<number, ContentRef>;
   readonly memos: ReadonlySet<string>;
+  /** Pending entries, by their scoped key and by their formatted id. */
+  readonly keys: ReadonlySet<string>;
+  readonly ids: ReadonlySet<string>;
+  /** Leases that have a deadline, under names of the core's choosing. */
+  readonly leases: ReadonlyMap<string, { readonly queue: QueueId; readonly seq: number }>;
+  /** The first blocked entries of a group that come after `seq`, likewise. */
+  readonly blocked: ReadonlyMap<string, Seat & { readonly count: number }>;
 }
 
 export interface QueueView {
   /** Ready messages, and the bytes of their bodies. */
   readonly count: number;
   readonly bodyBytes: number;
+  /** How many of them are blocked. */
+  readonly blocked: number;
   /** No ready message expires before this. */
   readonly firstExpiryAt: number;
-  /** The first ready messages, by priority and then `seq`. */
+  /** The first ready messages that are not blocked, by priority and then `seq`. */
   readonly heads: readonly Loaded<Ready>[];
 }
 
@@ -47,13 +67,19 @@ export interface QueueView {
 export interface View {
   /** The store's clock, which is the authority. */
   readonly now: number;
-  /** Scheduled messages that are due, ready ones that have expired, and leases whose node has ended. */
+  /** Scheduled messages that are due, ready ones that have expired, and leases whose node or time has ended. */
   readonly due: readonly Loaded<Scheduled | Ready | Leased>[];
   readonly dueMemos: readonly Memo[];
-  /** One for each lease in the needs. */
-  readonly leases: readonly Loaded<Leased>[];
-  /** One for each name in the needs, undefined if there is no such memo. */
+  /** Every stored entry has a lower `seq`, and no later one will. */
+  readonly nextSeq: number;
+  /** Each of these maps has all that the needs named: undefined for a content that is damaged, or what does not exist. */
+  readonly contents: ReadonlyMap<number, Content | undefined>;
+  /** The due memos are here too. */
   readonly memos: ReadonlyMap<string, Memo | undefined>;
+  readonly keys: ReadonlyMap<string, Pending | undefined>;
+  readonly ids: ReadonlyMap<string, Pending | undefined>;
+  readonly leases: ReadonlyMap<string, Leased | undefined>;
+  readonly blocked: ReadonlyMap<string, readonly Ready[]>;
   /** A store must answer for the queues in the needs, and may answer for others. */
   queue(id: QueueId): QueueView | undefined;
 }
@@ -68,7 +94,12 @@ export interface Changes {
   readonly removed: Entry[];
   /** Unnumbered entries are numbered in this order. */
   readonly added: Entry[];
-  /** Memos by name, undefined to delete. Each must have been in the view. */
+  /** Those of `added` that the same step removed again. They are numbered, so that they have ids, and not stored. */
+  readonly withdrawn: Set<Entry>;
+  /**
+   * Memos by name, undefined to delete. Each must have been in the view.
+   * A value is read after the entries are numbered, so a getter can put their ids in it.
+   */
   readonly memos: Map<string, Memo | undefined>;
 }
 
@@ -88,6 +119,22 @@ export interface StoredTopology {
 export interface Counts {
   readonly lanes: ReadonlyMap<LaneId, { readonly scheduled: number; readonly parked: number }>;
   readonly queues: ReadonlyMap<QueueId, { readonly ready: number; readonly leased: number }>;
+  /** Leases of nodes that have ended, which have yet to go back to their queues. */
+  readonly abandoned: number;
+}
+
+export interface DueQuery {
+  readonly lanes: readonly LaneId[];
+  readonly states: readonly Pending['state'][];
+  /** The first place that may be returned. */
+  readonly from: { readonly dueAt: number; readonly seq: number };
+  readonly limit: number;
+}
+
+export interface NameQuery {
+  readonly prefix: string;
+  readonly after: string | undefined;
+  readonly limit: number;
 }
 
 /** Why publishers should wait: `busy` passes by itself in moments, and `disk-low` may not. */
@@ -110,5 +157,12 @@ export interface Store {
   step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<StepResult>;
   /** Exact, and with no scan. Lanes and queues that hold nothing are left out. */
   counts(): Promise<Counts>;
+  /**
+   * Pages run beside the steps, so what they return may be gone already. They miss nothing that stays in its place.
+   * This one is by due time and then `seq`, and the others by the name's UTF-8. A page that is short is the last.
+   */
+  pageByDueTime(query: DueQuery): Promise<Pending[]>;
+  pageByKey(query: NameQuery): Promise<Pending[]>;
+  pageMemos(query: NameQuery): Promise<Memo[]>;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { NEVER } from '../../src/core/message/entry.ts';
-import { ALL, bodies, content, NOW, parked, ready, scheduled } from './harness.ts';
+import { NEVER, NO_NODE } from '../../src/core/message/entry.ts';
+import { formatId, idOf } from '../../src/core/message/id.ts';
+import { ALL, bodies, content, leased, NOW, parked, ready, scheduled } from './harness.ts';
 import { runModel } from './model.ts';
 
 const add = (driver, texts, entryOf) => {
@@ -71,9 +72,17 @@ export function describeConformance(start) {
         last,
         deaths: [{ ...last, count: 2, seconds: 9, routingKey: 'k', withCc: true }],
       };
-      const journey = { dueAt: NOW - 5, deadLetter };
-      const inLane = { ...scheduled(c, 'lane', NOW), cause: 'dead-letter', journey };
-      const inQueue = ready(c, 'q', { priority: 255, expiresAt: NOW + 2 ** 38, deliveries: 300, journey });
+      const id = { lane: 2 ** 32 - 1, at: NOW - 5, seq: 2 ** 45 };
+      const journey = { id, dueAt: NOW - 5, deadLetter, retry: { count: 1, deliveries: 2, failures: 0 } };
+      const seat = { queue: 'q', seq: 7, group: 2 ** 47 };
+      const inLane = { ...scheduled(c, 'lane', NOW), cause: 'retry', journey, key: '键', id, onlyQueue: '', seat };
+      const inQueue = ready(c, 'q', {
+        priority: 255,
+        expiresAt: NOW + 2 ** 38,
+        deliveries: 300,
+        group: 2 ** 47,
+        journey,
+      });
       await driver.commit({ contents: [c], added: [inLane, inQueue] });
       await driver.reopen();
       const found = [...(await driver.due()), ...(await driver.heads('q'))];
@@ -93,7 +102,7 @@ export function describeConformance(start) {
       await add(driver, numbers(3), (c) => scheduled(c, 'lane', NOW + 1));
       await add(driver, numbers(2), (c) => parked(c, 'lane'));
       await add(driver, numbers(4), (c) => ready(c, 'q'));
-      await add(driver, numbers(1), (c) => ready(c, 'q', { state: 'leased', node: driver.store.node }));
+      await add(driver, numbers(1), (c) => leased(ready(c, 'q'), driver.store.node));
       await driver.reopen();
       expect(await countsOf(driver)).toEqual({ lane: { scheduled: 3, parked: 2 }, q: { ready: 4, leased: 1 } });
     });
@@ -143,7 +152,7 @@ export function describeConformance(start) {
 
     test('a lease falls due only when its node has ended', async () => {
       const driver = await start();
-      await add(driver, ['held'], (c) => ready(c, 'q', { state: 'leased', node: driver.store.node }));
+      await add(driver, ['held'], (c) => leased(ready(c, 'q'), driver.store.node));
       driver.clock.advance(2 ** 36);
       expect(await driver.due()).toEqual([]);
       await driver.reopen();
@@ -159,9 +168,11 @@ export function describeConformance(start) {
       const driver = await start();
       await add(driver, ['a0', 'b0', 'c9', 'd9'], (c) => ready(c, 'q', { priority: Number(c.body.toString()[1]) }));
       const { entry } = (await driver.heads('q'))[2];
-      const lease = { ...entry, state: 'leased', node: driver.store.node };
+      const lease = leased(entry, driver.store.node);
       await driver.commit({ removed: [entry], added: [lease] }, { queues: { q: ALL } });
-      expect(await driver.look({ leases: [lease] }, (view) => bodies(view.leases))).toEqual(['a0']);
+      expect(
+        await driver.look({ contents: [lease] }, (view) => String(view.contents.get(lease.ref.address).body)),
+      ).toBe('a0');
       await driver.commit({ removed: [lease], added: [{ ...entry }] });
       expect(bodies(await driver.heads('q'))).toEqual(['c9', 'd9', 'a0', 'b0']);
     });
@@ -176,7 +187,7 @@ export function describeConformance(start) {
     test('a purge takes the ready entries and their timers, and nothing else', async () => {
       const driver = await start();
       const c = content('shared');
-      const lease = ready(c, 'q', { state: 'leased', node: driver.store.node });
+      const lease = leased(ready(c, 'q'), driver.store.node);
       await driver.commit({ contents: [c], added: [ready(c, 'q', { expiresAt: NOW + 1 }), ready(c, 'other'), lease] });
       await driver.commit({ purged: ['q'] });
       await add(driver, ['after'], (c) => ready(c, 'q'));
@@ -186,6 +197,117 @@ export function describeConformance(start) {
       expect(await countsOf(driver)).toEqual({ q: { ready: 1, leased: 1 }, other: { ready: 1, leased: 0 } });
       expect(bodies([...(await driver.heads('q')), ...(await driver.heads('other'))])).toEqual(['after', 'shared']);
     });
+  });
+
+  describe('pending entries', () => {
+    const keyed = (c) => ({ ...scheduled(c, 'lane', NOW + 1000 - (c.body % 1000)), key: `k${c.body}` });
+    const find = (driver, by, name) => driver.look({ [by]: [name] }, (view) => view[by].get(name));
+
+    test('are found by key and id, in memory and on disk, until they leave', async () => {
+      const driver = await start();
+      const contents = numbers(9000).map(content);
+      const added = contents.map(keyed);
+      await driver.step({}, () => ({ contents, added }));
+      for (const reopen of [false, true]) {
+        if (reopen) await driver.reopen();
+        for (const entry of [added.pop(), added.shift()]) {
+          const both = async () => [
+            await find(driver, 'keys', entry.key),
+            await find(driver, 'ids', formatId(idOf(entry))),
+          ];
+          expect(await both()).toEqual([entry, entry]);
+          await driver.step({ keys: [entry.key] }, (view) => ({ removed: [view.keys.get(entry.key)] }));
+          expect(await both()).toEqual([undefined, undefined]);
+        }
+      }
+      expect(await find(driver, 'ids', 'no id')).toBeUndefined();
+    });
+
+    test('one that has moved is found by its old id alone', async () => {
+      const driver = await start();
+      await add(driver, ['1'], keyed);
+      const before = await find(driver, 'keys', 'k1');
+      const after = { ...parked(before, 'lane'), key: 'k1', id: idOf(before) };
+      await driver.commit({ removed: [before], added: [after] }, { keys: ['k1'] });
+      await driver.reopen();
+      expect([await find(driver, 'keys', 'k1'), await find(driver, 'ids', formatId(after.id))]).toEqual([after, after]);
+      expect(await find(driver, 'ids', formatId(idOf({ ...after, id: undefined })))).toBeUndefined();
+    });
+
+    test('one that is withdrawn gets a number and is not stored', async () => {
+      const driver = await start();
+      const c = content('1');
+      const entry = keyed(c);
+      const floor = await driver.look({}, (view) => view.nextSeq);
+      await driver.commit({ contents: [c], added: [entry], withdrawn: new Set([entry]) });
+      expect(entry.seq).toBeGreaterThanOrEqual(floor);
+      expect(entry.seq).toBeLessThan(await driver.look({}, (view) => view.nextSeq));
+      expect([await countsOf(driver), await find(driver, 'keys', 'k1')]).toEqual([{}, undefined]);
+    });
+
+    test('are paged by due time across lanes and states, and by key', async () => {
+      const driver = await start();
+      const contents = numbers(20_000).map(content);
+      const added = contents.map((c, n) => ({
+        ...keyed(c),
+        lane: n % 2 ? 'a' : `b${n % 3}`,
+        ...(n % 7 === 0 && { state: 'parked', reason: 'no-route' }),
+      }));
+      await driver.commit({ contents, added });
+      const query = { lanes: ['a', 'b0', 'b1', 'missing'], states: ['scheduled', 'parked'], limit: 3000 };
+      const seen = [];
+      for (let page = [{ dueAt: 0, seq: 0 }]; page.length > 0; seen.push(...page)) {
+        page = await driver.store.pageByDueTime({
+          ...query,
+          from: { dueAt: page.at(-1).dueAt, seq: page.at(-1).seq + 1 },
+        });
+      }
+      const expected = added.filter(({ lane }) => lane !== 'b2').sort((a, b) => a.dueAt - b.dueAt || a.seq - b.seq);
+      expect(seen.map(({ key }) => key)).toEqual(expected.map(({ key }) => key));
+      const keys = async (after) =>
+        (await driver.store.pageByKey({ prefix: 'k1999', after, limit: 3 })).map(({ key }) => key);
+      expect([await keys(), await keys('k19991'), await keys('k19998')]).toEqual([
+        ['k1999', 'k19990', 'k19991'],
+        ['k19992', 'k19993', 'k19994'],
+        ['k19999'],
+      ]);
+    });
+  });
+
+  test('a lease with a deadline outlives its node, is found by its number, and falls due at the deadline', async () => {
+    const driver = await start();
+    const c = content('lent');
+    const lease = leased(ready(c, 'q'), NO_NODE, NOW + 10);
+    await driver.commit({ contents: [c], added: [lease] });
+    await driver.reopen();
+    const leases = { it: { queue: 'q', seq: lease.seq }, other: { queue: 'other', seq: lease.seq } };
+    expect(await driver.look({ leases }, (view) => Object.fromEntries(view.leases))).toEqual({ it: lease });
+    expect(await driver.store.counts()).toMatchObject({
+      queues: new Map([['q', { ready: 0, leased: 1 }]]),
+      abandoned: 0,
+    });
+    driver.clock.advance(9);
+    expect(await driver.due()).toEqual([]);
+    driver.clock.advance(1);
+    expect(bodies(await driver.due())).toEqual(['lent']);
+  });
+
+  test('blocked entries count, expire and are purged, and are found by group but never among the heads', async () => {
+    const driver = await start();
+    const contents = ['a1', 'b1', 'a2', 'a3', 'free'].map(content);
+    const added = contents.map((c, n) =>
+      ready(c, 'q', { group: c.body[0], blocked: n < 4, expiresAt: n === 1 ? NOW : NEVER }),
+    );
+    await driver.commit({ contents, added });
+    await driver.reopen();
+    const blocked = { a: { queue: 'q', group: added[0].group, seq: added[0].seq + 1, count: 5 } };
+    await driver.look({ queues: { q: ALL }, due: ALL, blocked }, (view) => {
+      expect(view.queue('q')).toMatchObject({ count: 5, blocked: 4, bodyBytes: 12 });
+      expect([bodies(view.queue('q').heads), bodies(view.due)]).toEqual([['free'], ['b1']]);
+      expect(view.blocked.get('a')).toEqual([added[2], added[3]]);
+    });
+    await driver.commit({ purged: ['q'] });
+    expect(await countsOf(driver)).toEqual({});
   });
 
   describe('memos', () => {
@@ -203,6 +325,13 @@ export function describeConformance(start) {
       expect(await get(driver, '名')).toBe('two');
       await set(driver, '名', undefined);
       expect(await get(driver, '名')).toBeUndefined();
+    });
+
+    test('are paged by prefix', async () => {
+      const driver = await start();
+      for (const name of ['b2', 'a', 'b1', 'b3', 'c']) await set(driver, name, { value: name, dueAt: NEVER });
+      const page = await driver.store.pageMemos({ prefix: 'b', after: 'b1', limit: 5 });
+      expect(page.map(({ value }) => value)).toEqual(['b2', 'b3']);
     });
 
     test('fall due at their latest time only', async () => {

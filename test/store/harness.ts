@@ -20,16 +20,29 @@ export const content = (body) =>
 
 const copy = ({ ref }) => ({ seq: UNNUMBERED, ref, journey: {} });
 export const scheduled = (c, lane, dueAt) => ({ state: 'scheduled', ...copy(c), lane, dueAt, cause: 'delay' });
-export const parked = (c, lane) => ({ state: 'parked', ...copy(c), lane, dueAt: NOW, reason: 'no-route' });
+export const parked = (c, lane) => ({
+  state: 'parked',
+  ...copy(c),
+  lane,
+  dueAt: NOW,
+  cause: 'delay',
+  reason: 'no-route',
+});
 export const ready = (c, queue, more) => ({
   state: 'ready',
   ...copy(c),
   queue,
   priority: 0,
+  group: 0,
+  blocked: false,
   expiresAt: NEVER,
   deliveries: 0,
   ...more,
 });
+export const leased = (entry, node, deadline = NEVER) => {
+  const { blocked, ...rest } = entry;
+  return { ...rest, state: 'leased', node, deadline };
+};
 export const bodies = (loaded) => loaded.map(({ content }) => content?.body.toString());
 
 /** Drives a store as the core would. `open` must open the same data each time. */
@@ -61,14 +74,34 @@ export async function drive(open) {
     },
 
     /** Resolves when the step is accepted, which may be before it is durable. */
-    async step({ queues = {}, memos = [], ...needs }, decide) {
-      const wanted = { topologyVersion: version, headBytes: ALL.bytes, leases: [], ...needs };
+    async step(
+      { queues = {}, memos = [], keys = [], ids = [], contents = [], leases = {}, blocked = {}, ...needs },
+      decide,
+    ) {
+      const wanted = { topologyVersion: version, headBytes: ALL.bytes, ...needs };
       let changes;
       const result = await driver.store.step(
-        { ...wanted, queues: new Map(Object.entries(queues)), memos: new Set(memos) },
+        {
+          ...wanted,
+          queues: new Map(Object.entries(queues)),
+          memos: new Set(memos),
+          keys: new Set(keys),
+          ids: new Set(ids),
+          contents: new Map(contents.map(({ ref }) => [ref.address, ref])),
+          leases: new Map(Object.entries(leases)),
+          blocked: new Map(Object.entries(blocked)),
+        },
         (view) => {
           const some = decide(view);
-          const none = { topology: new Map(), purged: [], contents: [], removed: [], added: [], memos: new Map() };
+          const none = {
+            topology: new Map(),
+            purged: [],
+            contents: [],
+            removed: [],
+            added: [],
+            withdrawn: new Set(),
+            memos: new Map(),
+          };
           changes = some && { ...none, ...some };
           return changes;
         },

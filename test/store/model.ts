@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { NEVER } from '../../src/core/message/entry.ts';
 import { seededRandom } from '../support/random.ts';
-import { ALL, content, ready, scheduled } from './harness.ts';
+import { ALL, content, leased, ready, scheduled } from './harness.ts';
 
 const LANES = ['l0', 'l1'];
 const QUEUES = ['q0', 'q1'];
@@ -84,10 +84,7 @@ export async function runModel(driver, seed) {
       const kept = heads.filter(() => random.chance(0.1));
       return {
         removed: heads.map(({ entry }) => entry),
-        added: kept.map(({ entry, content }) => [
-          { ...entry, state: 'leased', node: driver.store.node },
-          String(content.body),
-        ]),
+        added: kept.map(({ entry, content }) => [leased(entry, driver.store.node), String(content.body)]),
       };
     });
   };
@@ -95,12 +92,17 @@ export async function runModel(driver, seed) {
   const settle = () => {
     const held = where((e) => e.state === 'leased' && e.node === driver.store.node).filter(() => random.chance(0.7));
     const leases = held.map(({ entry }) => entry);
-    return step({ leases }, (view) => {
-      expect(view.leases.map(summary)).toEqual(held.map(summary));
+    return step({ contents: leases }, (view) => {
+      expect(leases.map(({ ref }) => String(view.contents.get(ref.address).body))).toEqual(
+        held.map(({ body }) => body),
+      );
       const back = held.filter(() => random.chance(0.5));
       return {
         removed: leases,
-        added: back.map(({ entry: { node, ...entry }, body }) => [{ ...entry, state: 'ready' }, body]),
+        added: back.map(({ entry: { node, deadline, ...entry }, body }) => [
+          { ...entry, state: 'ready', blocked: false },
+          body,
+        ]),
       };
     });
   };
@@ -122,5 +124,5 @@ export async function runModel(driver, seed) {
   driver.clock.advance(10_000);
   await driver.reopen();
   for (let turn = 0; model.size > 0 && turn < 1000; turn++) await random.pick([release, consume, settle])();
-  expect([model.size, await driver.store.counts()]).toEqual([0, { lanes: new Map(), queues: new Map() }]);
+  expect([model.size, await driver.store.counts()]).toEqual([0, { lanes: new Map(), queues: new Map(), abandoned: 0 }]);
 }

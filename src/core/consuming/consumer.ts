@@ -1,6 +1,5 @@
 import type { ContentParts } from '../message/content.ts';
 import type { Leased, QueueId } from '../message/entry.ts';
-import type { Journey } from '../message/journey.ts';
 import { Window } from './window.ts';
 
 /** A message that this node has handed out. It holds no content, so a worker may keep it for hours. */
@@ -23,7 +22,6 @@ export class Lease {
 export interface Delivery {
   readonly lease: Lease;
   readonly message: ContentParts;
-  readonly journey: Journey;
   readonly redelivered: boolean;
 }
 

@@ -3,20 +3,25 @@ import type { Store } from '../../store/store.ts';
 import type { Clock } from '../clock.ts';
 import { Consumer, type Receiver } from '../consuming/consumer.ts';
 import { Rota } from '../consuming/rota.ts';
+import type { JobRecord } from '../control/job-record.ts';
 import { deferred } from '../deferred.ts';
 import { Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import type { NodeId, QueueId } from '../message/entry.ts';
 import type { ConsumerDefinition } from '../topology/definitions.ts';
 import { Edit } from '../topology/edit.ts';
+import { laneId } from '../topology/lane.ts';
 import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { Topology } from '../topology/topology.ts';
+import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
 import { Inbox } from './inbox.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
-import type { Command, Request, Settlement } from './requests.ts';
+import type { Command, Operation, OperationRequest, Request } from './requests.ts';
+import { newScope } from './scope.ts';
 import { Attempt, STEP, Wants } from './step.ts';
+import { Waiters } from './waiters.ts';
 
 export interface EngineOptions {
   readonly store: Store;
@@ -31,6 +36,9 @@ export interface EngineOptions {
  */
 export class Engine {
   readonly gate = new Gate();
+  readonly waiters = new Waiters();
+  /** Told of a job that nobody seems to be working on. */
+  onStalledJob: (job: JobRecord) => void = () => {};
   /** The node is about to stop, and leaves its consumers and exclusive queues for the next start to clear away. */
   leaving = false;
   readonly #options: EngineOptions;
@@ -93,6 +101,12 @@ export class Engine {
     return answer.promise;
   }
 
+  operate<T>(operation: Operation<T>): Promise<T> {
+    const answer = deferred<T>();
+    this.submit({ kind: 'operation', operation, answer } as OperationRequest);
+    return answer.promise;
+  }
+
   /** Joins a stored consumer to its receiver. */
   attach(definition: ConsumerDefinition, receiver: Receiver): Consumer {
     const consumer = new Consumer(definition, receiver, () => this.#feed(definition.queue));
@@ -119,6 +133,7 @@ export class Engine {
   async stop(): Promise<void> {
     await this.command(() => {}).catch(() => {});
     this.#stopped ??= new Unavailable('the broker is stopping');
+    this.waiters.wakeAll();
     await this.idle();
     this.#parkingLog.flush();
   }
@@ -203,6 +218,7 @@ export class Engine {
     if (operations.length > 0) this.#topology.version++;
     for (const { action, definition } of operations) {
       this.#topology[action](definition);
+      if (definition.kind === 'queue') this.waiters.wake(laneId(definition), Number.POSITIVE_INFINITY);
       const consumer = definition.kind === 'consumer' ? this.#consumers.get(definition.id) : undefined;
       if (!consumer) continue;
       if (action === 'put') consumer.wake();
@@ -219,18 +235,20 @@ export class Engine {
     const wants = new Wants();
     const batch = this.#prepare(requests, wants);
     const { delayLevelsMs } = this.#options;
-    const node = { id: this.node, consumers: this.#consumers };
+    const node = { id: this.node, consumers: this.#consumers, awaited: this.waiters };
     const { decision: plan, durable } = await this.#step(
       wants,
-      (attempt) => new Plan(attempt, { topology: this.#topology, node, delayLevelsMs }, batch),
+      (attempt) => new Plan(newScope(attempt, this.#topology, node, delayLevelsMs), batch),
     );
 
-    const { deliveries, taken, hungry, overfull } = plan.queueing;
+    const { deliveries, taken, hungry, stocked, overfull } = plan.scope.queueing;
     for (const [window, amount] of taken) window.take(amount);
     for (const { consumer } of deliveries) consumer.lastServed = ++this.#served;
     for (const id of hungry) this.#hungry.add(id);
     for (const id of overfull) this.#overfull.add(id);
     for (const [sender, refusal] of plan.refusedSenders) sender.refusal = refusal;
+    for (const [id, count] of stocked) this.waiters.wake(this.#topology.queues.get(id)?.lane ?? '', count);
+    for (const job of plan.stalledJobs) this.onStalledJob(job);
     for (const id of plan.unused) this.#expireQueue(id);
     this.#inbox.putBack(plan.postponed);
 
@@ -241,18 +259,11 @@ export class Engine {
 
   /** Works out what the step will need, as far as that can be known before it is decided. */
   #prepare(requests: Batch['requests'], wants: Wants): Batch {
-    // Prefetch is given back only now, so that no delivery can overtake the message that is being requeued.
-    const settle = ({ lease, verdict }: Settlement): void => {
-      lease.vacate();
-      if (verdict !== 'ack') wants.leases.push(lease.entry);
-    };
     for (const request of requests) {
-      if (request.kind === 'settle') settle(request);
-      else if (request.kind === 'transaction') request.settlements.forEach(settle);
-      else if (request.kind === 'get') {
-        const queue = this.#topology.vhost(request.caller.vhost).queues.get(request.queue);
-        if (queue) wants.addHeads(queue.id, { count: 1, bytes: STEP.heads.bytes });
-      }
+      foresee(request, wants, this.#topology);
+      // Prefetch is given back only now, so that no delivery can overtake the message that is being requeued.
+      if (request.kind === 'settle') request.lease.vacate();
+      else if (request.kind === 'transaction') for (const { lease } of request.settlements) lease.vacate();
     }
 
     const hungry: QueueId[] = [];
@@ -280,14 +291,14 @@ export class Engine {
       weight += weightOf(request.content);
       request.sender.published(request, plan.outcomes[index] as Plan['outcomes'][number]);
     });
-    for (const { consumer, delivery } of plan.queueing.deliveries) consumer.receiver.deliver(delivery);
+    for (const { consumer, delivery } of plan.scope.queueing.deliveries) consumer.receiver.deliver(delivery);
     for (const answer of plan.answers) answer();
-    this.#parkingLog.add(plan.parking.parked);
+    this.#parkingLog.add(plan.scope.parking.parked);
     this.gate.leave(weight);
   }
 
   #expireQueue(id: QueueId): void {
-    this.command((edit) => deleteIfExpired(edit, id)).then(
+    this.command((edit) => deleteIfExpired(edit, id, ({ lane }) => this.waiters.has(lane))).then(
       (deleted) => {
         if (!deleted?.ready) return;
         const fields = { vhost: deleted.queue.vhost.name, queue: deleted.queue.name, count: deleted.ready };
@@ -312,6 +323,7 @@ export class Engine {
     const cause = error instanceof Error ? error : new Error(String(error));
     this.#stopped ??= new Unavailable(`the broker has stopped: ${cause.message}`, { cause });
     this.#failure.resolve(cause);
+    this.waiters.wakeAll();
     this.#wake();
   }
 

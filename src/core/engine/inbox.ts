@@ -66,5 +66,7 @@ function bytesOf(request: MessageRequest): number {
       );
     case 'get':
       return 0;
+    case 'operation':
+      return request.operation.bytes;
   }
 }

@@ -1,11 +1,15 @@
 import type { Cancel, Clock } from '../clock.ts';
 import type { Log } from '../log.ts';
-import { type Entry, type LaneId, type Parked, type ParkReason, UNNUMBERED } from '../message/entry.ts';
+import { type Entry, type Parked, type ParkReason, UNNUMBERED } from '../message/entry.ts';
 import { laneOf } from '../topology/lane.ts';
 import type { Queue } from '../topology/topology.ts';
 import type { Attempt } from './step.ts';
 
-type Copy = Pick<Entry, 'ref' | 'journey'>;
+/** A message on its way somewhere, as it would be parked. */
+export interface Stranded extends Pick<Parked, 'ref' | 'journey' | 'lane' | 'dueAt' | 'cause'> {
+  /** The key and id that it had while it was scheduled. The first copy to be parked takes them. */
+  names?: Pick<Parked, 'key' | 'id'> | undefined;
+}
 
 /** What one step keeps because it has nowhere to go. */
 export class Parking {
@@ -16,16 +20,37 @@ export class Parking {
     this.#attempt = attempt;
   }
 
-  park(lane: LaneId, { ref, journey }: Copy, reason: ParkReason, onlyQueue?: string): void {
-    const dueAt = Math.floor(this.#attempt.now);
-    const entry: Parked = { state: 'parked', seq: UNNUMBERED, ref, journey, lane, dueAt, reason, onlyQueue };
+  park(stranded: Stranded, reason: ParkReason, onlyQueue?: string): void {
+    const { ref, journey, lane, dueAt, cause, names } = stranded;
+    stranded.names = undefined;
+    const entry: Parked = {
+      state: 'parked',
+      seq: UNNUMBERED,
+      ref,
+      journey,
+      lane,
+      dueAt,
+      cause,
+      key: names?.key,
+      id: names?.id,
+      onlyQueue,
+      reason,
+    };
     this.#attempt.changes.added.push(entry);
     this.parked.push(entry);
   }
 
-  /** For a message that was in the queue. */
-  parkFor(queue: Queue, copy: Copy, reason: ParkReason): void {
-    this.park(queue.lane, copy, reason, queue.name);
+  /** For a message that was in the queue. A replay starts its attempts afresh. */
+  parkFor(
+    queue: Queue,
+    { ref, journey: { retry, ...journey } }: Pick<Entry, 'ref' | 'journey'>,
+    reason: ParkReason,
+  ): void {
+    this.park(
+      { ref, journey, lane: queue.lane, dueAt: Math.floor(this.#attempt.now), cause: 'dead-letter' },
+      reason,
+      queue.name,
+    );
   }
 }
 

@@ -21,6 +21,9 @@ export class QueueDraft {
   /** Stored messages that were taken out of turn, by `seq`. */
   readonly #plucked = new Set<number>();
   #storedTaken = 0;
+  #blockedTaken = 0;
+  #newlyBlocked = 0;
+  #headsShown = false;
   #bodyBytesAdded = 0;
 
   constructor(queue: Queue, rota: Rota, attempt: Attempt) {
@@ -30,7 +33,16 @@ export class QueueDraft {
   }
 
   get count(): number {
-    return this.#view.count - this.#storedTaken + this.#arrivals.length;
+    return this.available + this.#view.blocked - this.#blockedTaken + this.#newlyBlocked;
+  }
+
+  /** Those that have not been set aside behind their groups. */
+  get available(): number {
+    return this.#storedLeft + this.#arrivals.length;
+  }
+
+  get hasBlocked(): boolean {
+    return this.#newlyBlocked > 0;
   }
 
   get bodyBytes(): number {
@@ -52,6 +64,19 @@ export class QueueDraft {
     return this.count < lengthMax && this.bodyBytes + bodyBytes <= bodyBytesMax;
   }
 
+  /** The heads the first time, and nothing after that. */
+  headsOnce(): readonly Loaded<Ready>[] {
+    const heads = this.#headsShown ? [] : this.#view.heads;
+    this.#headsShown = true;
+    return heads;
+  }
+
+  /** A message that was shifted and then set aside still counts. */
+  countBlocked({ ref }: Ready): void {
+    this.#newlyBlocked++;
+    this.#bodyBytesAdded += ref.bodyBytes;
+  }
+
   add(arrival: Loaded<Ready>): void {
     this.#arrivals.add(arrival);
     this.#bodyBytesAdded += arrival.entry.ref.bodyBytes;
@@ -63,9 +88,9 @@ export class QueueDraft {
     this.#removeStored(entry);
   }
 
-  /** Removes the first message. Undefined while `count` is above 0 means that the store did not supply it. */
+  /** Removes the first message. Undefined while `available` is above 0 means that the store did not supply it. */
   shift(): Loaded<Ready> | undefined {
-    const { heads, count } = this.#view;
+    const { heads } = this.#view;
     let head = heads[this.#nextHead];
     while (head && this.#plucked.has(head.entry.seq)) head = heads[++this.#nextHead];
     const arrival = this.#arrivals.at(0);
@@ -75,7 +100,7 @@ export class QueueDraft {
       return head;
     }
     if (!arrival) return undefined;
-    if (!head && count > this.#storedTaken) {
+    if (!head && this.#storedLeft > 0) {
       const lastSeen = heads.at(-1);
       if (!lastSeen || !before(arrival, lastSeen)) return undefined;
     }
@@ -95,9 +120,14 @@ export class QueueDraft {
     return this.#stored;
   }
 
+  get #storedLeft(): number {
+    return this.#view.count - this.#view.blocked - this.#storedTaken;
+  }
+
   #removeStored(entry: Ready): void {
     this.#attempt.changes.removed.push(entry);
-    this.#storedTaken++;
+    if (entry.blocked) this.#blockedTaken++;
+    else this.#storedTaken++;
     this.#bodyBytesAdded -= entry.ref.bodyBytes;
   }
 }

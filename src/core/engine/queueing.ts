@@ -1,22 +1,27 @@
-/* The rules of a queue: delivery, TTL, length limits and the delivery limit. */
+/* The rules of a queue: delivery, TTL and length limits. */
 import { type Consumer, type Delivery, Lease } from '../consuming/consumer.ts';
 import { Rota, type Taken } from '../consuming/rota.ts';
 import type { Window } from '../consuming/window.ts';
 import type { Content } from '../message/content.ts';
 import {
+  type LaneId,
   type Leased,
   type Loaded,
   NEVER,
+  NO_NODE,
   type NodeId,
   type QueueId,
   type Ready,
+  type Seat,
   UNNUMBERED,
 } from '../message/entry.ts';
 import type { DeathReason, Message } from '../message/journey.ts';
+import { groupIn, NO_GROUP } from '../message/labels.ts';
 import { present } from '../message/present.ts';
 import { deadline, ttlOf } from '../message/timing.ts';
 import { priorityIn } from '../topology/queue-rules.ts';
 import type { Queue } from '../topology/topology.ts';
+import type { Groups } from './groups.ts';
 import type { Parking } from './parking.ts';
 import { QueueDraft } from './queue-draft.ts';
 import { type Attempt, STEP } from './step.ts';
@@ -30,6 +35,15 @@ export interface Dying {
 export interface LocalNode {
   readonly id: NodeId;
   readonly consumers: ReadonlyMap<string, Consumer>;
+  /** The queues that a receiver is waiting on. */
+  readonly awaited: { has(queue: LaneId): boolean };
+}
+
+export interface QueueingParts {
+  readonly attempt: Attempt;
+  readonly node: LocalNode;
+  readonly parking: Parking;
+  readonly groups: Groups;
 }
 
 type Intact = { readonly entry: Ready; readonly content: Content };
@@ -39,45 +53,45 @@ export class Queueing {
   readonly dying: Dying[] = [];
   readonly deliveries: { readonly consumer: Consumer; readonly delivery: Delivery }[] = [];
   readonly taken: Taken = new Map();
-  /** Queues that still have both messages and a consumer with room. */
+  /** Queues that may still have both messages and a consumer with room. */
   readonly hungry: QueueId[] = [];
+  /** How many messages each awaited queue is left with. */
+  readonly stocked = new Map<QueueId, number>();
   /** Queues still over their limit, because the step could not see enough of their heads to drop them. */
   readonly overfull = new Set<QueueId>();
   readonly #attempt: Attempt;
   readonly #node: LocalNode;
   readonly #parking: Parking;
+  readonly #groups: Groups;
   readonly #drafts = new Map<Queue, QueueDraft>();
 
-  constructor(attempt: Attempt, node: LocalNode, parking: Parking) {
+  constructor({ attempt, node, parking, groups }: QueueingParts) {
     this.#attempt = attempt;
     this.#node = node;
     this.#parking = parking;
+    this.#groups = groups;
+  }
+
+  /** Whether it would fit without refusing or dropping anything. */
+  hasRoom(queue: Queue, content: Content): boolean {
+    return !queue.rules.limited || this.#draft(queue).hasRoomFor(content.ref.bodyBytes);
   }
 
   /** Returns false if the queue is full and refuses the message. */
   enqueue(queue: Queue, message: Message): boolean {
     const { rules } = queue;
-    const { content, journey } = message;
+    const { content } = message;
     const draft = this.#draft(queue);
     this.dispatch(queue);
-    if (rules.limited && rules.overflow !== 'drop-head' && !draft.hasRoomFor(content.ref.bodyBytes)) {
+    if (rules.overflow !== 'drop-head' && !this.hasRoom(queue, content)) {
       if (rules.overflow === 'reject-publish-dlx') this.dying.push({ queue, message, reason: 'maxlen' });
       return false;
     }
     const ttlMs = Math.min(rules.ttlMs, ttlOf(message));
-    const entry: Ready = {
-      state: 'ready',
-      seq: UNNUMBERED,
-      ref: content.ref,
-      journey,
-      queue: queue.id,
-      priority: priorityIn(rules, content.properties.get('priority')),
-      expiresAt: ttlMs === NEVER ? NEVER : deadline(this.#attempt.now, ttlMs),
-      deliveries: 0,
-    };
+    const entry = this.#readyEntry(queue, message, UNNUMBERED, ttlMs);
     // A waiting consumer comes before a TTL or a length limit of 0.
-    const consumer = draft.rota.next();
-    if (consumer && draft.count === 0) this.#deliver(draft, consumer, { entry, content });
+    const consumer = this.#groups.isBusy(entry) ? undefined : draft.rota.next();
+    if (consumer && draft.available === 0) this.#deliver(draft, consumer, { entry, content });
     else if (ttlMs === 0) this.dying.push({ queue, message, reason: 'expired' });
     else {
       draft.add({ entry, content });
@@ -88,18 +102,33 @@ export class Queueing {
 
   /** Puts a lease back in its old place. One that never reached its consumer does not count as a delivery. */
   requeue(queue: Queue, leased: Leased, content: Content, wasSent: boolean): void {
-    const { rules } = queue;
-    const { seq, ref, journey, priority, expiresAt } = leased;
-    const message = { content, journey };
+    const { seq, ref, journey, priority, expiresAt, group } = leased;
     const deliveries = wasSent ? leased.deliveries : leased.deliveries - 1;
-    if (deliveries > rules.deliveryLimit) {
-      if (rules.deliveryLimitIsDefault && !rules.deadLetter) this.#parking.parkFor(queue, leased, 'delivery-limit');
-      else this.dying.push({ queue, message, reason: 'delivery_limit' });
-    } else if (expiresAt <= this.#attempt.now) this.dying.push({ queue, message, reason: 'expired' });
-    else {
-      const entry: Ready = { state: 'ready', seq, ref, journey, queue: queue.id, priority, expiresAt, deliveries };
-      this.#draft(queue).add({ entry, content });
-    }
+    const entry: Ready = {
+      state: 'ready',
+      seq,
+      ref,
+      journey,
+      queue: queue.id,
+      priority,
+      expiresAt,
+      deliveries,
+      group,
+      blocked: false,
+    };
+    this.#groups.comesBack(entry);
+    this.putBack(queue, { entry, content });
+  }
+
+  /** Puts a retry back in its old place, whatever the length limit, and starts its TTL again. */
+  resume(queue: Queue, seat: Seat, message: Message): void {
+    const entry = this.#readyEntry(queue, message, seat.seq, Math.max(1, Math.min(queue.rules.ttlMs, ttlOf(message))));
+    this.#groups.comesBack(entry);
+    this.putBack(queue, { entry, content: message.content });
+  }
+
+  putBack(queue: Queue, ready: Intact): void {
+    this.#draft(queue).add(ready);
   }
 
   expire(queue: Queue, loaded: Loaded<Ready>): void {
@@ -111,7 +140,7 @@ export class Queueing {
   trim(queue: Queue): void {
     if (!queue.rules.limited || queue.rules.overflow !== 'drop-head') return;
     const draft = this.#draft(queue);
-    while (draft.overLimit) {
+    while (draft.overLimit && draft.available > 0) {
       const head = draft.shift();
       if (!head) {
         this.overfull.add(queue.id);
@@ -126,17 +155,29 @@ export class Queueing {
   dispatch(queue: Queue): void {
     const draft = this.#draft(queue);
     for (let consumer = draft.rota.next(); consumer; consumer = draft.rota.next()) {
-      const head = this.#shiftLive(draft);
+      const head = this.#shiftDeliverable(draft);
       if (!head) return;
       this.#deliver(draft, consumer, head);
     }
   }
 
-  /** Leases the first message to nobody in particular. With no delivery but some `remaining`, try in the next step. */
-  get(queue: Queue): { delivery: Delivery | undefined; remaining: number } {
+  /**
+   * Leases the first message to nobody in particular: to this node, or until a deadline.
+   * `stalled` means that there may be one which this step cannot see, so that the next should be asked.
+   */
+  get(queue: Queue, until = NEVER): { delivery: Delivery | undefined; remaining: number; stalled: boolean } {
+    const draft = this.#draft(queue);
+    const head = this.#shiftDeliverable(draft);
+    const stalled = !head && (draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft));
+    return { delivery: head && this.#lease(queue, head, [], until), remaining: draft.count, stalled };
+  }
+
+  /** Takes the first message out for good, whether or not its group is busy. */
+  take(queue: Queue): { head: Intact | undefined; stalled: boolean } {
     const draft = this.#draft(queue);
     const head = this.#shiftLive(draft);
-    return { delivery: head && this.#lease(queue, head, []), remaining: draft.count };
+    if (head) this.#groups.leaves(head.entry, { wasOut: false });
+    return { head, stalled: !head && (draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft)) };
   }
 
   dispatchAll(): void {
@@ -144,14 +185,20 @@ export class Queueing {
   }
 
   finish(): void {
+    // Before the arrivals, which in any one group came later than what was set aside.
+    for (const id of this.#groups.finish()) {
+      this.hungry.push(id);
+      this.stocked.set(id, 1 + (this.stocked.get(id) ?? 0));
+    }
     for (const draft of this.#drafts.values()) {
-      const { id, rules } = draft.queue;
+      const { id, lane, rules } = draft.queue;
       if (this.overfull.has(id)) {
         // Doubling leaves room for what falls due before the next attempt, and for a limit in bytes.
         const count = 2 * (draft.headsUsed + Math.max(8, draft.count - rules.lengthMax));
         this.#attempt.wantHeads(id, Math.min(count, STEP.dropsPerQueue));
       }
-      if (draft.rota.next() && draft.count > 0) this.hungry.push(id);
+      if (draft.rota.next() && draft.available > 0) this.hungry.push(id);
+      if (this.#node.awaited.has(lane)) this.stocked.set(id, draft.available + (this.stocked.get(id) ?? 0));
       draft.finish();
     }
   }
@@ -165,6 +212,37 @@ export class Queueing {
     return draft;
   }
 
+  #readyEntry(queue: Queue, { content, journey }: Message, seq: number, ttlMs: number): Ready {
+    const group = groupIn(content.properties.headers);
+    return {
+      state: 'ready',
+      seq,
+      ref: content.ref,
+      journey,
+      queue: queue.id,
+      // A priority would let a message overtake its own group.
+      priority: group === NO_GROUP ? priorityIn(queue.rules, content.properties.get('priority')) : 0,
+      expiresAt: ttlMs === NEVER ? NEVER : deadline(this.#attempt.now, ttlMs),
+      deliveries: journey.retry?.deliveries ?? 0,
+      group,
+      blocked: false,
+    };
+  }
+
+  #shiftDeliverable(draft: QueueDraft): Intact | undefined {
+    for (let head = this.#shiftLive(draft); head; head = this.#shiftLive(draft)) {
+      if (head.entry.group === NO_GROUP) return head;
+      // Asking after all their groups at once spares an attempt for each.
+      for (const { entry } of draft.headsOnce()) this.#groups.isBusy(entry);
+      if (!this.#groups.isBusy(head.entry)) return head;
+      draft.countBlocked(head.entry);
+      this.#groups.setAside(head.entry);
+    }
+    if (draft.hasBlocked && draft.available > 0)
+      this.#attempt.wantHeads(draft.queue.id, Math.min(16 * draft.headsUsed, STEP.heads.count));
+    return undefined;
+  }
+
   #shiftLive(draft: QueueDraft): Intact | undefined {
     for (let head = draft.shift(); head; head = draft.shift()) {
       if (head.content && head.entry.expiresAt > this.#attempt.now) return head as Intact;
@@ -174,33 +252,41 @@ export class Queueing {
   }
 
   #kill(queue: Queue, { entry, content }: Loaded<Ready>, reason: DeathReason): void {
+    if (entry.blocked) this.#groups.pluck(entry);
+    else this.#groups.leaves(entry, { wasOut: false });
     if (content) this.dying.push({ queue, message: { content, journey: entry.journey }, reason });
     else this.#parking.parkFor(queue, entry, 'corrupt');
   }
 
   #deliver(draft: QueueDraft, consumer: Consumer, ready: Intact): void {
     const windows = draft.rota.serve(consumer, ready.entry.ref.bytes);
-    this.deliveries.push({ consumer, delivery: this.#lease(draft.queue, ready, windows) });
+    this.deliveries.push({ consumer, delivery: this.#lease(draft.queue, ready, windows, NEVER) });
   }
 
-  #lease(queue: Queue, { entry, content }: Intact, windows: readonly Window[]): Delivery {
-    const { seq, ref, journey, priority, expiresAt, deliveries } = entry;
+  #lease({ id, rules }: Queue, { entry, content }: Intact, windows: readonly Window[], until: number): Delivery {
+    const { seq, ref, journey, priority, expiresAt, deliveries, group } = entry;
     const leased: Leased = {
       state: 'leased',
       seq,
       ref,
       journey,
-      queue: queue.id,
+      queue: id,
       priority,
       expiresAt,
       deliveries: deliveries + 1,
-      node: this.#node.id,
+      group,
+      node: until === NEVER ? this.#node.id : NO_NODE,
+      deadline: until,
     };
     this.#attempt.changes.added.push(leased);
+    this.#groups.goesOut(leased);
+    const counts = {
+      deliveryCount: rules.type === 'quorum' ? deliveries : 0,
+      attempt: rules.retry.delays || journey.retry ? deliveries + 1 : 0,
+    };
     return {
       lease: new Lease(leased, windows),
-      message: present({ content, journey }, queue.rules.type === 'quorum' ? deliveries : 0),
-      journey,
+      message: present({ content, journey }, counts),
       redelivered: deliveries > 0,
     };
   }

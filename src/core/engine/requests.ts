@@ -4,6 +4,9 @@ import type { Deferred } from '../deferred.ts';
 import type { Refusal, Unavailable } from '../errors.ts';
 import type { Content } from '../message/content.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
+import type { Topology } from '../topology/topology.ts';
+import type { Scope } from './scope.ts';
+import type { Wants } from './step.ts';
 
 /** `full` means that at least one queue refused it. The others have it. */
 export type PublishOutcome = 'accepted' | 'unroutable' | 'full';
@@ -23,8 +26,11 @@ export interface Publish {
   readonly mandatory: boolean;
 }
 
-/** `unsent` gives back a lease that never reached its consumer. */
-export type Verdict = 'ack' | 'reject' | 'requeue' | 'unsent';
+/**
+ * `requeue` follows a failure, and `return` a consumer's choice: `x-delayed-retry-type` tells them apart.
+ * `unsent` gives back a lease that never reached its consumer.
+ */
+export type Verdict = 'ack' | 'reject' | 'requeue' | 'return' | 'unsent';
 
 export interface Settlement {
   readonly lease: Lease;
@@ -60,6 +66,28 @@ export interface GetRequest {
   readonly answer: Deferred<Got | undefined>;
 }
 
+/** An operation's answer when it must be decided in the next step. */
+export const LATER: unique symbol = Symbol('later');
+
+/** Any other work on messages and memos. It shares a step with the publishes around it, and takes effect in its turn. */
+export interface Operation<T> {
+  /** How much of a step's budget it takes. */
+  readonly bytes: number;
+  /** Adds what it is known to need. */
+  prepare(wants: Wants, topology: Topology): void;
+  /**
+   * May run more than once, and may throw a `Refusal` only before it has changed anything.
+   * The function that it returns is called when the step is durable.
+   */
+  decide(scope: Scope): (() => T) | typeof LATER;
+}
+
+export interface OperationRequest<T = unknown> {
+  readonly kind: 'operation';
+  readonly operation: Operation<T>;
+  readonly answer: Deferred<T>;
+}
+
 /** Reads or changes the topology, in a step of its own. `decide` may run more than once. */
 export interface Command<T = unknown> {
   readonly kind: 'command';
@@ -67,5 +95,5 @@ export interface Command<T = unknown> {
   readonly answer: Deferred<T>;
 }
 
-export type MessageRequest = PublishRequest | SettleRequest | TransactionRequest | GetRequest;
+export type MessageRequest = PublishRequest | SettleRequest | TransactionRequest | GetRequest | OperationRequest;
 export type Request = MessageRequest | Command;

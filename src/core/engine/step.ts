@@ -1,5 +1,6 @@
 import type { Budget, Changes, Memo, Needs, QueueView, View } from '../../store/store.ts';
-import type { Leased, QueueId } from '../message/entry.ts';
+import type { Content, ContentRef } from '../message/content.ts';
+import type { Leased, Pending, QueueId, Ready, Seat } from '../message/entry.ts';
 
 /** Bounds on one step, which keep both its memory and the wait of whatever comes next small. */
 export const STEP = {
@@ -15,22 +16,41 @@ export const STEP = {
   copies: 16_384,
 } as const;
 
+export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${seq}`;
+
 /** What a step needs from the store. It only grows, so deciding again comes to an end. */
 export class Wants implements Needs {
   topologyVersion = 0;
   due: Budget | undefined;
   readonly queues = new Map<QueueId, Budget>();
   readonly headBytes = STEP.heads.bytes;
-  readonly leases: Leased[] = [];
+  readonly contents = new Map<number, ContentRef>();
   readonly memos = new Set<string>();
+  readonly keys = new Set<string>();
+  readonly ids = new Set<string>();
+  readonly leases = new Map<string, { queue: QueueId; seq: number }>();
+  readonly blocked = new Map<string, Seat & { count: number }>();
+
+  addLease(queue: QueueId, seq: number): void {
+    this.leases.set(leaseName(queue, seq), { queue, seq });
+  }
 
   addHeads(id: QueueId, { count, bytes }: Budget): void {
     const before = this.queues.get(id);
-    this.queues.set(id, { count: count + (before?.count ?? 0), bytes: bytes + (before?.bytes ?? 0) });
+    this.queues.set(id, {
+      count: Math.min(count + (before?.count ?? 0), STEP.dropsPerQueue),
+      bytes: bytes + (before?.bytes ?? 0),
+    });
   }
 }
 
-const UNKNOWN_QUEUE: QueueView = { count: 0, bodyBytes: 0, firstExpiryAt: Number.POSITIVE_INFINITY, heads: [] };
+const UNKNOWN_QUEUE: QueueView = {
+  count: 0,
+  bodyBytes: 0,
+  blocked: 0,
+  firstExpiryAt: Number.POSITIVE_INFINITY,
+  heads: [],
+};
 
 /**
  * One attempt at deciding a step. Reading what the store did not supply gives a stand-in and spoils the attempt. The
@@ -45,6 +65,7 @@ export class Attempt {
     contents: [],
     removed: [],
     added: [],
+    withdrawn: new Set(),
     memos: new Map(),
   };
   spoiled = false;
@@ -73,18 +94,64 @@ export class Attempt {
     return true;
   }
 
-  setMemo(name: string, memo: Omit<Memo, 'name'> | undefined): void {
+  /** A `value` that is a function is called once the step's entries have their numbers. */
+  setMemo(name: string, memo: { readonly value: string | (() => string); readonly dueAt: number } | undefined): void {
     this.memo(name);
-    this.changes.memos.set(name, memo && { name, ...memo });
+    this.changes.memos.set(
+      name,
+      memo && {
+        name,
+        dueAt: memo.dueAt,
+        get value(): string {
+          return typeof memo.value === 'string' ? memo.value : memo.value();
+        },
+      },
+    );
   }
 
   memo(name: string): Memo | undefined {
     if (this.changes.memos.has(name)) return this.changes.memos.get(name);
-    if (this.view.memos.has(name)) return this.view.memos.get(name);
-    const due = this.view.dueMemos.find((memo) => memo.name === name);
-    if (due) return due;
-    this.#wants.memos.add(name);
+    return this.#read(this.view.memos, name, () => this.#wants.memos.add(name));
+  }
+
+  /** Undefined if it is damaged. */
+  content(ref: ContentRef): Content | undefined {
+    return this.#read(this.view.contents, ref.address, () => this.#wants.contents.set(ref.address, ref));
+  }
+
+  pendingByKey(key: string): Pending | undefined {
+    return this.#read(this.view.keys, key, () => this.#wants.keys.add(key));
+  }
+
+  pendingById(id: string): Pending | undefined {
+    return this.#read(this.view.ids, id, () => this.#wants.ids.add(id));
+  }
+
+  lease(queue: QueueId, seq: number): Leased | undefined {
+    return this.#read(this.view.leases, leaseName(queue, seq), () => this.#wants.addLease(queue, seq));
+  }
+
+  /** The first `count` or more of a group's blocked entries, from `seq` or from before it. */
+  blocked(name: string, { queue, group, seq }: Seat, count: number): readonly Ready[] {
+    const asked = this.#wants.blocked.get(name);
+    const found = this.view.blocked.get(name);
+    if (found && asked && asked.seq <= seq && asked.count >= count) return found;
+    this.#wants.blocked.set(name, {
+      queue,
+      group,
+      seq: Math.min(seq, asked?.seq ?? seq),
+      count: Math.max(count, asked?.count ?? 0),
+    });
     this.spoiled = true;
-    return undefined;
+    return [];
+  }
+
+  #read<K, V>(supplied: ReadonlyMap<K, V | undefined>, key: K, want: () => void): V | undefined {
+    const value = supplied.get(key);
+    if (value === undefined && !supplied.has(key)) {
+      want();
+      this.spoiled = true;
+    }
+    return value;
   }
 }

@@ -36,7 +36,8 @@ export function afterDeath(
     first: before?.first ?? last,
     last,
   };
-  return { ...message.journey, deadLetter };
+  // Attempts are counted afresh in the next queue.
+  return { id: message.journey.id, dueAt: message.journey.dueAt, deadLetter };
 }
 
 /** Whether a dead letter would come back to `queue` with no consumer's rejection on the way round. */

@@ -2,11 +2,12 @@
  * An entry is one copy of a message in one state. Every move removes an entry and adds others in the same commit.
  *
  *   publish ─► scheduled ─due─► route ─► ready ─► leased ─ack─► gone
- *                                 │        │         │
- *                                 ▼        └────┬────┘ expired, overflow, reject
- *                              parked ◄── dead-letter exchange
+ *                 │cancel         │        │         │
+ *                 ▼               ▼        └────┬────┘ expired, overflow, reject
+ *                gone          parked ◄── dead-letter exchange, or retry (scheduled again)
  */
 import type { Content, ContentRef } from './content.ts';
+import type { MessageId } from './id.ts';
 import type { Journey } from './journey.ts';
 
 /** Names one life of a queue: a queue that is deleted and declared again has a new id. */
@@ -27,12 +28,35 @@ interface Copy {
   readonly journey: Journey;
 }
 
-export interface Scheduled extends Copy {
-  readonly state: 'scheduled';
+/** The holder of a lease that ends at its deadline, and not with a node. */
+export const NO_NODE: NodeId = '';
+
+/** Why a message is in a lane. A dead letter waits in its exchange's lane when a step is too full to route it. */
+export type Cause = 'delay' | 'dead-letter' | 'retry' | 'replay';
+
+interface InLane extends Copy {
   readonly lane: LaneId;
+  /** For a parked message, when it should have moved on. */
   readonly dueAt: number;
-  /** A dead letter waits in its exchange's lane when a step is too full to route it. */
-  readonly cause: 'delay' | 'dead-letter';
+  readonly cause: Cause;
+  /** See `scopedKey`. */
+  readonly key: string | undefined;
+  /** Set if it has moved from the place that its id names. */
+  readonly id: MessageId | undefined;
+  /** The name of the one queue that it is meant for. It is then not routed. */
+  readonly onlyQueue: string | undefined;
+}
+
+/** A message's place in a queue, which it keeps while it waits for a retry. */
+export interface Seat {
+  readonly queue: QueueId;
+  readonly seq: number;
+  readonly group: number;
+}
+
+export interface Scheduled extends InLane {
+  readonly state: 'scheduled';
+  readonly seat: Seat | undefined;
 }
 
 interface InQueue extends Copy {
@@ -42,32 +66,35 @@ interface InQueue extends Copy {
   readonly expiresAt: number;
   /** How often it has been handed to a consumer. */
   readonly deliveries: number;
+  /** See `groupIn`. */
+  readonly group: number;
 }
 
 export interface Ready extends InQueue {
   readonly state: 'ready';
+  /** Set aside behind an earlier message of its group. It counts and expires, but is never among the heads. */
+  readonly blocked: boolean;
 }
 
 /** It keeps the `seq` that it had when ready, which is its place if it comes back. */
 export interface Leased extends InQueue {
   readonly state: 'leased';
+  /** A lease has a node or a deadline, never both. */
   readonly node: NodeId;
+  readonly deadline: number;
 }
 
 export type ParkReason =
   'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt';
 
-export interface Parked extends Copy {
+export interface Parked extends InLane {
   readonly state: 'parked';
-  readonly lane: LaneId;
-  /** When it should have moved on. */
-  readonly dueAt: number;
   readonly reason: ParkReason;
-  /** The name of the one queue that it is meant for, if other queues may have had their copies. */
-  readonly onlyQueue: string | undefined;
 }
 
-export type Entry = Scheduled | Ready | Leased | Parked;
+/** What can still be cancelled. */
+export type Pending = Scheduled | Parked;
+export type Entry = Pending | Ready | Leased;
 
 export interface Loaded<E extends Entry> {
   readonly entry: E;

@@ -1,8 +1,9 @@
 /*
- *   journey = due time (varint, 0 for none), length (varint), the rarer parts as JSON
+ *   journey = due time (varint, 0 for none), id (0, or lane + 1, at, seq as varints), length (varint), the rarer parts as JSON
  */
 import type { ByteReader, ByteWriter } from '../bytes.ts';
 import type { Content } from './content.ts';
+import type { MessageId } from './id.ts';
 
 export type DeathReason = 'rejected' | 'expired' | 'maxlen' | 'delivery_limit';
 
@@ -32,11 +33,24 @@ export interface DeadLetter {
   readonly last: DeathSummary;
 }
 
+/** A message's record in the queue that is retrying it. */
+export interface Retry {
+  /** Retries so far that a consumer asked for, which is also the place in `x-retry-delays`. */
+  readonly count: number;
+  /** Deliveries before the latest retry. */
+  readonly deliveries: number;
+  /** Those that ended in failure, as `x-delayed-retry-*` counts them. */
+  readonly failures: number;
+}
+
 /**
  * What the broker has done to one copy of a message. It lies beside the content, so a move never rewrites a body,
  * and headers that a client sends are never mistaken for history.
  */
 export interface Journey {
+  /** The id that consumers see. It is set when the message leaves the place that the id names. */
+  readonly id?: MessageId | undefined;
+  readonly retry?: Retry | undefined;
   /** Set once the message has served its delay. */
   readonly dueAt?: number | undefined;
   readonly deadLetter?: DeadLetter | undefined;
@@ -49,17 +63,29 @@ export interface Message {
 
 export const JUST_PUBLISHED: Journey = {};
 
-export function writeJourney(writer: ByteWriter, { dueAt, deadLetter }: Journey): void {
-  writer.varint(dueAt ?? 0);
-  if (deadLetter) {
-    const json = JSON.stringify({ deadLetter });
-    writer.varint(Buffer.byteLength(json)).text(json);
-  } else writer.varint(0);
+export function writeJourney(writer: ByteWriter, { id, retry, dueAt, deadLetter }: Journey): void {
+  writeId(writer.varint(dueAt ?? 0), id);
+  writer.longText(retry || deadLetter ? JSON.stringify({ retry, deadLetter }) : '');
 }
 
 export function readJourney(reader: ByteReader): Journey {
   const dueAt = reader.varint() || undefined;
-  const json = reader.text(reader.varint());
-  if (json) return { dueAt, ...JSON.parse(json) };
-  return dueAt ? { dueAt } : JUST_PUBLISHED;
+  const id = readId(reader);
+  const json = reader.longText();
+  if (json) return { id, dueAt, ...JSON.parse(json) };
+  return id || dueAt ? { id, dueAt } : JUST_PUBLISHED;
+}
+
+export function writeId(writer: ByteWriter, id: MessageId | undefined): void {
+  if (id)
+    writer
+      .varint(id.lane + 1)
+      .varint(id.at)
+      .varint(id.seq);
+  else writer.varint(0);
+}
+
+export function readId(reader: ByteReader): MessageId | undefined {
+  const lane = reader.varint() - 1;
+  return lane < 0 ? undefined : { lane, at: reader.varint(), seq: reader.varint() };
 }

@@ -2,35 +2,33 @@ import { exchangeOf, routingKeyOf } from './address.ts';
 import type { ContentParts } from './content.ts';
 import { deathHeaders } from './deaths.ts';
 import type { Message } from './journey.ts';
-import { type Field, field } from './table.ts';
-import { pluginDelayOf, TIMING_HEADERS } from './timing.ts';
+import { KEY_HEADER, MODE_HEADER } from './labels.ts';
+import { type Field, field, type Table } from './table.ts';
+import { pluginDelayIn, TIMING_HEADERS } from './timing.ts';
 
 type Edits = Record<string, Field | undefined>;
 
-/**
- * A message as a consumer sees it: its content with its journey written into the headers.
- * `deliveryCount` becomes `x-delivery-count` unless it is 0.
- */
-export function present(message: Message, deliveryCount = 0): ContentParts {
+/** Each becomes a header unless it is 0. */
+export interface DeliveryCounts {
+  readonly deliveryCount: number;
+  readonly attempt: number;
+}
+
+const NO_COUNTS: DeliveryCounts = { deliveryCount: 0, attempt: 0 };
+
+/** A message as a consumer sees it: its content with its journey written into the headers. */
+export function present(message: Message, { deliveryCount, attempt }: DeliveryCounts = NO_COUNTS): ContentParts {
   const { content, journey } = message;
   const { headers } = content.properties;
   const { dueAt, deadLetter } = journey;
   const hasBcc = headers.get('BCC') !== undefined;
-  if (dueAt === undefined && !deadLetter && !hasBcc && deliveryCount === 0) return content;
+  if (dueAt === undefined && !deadLetter && !hasBcc && deliveryCount === 0 && attempt === 0) return content;
 
-  const edits: Edits = {};
+  const edits: Edits = dueAt === undefined ? {} : releaseEdits(headers, dueAt);
   if (hasBcc) edits.BCC = undefined;
-  if (dueAt !== undefined) {
-    // Either way, publishing the message again as it was received does not delay it again.
-    const pluginDelayMs = pluginDelayOf(headers);
-    if (pluginDelayMs > 0) edits['x-delay'] = field.integer(-pluginDelayMs);
-    else {
-      for (const name of TIMING_HEADERS) if (headers.get(name)) edits[name] = undefined;
-      edits['x-due-at'] = field.integer(dueAt);
-    }
-  }
   if (deadLetter) Object.assign(edits, deathHeaders(deadLetter, headers));
   if (deliveryCount > 0) edits['x-delivery-count'] = field.integer(deliveryCount);
+  if (attempt > 0) edits['x-attempt'] = field.integer(attempt);
 
   const changed = { headers: headers.with(edits) };
   return {
@@ -39,4 +37,19 @@ export function present(message: Message, deliveryCount = 0): ContentParts {
     properties: content.properties.with(deadLetter ? { ...changed, expiration: undefined } : changed),
     body: content.body,
   };
+}
+
+/** After these, publishing the message again as it was received neither delays it nor touches its key. */
+function releaseEdits(headers: Table, dueAt: number): Edits {
+  const edits: Edits = {};
+  const key = headers.get(KEY_HEADER);
+  const pluginDelayMs = pluginDelayIn(headers.get('x-delay'));
+  if (pluginDelayMs > 0) {
+    edits['x-delay'] = field.integer(-pluginDelayMs);
+    if (!key) return edits;
+  }
+  for (const name of [...TIMING_HEADERS, KEY_HEADER, MODE_HEADER]) if (headers.get(name)) edits[name] = undefined;
+  edits['x-due-at'] = field.integer(dueAt);
+  if (key) edits['x-released-key'] = key;
+  return edits;
 }

@@ -1,4 +1,5 @@
 /* What a message's headers and properties say about time. */
+import type { When } from '../control/types.ts';
 import { Refusal } from '../errors.ts';
 import { TTL_MS_MAX } from '../limits.ts';
 import { DELAY_MS_MAX, parseDuration } from '../time/duration.ts';
@@ -39,11 +40,20 @@ const READERS: readonly (readonly [string, DueTime])[] = [
 /** The headers that work on any exchange. */
 export const TIMING_HEADERS: readonly string[] = READERS.map(([name]) => name);
 
-/** The due time that a timing header asks for, if there is one. */
-export function dueTimeOf(headers: Table, context: TimeContext): number | undefined {
-  if (headers.bytes.length === 0) return undefined;
-  let found: string | undefined;
-  let dueAt: number | undefined;
+export function hasTimingHeader(headers: Table): boolean {
+  return TIMING_HEADERS.some((name) => headers.get(name));
+}
+
+export function dueTimeFor(when: When, { now, delayLevelsMs }: TimeContext): number {
+  if ('at' in when) return Math.max(Math.floor(now), when.at);
+  return deadline(now, 'level' in when ? delayOfLevel(delayLevelsMs, when.level) : when.delayMs);
+}
+
+/** The due time that a timing header or `when` asks for, if either does. */
+export function dueTimeOf(headers: Table, context: TimeContext, when?: When): number | undefined {
+  let found = when && 'a time of its own (delay, at or level)';
+  let dueAt = when && dueTimeFor(when, context);
+  if (headers.bytes.length === 0) return dueAt;
   for (const [name, read] of READERS) {
     const value = headers.get(name);
     if (!value) continue;
@@ -59,13 +69,18 @@ export function dueTimeOf(headers: Table, context: TimeContext): number | undefi
   return dueAt;
 }
 
-/** The milliseconds in `x-delay`, read as the RabbitMQ plugin reads them. Zero or less means no delay. */
+/** The milliseconds in `x-delay`, read as the RabbitMQ plugin reads them, or NaN. */
+export function pluginDelayIn(value: Field | undefined): number {
+  if (!value) return 0;
+  if (value.type === 'integer' || value.type === 'float') return Math.trunc(value.value);
+  return /^[+-]?\d+$/.test(textOf(value) ?? '') ? Number(textOf(value)) : Number.NaN;
+}
+
+/** Zero or less means no delay. */
 export function pluginDelayOf(headers: Table): number {
   const value = headers.get('x-delay');
   if (!value) return 0;
-  let delayMs = Number.NaN;
-  if (value.type === 'integer' || value.type === 'float') delayMs = Math.trunc(value.value);
-  else if (/^[+-]?\d+$/.test(textOf(value) ?? '')) delayMs = Number(textOf(value));
+  const delayMs = pluginDelayIn(value);
   if (Number.isNaN(delayMs)) {
     throw new Refusal(
       'invalid-time',

@@ -1,4 +1,5 @@
 import { Refusal } from '../errors.ts';
+import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { headerTestOf } from '../routing/matchers.ts';
 import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import { type BindingDefinition, type ExchangeDefinition, keyOf } from './definitions.ts';
@@ -69,6 +70,15 @@ export function unbind(edit: Edit, caller: Caller, options: BindingOptions): voi
 function bindingOf({ vhost }: Caller, options: BindingOptions): BindingDefinition {
   refuseDefault(options.source);
   if (options.destinationKind === 'exchange') refuseDefault(options.destination);
+  if (
+    options.source === CANCEL_EXCHANGE ||
+    (options.destinationKind === 'exchange' && options.destination === CANCEL_EXCHANGE)
+  ) {
+    throw new Refusal(
+      'access-refused',
+      `${CANCEL_EXCHANGE} routes nothing, and cannot be bound: publish to it directly`,
+    );
+  }
   return { kind: 'binding', vhost, ...options };
 }
 

@@ -16,3 +16,9 @@ export function laneOf(id: LaneId): Lane {
   const [vhost, kind, name] = JSON.parse(id);
   return { vhost, kind, name };
 }
+
+export function laneFor(vhost: string, exchange: string, routingKey: string): LaneId {
+  return laneId(
+    exchange === '' ? { vhost, kind: 'queue', name: routingKey } : { vhost, kind: 'exchange', name: exchange },
+  );
+}

@@ -87,11 +87,16 @@ export function deleteExclusiveQueues(edit: Edit, caller: Caller): void {
 }
 
 /** Returns the queue if it was deleted, with the number of ready messages that went with it. */
-export function deleteIfExpired(edit: Edit, id: QueueId): { queue: Queue; ready: number } | undefined {
+export function deleteIfExpired(
+  edit: Edit,
+  id: QueueId,
+  isAwaited: (queue: Queue) => boolean,
+): { queue: Queue; ready: number } | undefined {
   const queue = edit.topology.queues.get(id);
   if (!queue) return undefined;
   // Its last consumer sets a new deadline on leaving.
   if (queue.consumers.size > 0) forgetUse(edit.attempt, queue);
+  else if (isAwaited(queue)) noteUse(edit.attempt, queue);
   else if (hasExpired(edit.attempt, queue)) {
     edit.dropQueue(queue);
     edit.dropUnbound();

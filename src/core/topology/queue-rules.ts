@@ -3,6 +3,7 @@ import { TTL_MS_MAX } from '../limits.ts';
 import type { Table } from '../message/table.ts';
 import { Arguments, describe } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
+import { RETRY_ARGUMENTS, type RetryRules, retryRulesOf } from './retry-rules.ts';
 
 /** What a queue's arguments mean. A limit that is not set is Infinity. */
 export interface QueueRules {
@@ -22,6 +23,7 @@ export interface QueueRules {
   readonly deliveryLimit: number;
   /** The owner never asked for this limit, so what reaches it must not be dropped. */
   readonly deliveryLimitIsDefault: boolean;
+  readonly retry: RetryRules;
 }
 
 const NONE = Number.POSITIVE_INFINITY;
@@ -37,6 +39,7 @@ const SHARED = [
   'x-dead-letter-routing-key',
   'x-single-active-consumer',
   'x-queue-leader-locator',
+  ...RETRY_ARGUMENTS,
 ];
 const CLASSIC_ONLY = ['x-max-priority', 'x-queue-mode', 'x-queue-version', 'x-queue-master-locator'];
 const QUORUM_ONLY = [
@@ -89,6 +92,7 @@ export function queueRulesOf(definition: QueueDefinition): QueueRules {
     singleActiveConsumer: args.boolean('x-single-active-consumer') ?? false,
     deliveryLimit: limitOrDefault < 0 ? NONE : limitOrDefault,
     deliveryLimitIsDefault: deliveryLimit === undefined,
+    retry: retryRulesOf(definition.arguments, args),
   };
 }
 

@@ -7,28 +7,28 @@ import type { Queue } from './topology.ts';
 
 type Expiring = Pick<Queue, 'id' | 'rules'>;
 
-const PREFIX = 'unused:';
+export const UNUSED_PREFIX = 'unused:';
 /** How soon a deadline comes up again if the queue is still there. */
 const RECHECK_MS = 1000;
 
 export function noteUse(attempt: Attempt, { id, rules }: Expiring): void {
   if (!Number.isFinite(rules.expiresMs)) return;
   const dueAt = deadline(attempt.now, rules.expiresMs);
-  attempt.setMemo(PREFIX + id, { value: String(dueAt), dueAt });
+  attempt.setMemo(UNUSED_PREFIX + id, { value: String(dueAt), dueAt });
 }
 
 export function forgetUse(attempt: Attempt, { id, rules }: Expiring): void {
-  if (Number.isFinite(rules.expiresMs)) attempt.setMemo(PREFIX + id, undefined);
+  if (Number.isFinite(rules.expiresMs)) attempt.setMemo(UNUSED_PREFIX + id, undefined);
 }
 
 /** Deleting the queue takes a step of its own. The memo stays behind, so that a crash in between forgets nothing. */
 export function deadlineCame(attempt: Attempt, memo: Memo): QueueId {
   attempt.setMemo(memo.name, { value: memo.value, dueAt: deadline(attempt.now, RECHECK_MS) });
-  return memo.name.slice(PREFIX.length);
+  return memo.name.slice(UNUSED_PREFIX.length);
 }
 
 export function hasExpired(attempt: Attempt, { id }: Expiring): boolean {
-  const expiresAt = Number(attempt.memo(PREFIX + id)?.value ?? Number.POSITIVE_INFINITY);
+  const expiresAt = Number(attempt.memo(UNUSED_PREFIX + id)?.value ?? Number.POSITIVE_INFINITY);
   // Messages whose TTL ran out first are dead-lettered first, however far behind the broker is.
   return expiresAt <= attempt.now && attempt.queue(id).firstExpiryAt > expiresAt;
 }

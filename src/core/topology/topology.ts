@@ -2,6 +2,7 @@
 import type { StoredTopology } from '../../store/store.ts';
 import { invariant } from '../errors.ts';
 import type { LaneId, QueueId } from '../message/entry.ts';
+import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { Table } from '../message/table.ts';
 import { type Matcher, newMatcher } from '../routing/matchers.ts';
 import {
@@ -63,6 +64,7 @@ const BUILT_IN = {
   'amq.topic': 'topic',
   'amq.headers': 'headers',
   'amq.match': 'headers',
+  [CANCEL_EXCHANGE]: 'direct',
 };
 
 export class Topology {

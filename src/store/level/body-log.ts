@@ -121,7 +121,7 @@ export class BodyLog {
     for (const ref of refs.sort((a, b) => a.address - b.address)) {
       if (ref.address >= writtenEnd) {
         const chunk = unwritten.findLast(({ address }) => address <= ref.address) as Chunk;
-        into.set(ref, readRecord(ref, chunk.bytes, ref.address - chunk.address));
+        into.set(ref.address, readRecord(ref, chunk.bytes, ref.address - chunk.address));
         continue;
       }
       const segment = this.#segmentOf(ref.address);

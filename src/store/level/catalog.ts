@@ -1,4 +1,5 @@
 import { NEVER, type NodeId } from '../../core/message/entry.ts';
+import { hashOfLane } from '../../core/message/id.ts';
 import type { Counts } from '../store.ts';
 import { Agenda } from './agenda.ts';
 import type { Committer } from './committer.ts';
@@ -7,8 +8,12 @@ import type { Kind } from './items.ts';
 import { keys, wholeSpace } from './keys.ts';
 import { List, type ListRecord } from './list.ts';
 
+type LaneList = List<'scheduled' | 'parked'>;
+
 /** Over all windows, however many lists there are. */
 const IN_MEMORY_ITEMS_MAX = 100_000;
+
+const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'expiring', 'deadlines', 'memos']);
 
 /** All the lists: their names, when each is next due, and how much of them is in memory. */
 export class Catalog {
@@ -18,15 +23,19 @@ export class Catalog {
   readonly #index: IndexDb;
   readonly #committer: Committer;
   readonly #node: NodeId;
-  readonly #all = new Set<List>();
+  readonly #all = new Map<number, List>();
+  readonly #byLaneHash = new Map<number, LaneList[]>();
   /** The leases of earlier runs, by node and queue. */
   readonly #abandoned = new Map<string, List>();
   readonly #byOwner: { readonly [K in Kind]: Map<string, List<K>> } = {
     scheduled: new Map(),
     parked: new Map(),
     ready: new Map(),
+    blocked: new Map(),
     expiring: new Map(),
     leased: new Map(),
+    lent: new Map(),
+    deadlines: new Map(),
     memos: new Map(),
   };
   readonly #touched = new Set<List>();
@@ -53,13 +62,21 @@ export class Catalog {
 
   get items(): number {
     let items = 0;
-    for (const list of this.#all) items += list.count;
+    for (const list of this.#all.values()) items += list.count;
     return items;
   }
 
   find<K extends Kind>(kind: K, owner: string, node?: NodeId): List<K> | undefined {
     if (node === undefined || node === this.#node) return this.#byOwner[kind].get(owner);
     return this.#abandoned.get(`${node} ${owner}`) as List<K> | undefined;
+  }
+
+  byId(id: number): List | undefined {
+    return this.#all.get(id);
+  }
+
+  lanesHashedTo(hash: number): readonly LaneList[] {
+    return this.#byLaneHash.get(hash) ?? [];
   }
 
   /** The list, made if need be, and noted as changed. */
@@ -122,14 +139,15 @@ export class Catalog {
   /** Forgets the lists that have stayed empty since the last call. Says whether there is any to commit or to revisit. */
   sweep(): boolean {
     let found = false;
-    for (const list of this.#all) {
+    for (const list of this.#all.values()) {
       if (list.count > 0 || this.#touched.has(list)) continue;
       found = true;
       if (!this.#idle.delete(list)) {
         this.#idle.add(list);
         continue;
       }
-      this.#all.delete(list);
+      this.#all.delete(list.id);
+      this.#hashLane(list, false);
       this.#unsaved.delete(list);
       if (list.discarded) this.discarded.delete(list);
       else if (this.#isAbandoned(list)) this.#abandoned.delete(`${list.node} ${list.owner}`);
@@ -142,28 +160,38 @@ export class Catalog {
   counts(): Counts {
     const lanes = new Map<string, { scheduled: number; parked: number }>();
     const queues = new Map<string, { ready: number; leased: number }>();
-    for (const { kind, owner, count, discarded } of this.#all) {
+    for (const { kind, owner, count, discarded } of this.#all.values()) {
       if (count === 0 || discarded) continue;
       if (kind === 'scheduled' || kind === 'parked') {
         const lane = lanes.get(owner) ?? { scheduled: 0, parked: 0 };
         lane[kind] += count;
         lanes.set(owner, lane);
-      } else if (kind === 'ready' || kind === 'leased') {
+      } else if (kind === 'ready' || kind === 'blocked' || kind === 'leased' || kind === 'lent') {
         const queue = queues.get(owner) ?? { ready: 0, leased: 0 };
-        queue[kind] += count;
+        queue[kind === 'ready' || kind === 'blocked' ? 'ready' : 'leased'] += count;
         queues.set(owner, queue);
       }
     }
-    return { lanes, queues };
+    return { lanes, queues, abandoned: [...this.#abandoned.values()].reduce((sum, { count }) => sum + count, 0) };
   }
 
   #register<K extends Kind>(record: ListRecord<K>): List<K> {
     const list = new List(record, this.#index, this.#committer);
-    this.#all.add(list);
+    this.#all.set(list.id, list);
+    this.#hashLane(list, true);
     if (list.discarded) this.discarded.add(list);
     else if (this.#isAbandoned(list)) this.#abandoned.set(`${list.node} ${list.owner}`, list);
     else this.#byOwner[list.kind].set(list.owner, list);
     return list;
+  }
+
+  #hashLane(list: List, exists: boolean): void {
+    if (list.kind !== 'scheduled' && list.kind !== 'parked') return;
+    const hash = hashOfLane(list.owner);
+    const lists = this.lanesHashedTo(hash).filter((other) => other !== list);
+    if (exists) lists.push(list as LaneList);
+    if (lists.length > 0) this.#byLaneHash.set(hash, lists);
+    else this.#byLaneHash.delete(hash);
   }
 
   #isAbandoned({ node }: List): boolean {
@@ -171,8 +199,7 @@ export class Catalog {
   }
 
   #dueAt(list: List): number {
-    const timed =
-      list.kind === 'scheduled' || list.kind === 'expiring' || list.kind === 'memos' || this.#isAbandoned(list);
+    const timed = TIMED.has(list.kind) || this.#isAbandoned(list);
     return timed && !list.discarded ? list.firstRank : NEVER;
   }
 

@@ -1,66 +1,121 @@
 import type { ContentRef } from '../../core/message/content.ts';
-import { type Entry, type Leased, type Loaded, NEVER, type QueueId, type Ready } from '../../core/message/entry.ts';
+import {
+  type Entry,
+  type Leased,
+  type Loaded,
+  NEVER,
+  type Pending,
+  type QueueId,
+  type Ready,
+} from '../../core/message/entry.ts';
 import type { Budget, Needs, QueueView, View } from '../store.ts';
 import type { BodyLog } from './body-log.ts';
 import type { Catalog } from './catalog.ts';
 import type { Items, Kind, StoredMemo } from './items.ts';
 import type { List } from './list.ts';
 import type { Memos } from './memos.ts';
+import type { PendingIndex } from './pending-index.ts';
 import type { Contents } from './segment-reader.ts';
 
 const DUE_LISTS_MAX = 64;
+/** Memos can be large, and each that is due has to be read. */
+const DUE_MEMOS_MAX = 64;
+
+export interface Sources {
+  readonly catalog: Catalog;
+  readonly bodies: BodyLog;
+  readonly memos: Memos;
+  readonly pending: PendingIndex;
+}
 
 /** What one step sees. The store is alone, so a claim is only a look. */
 export class Claim implements View {
   now: number;
+  nextSeq = 0;
   due: View['due'] = [];
-  readonly dueMemos: StoredMemo[] = [];
-  leases: Loaded<Leased>[] = [];
+  dueMemos: StoredMemo[] = [];
+  readonly contents: Contents;
   readonly memos = new Map<string, StoredMemo | undefined>();
+  readonly keys = new Map<string, Pending | undefined>();
+  readonly ids = new Map<string, Pending | undefined>();
+  readonly leases = new Map<string, Leased | undefined>();
+  readonly blocked = new Map<string, Ready[]>();
   /** The lists that have had their turn. */
   readonly served: List[] = [];
-  readonly contents: Contents;
+  readonly #sources: Sources;
   readonly #catalog: Catalog;
   readonly #heads = new Map<QueueId, Loaded<Ready>[]>();
 
   /** `contents` may hold what an abandoned attempt has read. */
-  constructor(catalog: Catalog, now: number, contents: Contents) {
-    this.#catalog = catalog;
+  constructor(sources: Sources, now: number, contents: Contents) {
+    this.#sources = sources;
+    this.#catalog = sources.catalog;
     this.now = now;
     this.contents = contents;
   }
 
-  async load(needs: Needs, bodies: BodyLog, memos: Memos): Promise<void> {
+  async load(needs: Needs): Promise<void> {
     const { now } = this;
     const dueLists = needs.due ? this.#catalog.agenda.due(now, DUE_LISTS_MAX) : [];
     const share = Math.ceil((needs.due?.count ?? 0) / dueLists.length);
     const loads = dueLists.map((list) => this.#fill(list, share, now));
     for (const [id, { count }] of needs.queues) loads.push(this.#fill(this.#catalog.find('ready', id), count, NEVER));
-    if (needs.memos.size > 0) loads.push(memos.read(needs.memos, this.memos));
     if (loads.some(Boolean)) await Promise.all(loads);
 
     const due = this.#takeDue(dueLists, share, needs.due?.bytes ?? 0);
     const heads = this.#takeHeads(needs);
-    const unread = new Set<ContentRef>();
-    for (const entries of [due, needs.leases, ...heads.values()]) {
-      for (const { ref } of entries) if (!this.contents.has(ref)) unread.add(ref);
-    }
-    if (unread.size > 0) await bodies.read([...unread], this.contents);
+    const unread = new Map<number, ContentRef>(needs.contents);
+    for (const entries of [due, ...heads.values()]) for (const { ref } of entries) unread.set(ref.address, ref);
+    for (const address of this.contents.keys()) unread.delete(address);
+    const reads = this.#lookUp(needs);
+    if (unread.size > 0) reads.push(this.#sources.bodies.read([...unread.values()], this.contents));
+    if (reads.length > 0) await Promise.all(reads);
 
-    const withContent = <E extends Entry>(entry: E): Loaded<E> => ({ entry, content: this.contents.get(entry.ref) });
+    const withContent = <E extends Entry>(entry: E): Loaded<E> => ({
+      entry,
+      content: this.contents.get(entry.ref.address),
+    });
     this.due = due.map(withContent) as View['due'];
-    this.leases = needs.leases.map(withContent);
+    this.dueMemos = this.dueMemos.map(({ name }) => this.memos.get(name) as StoredMemo);
     for (const [id, entries] of heads) this.#heads.set(id, entries.map(withContent));
   }
 
   queue(id: QueueId): QueueView {
     const ready = this.#catalog.find('ready', id);
+    const blocked = this.#catalog.find('blocked', id);
     return {
-      count: ready?.count ?? 0,
-      bodyBytes: ready?.bodyBytes ?? 0,
+      count: (ready?.count ?? 0) + (blocked?.count ?? 0),
+      bodyBytes: (ready?.bodyBytes ?? 0) + (blocked?.bodyBytes ?? 0),
+      blocked: blocked?.count ?? 0,
       firstExpiryAt: this.#catalog.find('expiring', id)?.firstRank ?? NEVER,
       heads: this.#heads.get(id) ?? [],
     };
+  }
+
+  #lookUp(needs: Needs): Promise<void>[] {
+    const { memos, pending } = this.#sources;
+    const reads: Promise<void>[] = [];
+    const memoNames = [...needs.memos, ...this.dueMemos.map(({ name }) => name)];
+    if (memoNames.length > 0) reads.push(memos.records.read(memoNames, this.memos));
+    if (needs.keys.size > 0) reads.push(pending.keys.read(needs.keys, this.keys));
+    if (needs.ids.size > 0) reads.push(pending.readIds(needs.ids, this.ids));
+    for (const [name, { queue, seq }] of needs.leases) {
+      const found = this.#catalog.find('lent', queue)?.find([{ rank: 0, seq }]) ?? Promise.resolve([]);
+      reads.push(found.then(([lease]) => void this.leases.set(name, lease)));
+    }
+    for (const [name, { queue, group, seq, count }] of needs.blocked) {
+      const found = this.#catalog.find('blocked', queue)?.from({ rank: group, seq }, count) ?? Promise.resolve([]);
+      reads.push(
+        found.then(
+          (entries) =>
+            void this.blocked.set(
+              name,
+              entries.filter((entry) => entry.group === group),
+            ),
+        ),
+      );
+    }
+    return reads;
   }
 
   #fill(list: List | undefined, count: number, rankMax: number): Promise<void> | undefined {
@@ -75,7 +130,11 @@ export class Claim implements View {
     for (const list of lists) {
       if (bytes >= bytesMax) break;
       this.served.push(list);
-      const taken = take(list, { count: share, bytes: bytesMax / lists.length }, this.now);
+      const taken = take(
+        list,
+        { count: list.kind === 'memos' ? Math.min(share, DUE_MEMOS_MAX) : share, bytes: bytesMax / lists.length },
+        this.now,
+      );
       bytes += taken.bytes;
       for (const item of taken.items) {
         if ('ref' in item) due.push(item);

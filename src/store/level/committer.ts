@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { type Deferred, deferred } from '../../core/deferred.ts';
 import { Corrupt } from './files.ts';
 import { type Batch, type IndexDb, readJson } from './index-db.ts';
@@ -35,15 +36,18 @@ export async function readHead(index: IndexDb): Promise<Head | undefined> {
   return head;
 }
 
-export const NEW_HEAD: Readonly<Head> = {
-  commit: 0,
-  run: 0,
-  topologyVersion: 0,
-  nextSeq: 1,
-  nextList: 1,
-  logEnd: 0,
-  garbage: 0,
-};
+/** Each store numbers from a start of its own, so that ids which are imported from another do not meet its own. */
+export function newHead(): Head {
+  return {
+    commit: 0,
+    run: 0,
+    topologyVersion: 0,
+    nextSeq: randomInt(2 ** 32, 2 ** 46),
+    nextList: 1,
+    logEnd: 0,
+    garbage: 0,
+  };
+}
 
 /** Group commit: while one batch is being synced, all changes gather in the next. */
 export class Committer {

@@ -1,20 +1,24 @@
 /*
  * How each kind of list orders and encodes its items. What the key or the list's name tells is not repeated.
  *
- *   entry = address, content bytes, body bytes (varints), journey, then what its state adds
+ *   entry    = address, content bytes, body bytes (varints), journey, then one of
+ *   in lane  = cause (1), key (varint + n), moved id, the rarer parts as JSON (varint + n)
+ *   in queue = priority (1), expiry, deliveries, group (varints), then blocked (1) if ready, or a deadline if leased
  */
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import {
+  type Cause,
   type Entry,
   type Leased,
   NEVER,
+  NO_NODE,
   type NodeId,
   type Parked,
-  type ParkReason,
+  type Pending,
   type Ready,
   type Scheduled,
 } from '../../core/message/entry.ts';
-import { readJourney, writeJourney } from '../../core/message/journey.ts';
+import { readId, readJourney, writeId, writeJourney } from '../../core/message/journey.ts';
 import type { Memo } from '../store.ts';
 import type { Position } from './keys.ts';
 
@@ -26,9 +30,15 @@ export interface Items {
   scheduled: Scheduled;
   parked: Parked;
   ready: Ready;
+  /** Ready entries that wait behind their group, by group. */
+  blocked: Ready;
   /** A second copy of each ready entry that has a TTL, in the order of expiry. */
   expiring: Ready;
+  /** The leases of one node. */
   leased: Leased;
+  /** Leases that have a deadline, and a second copy of each in the order of those. */
+  lent: Leased;
+  deadlines: Leased;
   /** A second copy of each memo that has a due time. */
   memos: StoredMemo;
 }
@@ -49,7 +59,7 @@ export interface ItemCodec<T> {
   read(value: ByteReader, position: Position, list: ListName): T;
 }
 
-const CAUSES: readonly Scheduled['cause'][] = ['delay', 'dead-letter'];
+const CAUSES: readonly Cause[] = ['delay', 'dead-letter', 'retry', 'replay'];
 
 function writeCopy(value: ByteWriter, { ref, journey }: Entry): ByteWriter {
   writeJourney(value.varint(ref.address).varint(ref.bytes).varint(ref.bodyBytes), journey);
@@ -64,13 +74,44 @@ function readRef(value: ByteReader): Entry['ref'] {
 const writeTime = (value: ByteWriter, time: number): ByteWriter => value.varint(time === NEVER ? 0 : time + 1);
 const readTime = (value: ByteReader): number => (value.varint() || NEVER) - 1;
 
-function writeInQueue(value: ByteWriter, entry: Ready | Leased): void {
-  writeTime(writeCopy(value, entry).u8(entry.priority), entry.expiresAt).varint(entry.deliveries);
+function writePending(value: ByteWriter, entry: Pending): void {
+  const { onlyQueue } = entry;
+  writeId(
+    writeCopy(value, entry)
+      .u8(CAUSES.indexOf(entry.cause))
+      .longText(entry.key ?? ''),
+    entry.id,
+  );
+  if (entry.state === 'parked') value.longText(JSON.stringify({ onlyQueue, reason: entry.reason }));
+  else value.longText(onlyQueue === undefined ? '' : JSON.stringify({ onlyQueue, seat: entry.seat }));
 }
 
-function readReady(value: ByteReader, { seq }: Position, { owner }: ListName): Ready {
+function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Position, { kind, owner }: ListName): E {
+  const entry = {
+    state: kind,
+    seq,
+    ref: readRef(value),
+    journey: readJourney(value),
+    lane: owner,
+    dueAt: rank,
+    cause: CAUSES[value.u8()],
+    key: value.longText() || undefined,
+    id: readId(value),
+    onlyQueue: undefined,
+    seat: undefined,
+  };
+  const rare = value.longText();
+  return rare ? Object.assign(entry, JSON.parse(rare)) : (entry as unknown as E);
+}
+
+function writeInQueue(value: ByteWriter, entry: Ready | Leased): void {
+  writeTime(writeCopy(value, entry).u8(entry.priority), entry.expiresAt).varint(entry.deliveries).varint(entry.group);
+  if (entry.state === 'ready') value.u8(Number(entry.blocked));
+  else writeTime(value, entry.deadline);
+}
+
+function readInQueue(value: ByteReader, { seq }: Position, { owner }: ListName): Omit<Ready, 'state' | 'blocked'> {
   return {
-    state: 'ready',
     seq,
     ref: readRef(value),
     journey: readJourney(value),
@@ -78,6 +119,32 @@ function readReady(value: ByteReader, { seq }: Position, { owner }: ListName): R
     priority: value.u8(),
     expiresAt: readTime(value),
     deliveries: value.varint(),
+    group: value.varint(),
+  };
+}
+
+function readReady(value: ByteReader, position: Position, list: ListName): Ready {
+  const { seq, ref, journey, queue, priority, expiresAt, deliveries, group } = readInQueue(value, position, list);
+  return {
+    state: 'ready',
+    seq,
+    ref,
+    journey,
+    queue,
+    priority,
+    expiresAt,
+    deliveries,
+    group,
+    blocked: value.u8() === 1,
+  };
+}
+
+function readLeased(value: ByteReader, position: Position, list: ListName): Leased {
+  return {
+    state: 'leased',
+    ...readInQueue(value, position, list),
+    node: list.node ?? NO_NODE,
+    deadline: readTime(value),
   };
 }
 
@@ -93,46 +160,13 @@ export function readMemo(reader: ByteReader): StoredMemo {
 }
 
 export const CODECS: { readonly [K in Kind]: ItemCodec<Items[K]> } = {
-  scheduled: {
-    rank: (entry) => entry.dueAt,
-    write: (value, entry) => writeCopy(value, entry).u8(CAUSES.indexOf(entry.cause)),
-    read: (value, { rank, seq }, { owner }) => ({
-      state: 'scheduled',
-      seq,
-      ref: readRef(value),
-      journey: readJourney(value),
-      lane: owner,
-      dueAt: rank,
-      cause: CAUSES[value.u8()] as Scheduled['cause'],
-    }),
-  },
-  parked: {
-    rank: (entry) => entry.dueAt,
-    write(value, entry) {
-      writeCopy(value, entry).shortText(entry.reason);
-      if (entry.onlyQueue !== undefined) value.shortText(entry.onlyQueue);
-    },
-    read: (value, { rank, seq }, { owner }) => ({
-      state: 'parked',
-      seq,
-      ref: readRef(value),
-      journey: readJourney(value),
-      lane: owner,
-      dueAt: rank,
-      reason: value.shortText() as ParkReason,
-      onlyQueue: value.done ? undefined : value.shortText(),
-    }),
-  },
+  scheduled: { rank: (entry) => entry.dueAt, write: writePending, read: readPending },
+  parked: { rank: (entry) => entry.dueAt, write: writePending, read: readPending },
   ready: { rank: (entry) => 255 - entry.priority, write: writeInQueue, read: readReady },
+  blocked: { rank: (entry) => entry.group, write: writeInQueue, read: readReady },
   expiring: { rank: (entry) => entry.expiresAt, write: writeInQueue, read: readReady },
-  leased: {
-    rank: () => 0,
-    write: writeInQueue,
-    read: (value, position, list) => ({
-      ...readReady(value, position, list),
-      state: 'leased',
-      node: list.node as NodeId,
-    }),
-  },
+  leased: { rank: () => 0, write: writeInQueue, read: readLeased },
+  lent: { rank: () => 0, write: writeInQueue, read: readLeased },
+  deadlines: { rank: (entry) => entry.deadline, write: writeInQueue, read: readLeased },
   memos: { rank: (memo) => memo.dueAt, write: writeMemo, read: readMemo },
 };

@@ -5,6 +5,8 @@
  *   d  key                               a topology definition
  *   e  list (6), rank (6), seq (8)       an item of a list
  *   h                                    the head: the store's counters
+ *   i  id                                a pending entry that has moved from the place that its id names
+ *   k  scoped key                        a pending entry that has a key
  *   l  list (6)                          a list's name, counts and cursor
  *   m  name                              a memo
  *   r  segment (8), commit (8)           one commit's changes to the reference counts in a segment
@@ -12,7 +14,7 @@
  */
 import { ByteWriter } from '../../core/bytes.ts';
 
-export const SPACES = ['c', 'd', 'e', 'h', 'l', 'm', 'r', 's'] as const;
+export const SPACES = ['c', 'd', 'e', 'h', 'i', 'k', 'l', 'm', 'r', 's'] as const;
 export type Space = (typeof SPACES)[number];
 
 export interface Range {
@@ -35,14 +37,13 @@ export const keys = {
     begin('c')
       .u32(number % 2 ** 18)
       .finish(),
-  definition: (key: string): Buffer => begin('d').text(key).finish(),
   head: (): Buffer => begin('h').finish(),
   list: (id: number): Buffer =>
     begin('l')
       .u16(Math.floor(id / 2 ** 32))
       .u32(id >>> 0)
       .finish(),
-  memo: (name: string): Buffer => begin('m').text(name).finish(),
+  named: (space: Space, name: string): Buffer => Buffer.from(space + name),
   references: (segment: number, commit: number): Buffer => begin('r').u64(segment).u64(commit).finish(),
   segment: (segment: number): Buffer => begin('s').u64(segment).finish(),
 
@@ -61,6 +62,13 @@ export const keys = {
 
 export function wholeSpace(space: Space): Range {
   return { gte: begin(space).finish(), lt: keys.fence(space) };
+}
+
+export function namesFrom(space: Space, prefix: string, after: string | undefined): Range {
+  const first = keys.named(space, prefix);
+  const next = after === undefined ? first : keys.named(space, `${after}\0`);
+  // UTF-8 has no byte 0xff.
+  return { gte: next.compare(first) > 0 ? next : first, lt: Buffer.concat([first, Buffer.of(0xff)]) };
 }
 
 export function itemsFrom(list: number, { rank, seq }: Position): Range {

@@ -3,18 +3,31 @@ import type { Cancel, Clock } from '../../core/clock.ts';
 import { invariant, messageOf, SetupError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { ContentRef } from '../../core/message/content.ts';
-import { type Entry, NEVER, type NodeId, UNNUMBERED } from '../../core/message/entry.ts';
-import type { Changes, Counts, Needs, StepResult, Store, StoredTopology, StoreWatcher, View } from '../store.ts';
+import { type Entry, NEVER, NO_NODE, type NodeId, type Pending, UNNUMBERED } from '../../core/message/entry.ts';
+import type {
+  Changes,
+  Counts,
+  DueQuery,
+  Memo,
+  NameQuery,
+  Needs,
+  StepResult,
+  Store,
+  StoredTopology,
+  StoreWatcher,
+  View,
+} from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Catalog } from './catalog.ts';
 import { Claim } from './claim.ts';
-import { Committer, type Head, NEW_HEAD, readHead } from './committer.ts';
+import { Committer, type Head, newHead, readHead } from './committer.ts';
 import { checkFormat, makeDirectories, writeFormat } from './directory.ts';
 import { Corrupt } from './files.ts';
 import { IndexDb } from './index-db.ts';
 import { Janitor } from './janitor.ts';
 import { keys, wholeSpace } from './keys.ts';
 import { Memos } from './memos.ts';
+import { PendingIndex } from './pending-index.ts';
 import { PressureGauge } from './pressure.ts';
 import type { Contents } from './segment-reader.ts';
 
@@ -39,6 +52,7 @@ export class LevelStore implements Store {
   readonly #committer: Committer;
   readonly #catalog: Catalog;
   readonly #memos: Memos;
+  readonly #pending: PendingIndex;
   readonly #gauge: PressureGauge;
   #watcher: StoreWatcher | undefined;
   #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
@@ -56,7 +70,8 @@ export class LevelStore implements Store {
         return bodies.seal(batch, commit);
       },
       committed: () => {
-        this.#memos.committed();
+        this.#memos.records.committed();
+        this.#pending.committed();
         if (this.#watcher) this.#gauge.check();
       },
       failed: (error) => {
@@ -66,6 +81,7 @@ export class LevelStore implements Store {
     });
     this.#catalog = new Catalog(index, this.#committer, this.node);
     this.#memos = new Memos(index, this.#committer, this.#catalog);
+    this.#pending = new PendingIndex(index, this.#committer, this.#catalog);
     this.#gauge = new PressureGauge(path, index, log);
     this.janitor = new Janitor({ index, committer: this.#committer, catalog: this.#catalog, bodies, log });
   }
@@ -79,7 +95,7 @@ export class LevelStore implements Store {
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
       const stored = await readHead(index);
       if (exists && !stored) throw new Corrupt('the index is empty');
-      const head = stored ?? { ...NEW_HEAD };
+      const head = stored ?? newHead();
       const bodies = await BodyLog.open(join(path, 'bodies'), index, head, options.segmentBytes ?? SEGMENT_BYTES);
       const store = new LevelStore({ ...options, path }, index, bodies, head);
       await store.#catalog.load();
@@ -113,11 +129,13 @@ export class LevelStore implements Store {
     if (committer.batch.operations > GATHERED_OPERATIONS_MAX || this.#bodies.gatheredBytes > GATHERED_BYTES_MAX) {
       await committer.handedOver();
     }
-    const claim = new Claim(this.#catalog, this.#clock.now(), this.#alreadyRead ?? new Map());
-    await claim.load(needs, this.#bodies, this.#memos);
+    const sources = { catalog: this.#catalog, bodies: this.#bodies, memos: this.#memos, pending: this.#pending };
+    const claim = new Claim(sources, this.#clock.now(), this.#alreadyRead ?? new Map());
+    await claim.load(needs);
     if (this.#failure) throw this.#failure;
     // Reading may have taken a while, and delays count from here.
     claim.now = Math.max(claim.now, this.#clock.now());
+    claim.nextSeq = committer.head.nextSeq;
     const changes = decide(claim);
     this.#alreadyRead = changes ? undefined : claim.contents;
     if (!changes) return { outcome: 'abandoned' };
@@ -144,6 +162,18 @@ export class LevelStore implements Store {
     return this.#catalog.counts();
   }
 
+  pageByDueTime(query: DueQuery): Promise<Pending[]> {
+    return this.#pending.byDueTime(query);
+  }
+
+  pageByKey({ prefix, after, limit }: NameQuery): Promise<Pending[]> {
+    return this.#pending.keys.page(prefix, after, limit);
+  }
+
+  pageMemos({ prefix, after, limit }: NameQuery): Promise<Memo[]> {
+    return this.#memos.records.page(prefix, after, limit);
+  }
+
   async close(): Promise<void> {
     this.#watcher = undefined;
     this.#alarm?.cancel();
@@ -156,16 +186,16 @@ export class LevelStore implements Store {
   }
 
   /** Says whether there was anything to change. */
-  #apply({ topology, purged, contents, removed, added, memos }: Changes, claim: Claim): boolean {
+  #apply({ topology, purged, contents, removed, added, withdrawn, memos }: Changes, claim: Claim): boolean {
     const { batch, head } = this.#committer;
     const operationsBefore = batch.operations;
     if (topology.size > 0) head.topologyVersion++;
     for (const [key, text] of topology) {
-      if (text === undefined) batch.delete(keys.definition(key));
-      else batch.put(keys.definition(key), (value) => value.text(text));
+      if (text === undefined) batch.delete(keys.named('d', key));
+      else batch.put(keys.named('d', key), (value) => value.text(text));
     }
     const discarded = purged.flatMap((id) =>
-      [this.#catalog.find('ready', id) ?? [], this.#catalog.find('expiring', id) ?? []].flat(),
+      (['ready', 'blocked', 'expiring'] as const).flatMap((kind) => this.#catalog.find(kind, id) ?? []),
     );
     for (const list of discarded) this.#catalog.discard(list);
 
@@ -178,15 +208,15 @@ export class LevelStore implements Store {
     }
     for (const entry of added) {
       if (entry.seq === UNNUMBERED) entry.seq = head.nextSeq++;
+      if (withdrawn.size > 0 && withdrawn.has(entry)) continue;
       this.#file(entry, 'add');
       references.set(entry.ref, (references.get(entry.ref) ?? 0) + 1);
     }
     for (const [ref, change] of references) if (change !== 0) this.#bodies.reference(ref, change);
 
     for (const [name, memo] of memos) {
-      const due = claim.dueMemos.find((candidate) => candidate.name === name);
-      invariant(due || claim.memos.has(name), 'a memo is read before it is changed');
-      this.#memos.replace(name, due ?? claim.memos.get(name), memo);
+      invariant(claim.memos.has(name), 'a memo is read before it is changed');
+      this.#memos.replace(name, claim.memos.get(name), memo);
     }
     return batch.operations > operationsBefore || discarded.length > 0 || contents.length > 0;
   }
@@ -195,16 +225,16 @@ export class LevelStore implements Store {
     const catalog = this.#catalog;
     switch (entry.state) {
       case 'scheduled':
-        catalog.change('scheduled', entry.lane)[action](entry);
-        break;
       case 'parked':
-        catalog.change('parked', entry.lane)[action](entry);
+        catalog.change(entry.state, entry.lane)[action](entry);
+        this.#pending[action](entry);
         break;
       case 'leased':
-        catalog.change('leased', entry.queue, entry.node)[action](entry);
+        if (entry.node !== NO_NODE) catalog.change('leased', entry.queue, entry.node)[action](entry);
+        else for (const kind of ['lent', 'deadlines'] as const) catalog.change(kind, entry.queue)[action](entry);
         break;
       case 'ready':
-        catalog.change('ready', entry.queue)[action](entry);
+        catalog.change(entry.blocked ? 'blocked' : 'ready', entry.queue)[action](entry);
         if (entry.expiresAt !== NEVER) catalog.change('expiring', entry.queue)[action](entry);
     }
   }

@@ -125,6 +125,38 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     this.#boundary = length === this.count ? END : { rank: position.rank, seq: position.seq + 1 };
   }
 
+  /** Up to `limit` items from `start` on. Outside a step, some may have left by the time that they are returned. */
+  async from(start: Position, limit: number): Promise<Items[K][]> {
+    const items: Items[K][] = [];
+    for (let index = this.#indexOf(start); index < this.#window.length && items.length < limit; index++) {
+      items.push(this.#window.at(index) as Items[K]);
+    }
+    const wanted = Math.min(limit - items.length, this.count - this.#window.length);
+    if (wanted === 0) return items;
+    const range = itemsFrom(this.id, this.#inWindow(start.rank, start.seq) ? this.#boundary : start);
+    await this.#committer.reach(this.#settledBy);
+    for (const { key, value } of await this.#index.read(range, wanted))
+      items.push(this.#codec.read(value, positionIn(key), this));
+    return items;
+  }
+
+  /** The items at exactly these places. */
+  async find(places: readonly Position[]): Promise<(Items[K] | undefined)[]> {
+    const found = places.map((place) => {
+      const item = this.#window.at(this.#indexOf(place));
+      return item?.seq === place.seq && this.#codec.rank(item) === place.rank ? item : undefined;
+    });
+    const outside = [...places.entries()].filter(([, { rank, seq }]) => !this.#inWindow(rank, seq));
+    if (outside.length === 0) return found;
+    await this.#committer.reach(this.#settledBy);
+    const values = await this.#index.getMany(
+      outside.map(([, { rank, seq }]) => Buffer.from(keys.item(this.id, rank, seq))),
+    );
+    for (const [n, [index, place]] of outside.entries())
+      found[index] = values[n] && this.#codec.read(values[n], place, this);
+    return found;
+  }
+
   /** The item at `index` in the window, unless its rank is above `rankMax`. */
   at(index: number, rankMax = Number.POSITIVE_INFINITY): Items[K] | undefined {
     const item = this.#window.at(index);
@@ -134,6 +166,11 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   #inWindow(rank: number, seq: number): boolean {
     const boundary = this.#boundary;
     return rank === boundary.rank ? seq < boundary.seq : rank < boundary.rank;
+  }
+
+  #indexOf({ rank, seq }: Position): number {
+    const rankOf = this.#codec.rank;
+    return this.#window.firstWhere((item) => (rankOf(item) === rank ? item.seq >= seq : rankOf(item) > rank));
   }
 
   #positionAt(index: number): Position {

@@ -11,7 +11,8 @@ const RUN_BYTES_MAX = 1 << 20;
 const SEGMENTS_AT_ONCE = 4;
 const RUNS_AT_ONCE = 8;
 
-export type Contents = Map<ContentRef, Content | undefined>;
+/** By address. */
+export type Contents = Map<number, Content | undefined>;
 
 interface Run {
   readonly start: number;
@@ -85,7 +86,7 @@ function runsOf(file: SegmentFile, { base }: Segment, refs: readonly ContentRef[
   for (const ref of refs) {
     const place = file.placeOf(ref.address - base);
     if (place === undefined) {
-      into.set(ref, undefined);
+      into.set(ref.address, undefined);
       continue;
     }
     const end = place + recordBytesOf(ref);
@@ -100,5 +101,5 @@ function runsOf(file: SegmentFile, { base }: Segment, refs: readonly ContentRef[
 
 async function readRun(file: SegmentFile, { start, end, records }: Run, into: Contents): Promise<void> {
   const bytes = await readAt(file.handle, start, end - start);
-  for (const { ref, place } of records) into.set(ref, readRecord(ref, bytes, place - start));
+  for (const { ref, place } of records) into.set(ref.address, readRecord(ref, bytes, place - start));
 }

@@ -1,0 +1,163 @@
+import type { Store } from '../../store/store.ts';
+import type { Engine } from '../engine/engine.ts';
+import { STEP } from '../engine/step.ts';
+import type { ContentParts } from '../message/content.ts';
+import { describeRecurrence, memoNameOf, readRecurrence } from '../recurrence/record.ts';
+import type { QueueDefinition } from '../topology/definitions.ts';
+import type { Caller } from '../topology/edit.ts';
+import { type Lane, laneId, laneOf } from '../topology/lane.ts';
+import type { Jobs } from './jobs.ts';
+import { cancelPending, showPage, showPending } from './pending.ts';
+import { dispose, receive } from './receiving.ts';
+import { deleteRecurrence, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
+import { cursorAfterName, nameIn, Scan } from './scan.ts';
+import { importMemoOf, scheduleBatch } from './scheduling.ts';
+import type * as T from './types.ts';
+
+/** Each may hold a message, and has its next runs worked out. */
+const RECURRENCES_PER_PAGE_MAX = 100;
+
+export interface Services {
+  readonly engine: Engine;
+  readonly store: Store;
+  readonly jobs: Jobs;
+}
+
+export interface Overview {
+  readonly now: number;
+  readonly totals: T.Totals;
+  /** A queue's `scheduled` and `parked` are those of its own lane. */
+  readonly queues: (T.Totals & { readonly definition: QueueDefinition; readonly consumers: number })[];
+  readonly lanes: (Omit<Lane, 'vhost'> & { readonly scheduled: number; readonly parked: number })[];
+}
+
+/** What a client may do without a channel: control what is pending, and receive under leases that have a deadline. */
+export class Control {
+  readonly #engine: Engine;
+  readonly #store: Store;
+  readonly #jobs: Jobs;
+  readonly #caller: Caller;
+  readonly #vhost: string;
+
+  constructor({ engine, store, jobs }: Services, caller: Caller) {
+    this.#engine = engine;
+    this.#store = store;
+    this.#jobs = jobs;
+    this.#caller = caller;
+    this.#vhost = caller.vhost;
+  }
+
+  /** All or nothing. The caller should wait while the gate is shut. */
+  async schedule(messages: readonly T.NewMessage[], options: T.ScheduleOptions = {}): Promise<T.Acceptance[]> {
+    const { gate } = this.#engine;
+    const operation = scheduleBatch(this.#vhost, messages, options);
+    gate.enter(operation.bytes);
+    return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
+  }
+
+  async importProgress(id: string): Promise<number> {
+    return Number(await this.#engine.command(({ attempt }) => attempt.memo(importMemoOf(id))?.value ?? 0));
+  }
+
+  inspect(target: T.Target): Promise<T.PendingMessage> {
+    return this.#engine.operate(showPending(this.#vhost, target));
+  }
+
+  /** For a parked message this is a replay. */
+  reschedule(target: T.Target, when: T.When): Promise<T.PendingMessage> {
+    return this.#engine.operate(showPending(this.#vhost, target, when));
+  }
+
+  /** If this resolves, the message will never be delivered. */
+  cancel(target: T.Target): Promise<void> {
+    return this.#engine.operate(cancelPending(this.#vhost, target));
+  }
+
+  async list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
+    const { items, next } = await new Scan(this.#store, this.#vhost, filter).page(paging, STEP.requests.bytes);
+    return { items: await this.#engine.operate(showPage(items)), next };
+  }
+
+  count(filter: T.Filter): Promise<number> {
+    return new Scan(this.#store, this.#vhost, filter).count();
+  }
+
+  receive(queue: string, options: T.ReceiveOptions): Promise<T.ReceivedMessage[]> {
+    const look = (): Promise<T.ReceivedMessage[]> => this.#engine.operate(receive(this.#caller, queue, options));
+    if (!options.until) return look();
+    return this.#engine.waiters.poll(laneId({ vhost: this.#vhost, kind: 'queue', name: queue }), options.until, look);
+  }
+
+  async dispose(queue: string, receipts: readonly string[], disposal: T.Disposal): Promise<{ stale: string[] }> {
+    const { stale, rest } = await this.#engine.operate(dispose(this.#caller, queue, receipts, disposal));
+    return { stale: rest.length === 0 ? stale : [...stale, ...(await this.dispose(queue, rest, disposal)).stale] };
+  }
+
+  async overview(): Promise<Overview> {
+    const { now, queues } = await this.#engine.command(({ attempt, topology }) => ({
+      now: Math.floor(attempt.now),
+      queues: [...topology.vhost(this.#vhost).queues.values()],
+    }));
+    const counts = await this.#store.counts();
+    const lanes = [...counts.lanes].flatMap(([id, inLane]) => {
+      const { vhost, ...lane } = laneOf(id);
+      return vhost === this.#vhost ? [{ ...lane, ...inLane }] : [];
+    });
+    const shown = queues.map(({ id, lane, definition, consumers }) => ({
+      definition,
+      consumers: consumers.size,
+      ...(counts.lanes.get(lane) ?? { scheduled: 0, parked: 0 }),
+      ...(counts.queues.get(id) ?? { ready: 0, leased: 0 }),
+    }));
+    const sum = <K extends string>(rows: Record<K, number>[], key: K): number =>
+      rows.reduce((total, row) => total + row[key], 0);
+    const totals = {
+      scheduled: sum(lanes, 'scheduled'),
+      ready: sum(shown, 'ready'),
+      leased: sum(shown, 'leased'),
+      parked: sum(lanes, 'parked'),
+    };
+    return { now, totals, queues: shown, lanes };
+  }
+
+  startJob(order: T.JobOrder): Promise<T.Job> {
+    return this.#jobs.start(this.#caller, order);
+  }
+
+  job(id: string): Promise<T.Job> {
+    return this.#jobs.find(this.#vhost, id, { stop: false });
+  }
+
+  stopJob(id: string): Promise<T.Job> {
+    return this.#jobs.find(this.#vhost, id, { stop: true });
+  }
+
+  /** Newest first. */
+  jobs(): Promise<T.Job[]> {
+    return this.#jobs.list(this.#vhost);
+  }
+
+  async putRecurrence(name: string, rule: T.RecurrenceRule, content: ContentParts): Promise<T.Recurrence> {
+    return this.#engine.operate(putRecurrence(this.#vhost, name, rule, content));
+  }
+
+  recurrence(name: string): Promise<T.Recurrence> {
+    return this.#engine.operate(showRecurrence(this.#vhost, name));
+  }
+
+  setRecurrencePaused(name: string, paused: boolean): Promise<T.Recurrence> {
+    return this.#engine.operate(pauseRecurrence(this.#vhost, name, paused));
+  }
+
+  deleteRecurrence(name: string): Promise<void> {
+    return this.#engine.operate(deleteRecurrence(this.#vhost, name));
+  }
+
+  async recurrences({ limit: asked, cursor }: T.Paging): Promise<T.Page<T.Recurrence>> {
+    const limit = Math.min(asked, RECURRENCES_PER_PAGE_MAX);
+    const after = cursor === undefined ? undefined : memoNameOf(this.#vhost, nameIn(cursor));
+    const memos = await this.#store.pageMemos({ prefix: memoNameOf(this.#vhost, ''), after, limit: limit + 1 });
+    const items = memos.slice(0, limit).map((memo) => describeRecurrence(readRecurrence(memo)));
+    return { items, next: memos.length > limit ? cursorAfterName((items.at(-1) as T.Recurrence).name) : undefined };
+  }
+}

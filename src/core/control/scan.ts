@@ -1,0 +1,112 @@
+/* Finding the pending messages that a filter chooses, a page at a time and beside the steps. */
+import type { Counts, Store } from '../../store/store.ts';
+import { Refusal } from '../errors.ts';
+import type { LaneId, Pending } from '../message/entry.ts';
+import { scopedKey, unscopedKey } from '../message/labels.ts';
+import { laneId, laneOf } from '../topology/lane.ts';
+import type { Filter, Page, Paging } from './types.ts';
+
+const STATES = ['scheduled', 'parked'] as const;
+
+export class Scan {
+  readonly #store: Store;
+  readonly #vhost: string;
+  readonly #filter: Filter;
+  readonly #lane: LaneId | undefined;
+
+  constructor(store: Store, vhost: string, filter: Filter) {
+    this.#store = store;
+    this.#vhost = vhost;
+    this.#filter = filter;
+    this.#lane = filter.lane && laneId({ vhost, ...filter.lane });
+  }
+
+  /** It looks at no more than `limit` entries, so a page may be short and still have a next. */
+  async page({ limit, cursor }: Paging, bytesMax = Number.POSITIVE_INFINITY): Promise<Page<Pending>> {
+    const found = await this.#read(cursor, limit + 1);
+    const items: Pending[] = [];
+    let bytes = 0;
+    let seen = 0;
+    for (; seen < Math.min(found.length, limit) && bytes < bytesMax; seen++) {
+      const entry = found[seen] as Pending;
+      if (!this.#matches(entry)) continue;
+      items.push(entry);
+      bytes += entry.ref.bytes;
+    }
+    return { items, next: seen < found.length ? this.#cursorAfter(found[seen - 1] as Pending) : undefined };
+  }
+
+  /** Undefined if only a scan could tell. */
+  async knownCount(): Promise<number | undefined> {
+    const { keyPrefix, dueFrom, dueBefore, state } = this.#filter;
+    if (keyPrefix !== undefined || dueFrom !== undefined || dueBefore !== undefined) return undefined;
+    const counts = await this.#store.counts();
+    let total = 0;
+    for (const lane of this.#lanesIn(counts))
+      for (const each of state ? [state] : STATES) total += counts.lanes.get(lane)?.[each] ?? 0;
+    return total;
+  }
+
+  async count(): Promise<number> {
+    const known = await this.knownCount();
+    if (known !== undefined) return known;
+    let total = 0;
+    let cursor: string | undefined;
+    do {
+      const { items, next } = await this.page({ limit: 2048, cursor });
+      total += items.length;
+      cursor = next;
+    } while (cursor);
+    return total;
+  }
+
+  async #read(cursor: string | undefined, limit: number): Promise<Pending[]> {
+    const { keyPrefix, state, dueFrom = 0, dueBefore = Number.POSITIVE_INFINITY } = this.#filter;
+    if (keyPrefix !== undefined) {
+      const after = cursor === undefined ? undefined : scopedKey(this.#vhost, nameIn(cursor));
+      return this.#store.pageByKey({ prefix: scopedKey(this.#vhost, keyPrefix), after, limit });
+    }
+    const start = { dueAt: Math.max(0, dueFrom), seq: 0 };
+    const next = cursor === undefined ? start : placeIn(cursor);
+    const lanes = this.#lane ? [this.#lane] : this.#lanesIn(await this.#store.counts());
+    const from = next.dueAt < start.dueAt ? start : next;
+    const found = await this.#store.pageByDueTime({ lanes, states: state ? [state] : STATES, from, limit });
+    return found.filter(({ dueAt }) => dueAt < dueBefore);
+  }
+
+  #lanesIn({ lanes }: Counts): LaneId[] {
+    return this.#lane ? [this.#lane] : [...lanes.keys()].filter((lane) => laneOf(lane).vhost === this.#vhost);
+  }
+
+  #matches({ state, lane, dueAt }: Pending): boolean {
+    const { dueFrom = 0, dueBefore = Number.POSITIVE_INFINITY } = this.#filter;
+    return (
+      state === (this.#filter.state ?? state) && lane === (this.#lane ?? lane) && dueAt >= dueFrom && dueAt < dueBefore
+    );
+  }
+
+  #cursorAfter({ key, dueAt, seq }: Pending): string {
+    if (this.#filter.keyPrefix !== undefined) return cursorAfterName(unscopedKey(this.#vhost, key as string));
+    return `t${dueAt.toString(36)}.${(seq + 1).toString(36)}`;
+  }
+}
+
+export function cursorAfterName(name: string): string {
+  return `n${Buffer.from(name).toString('base64url')}`;
+}
+
+export function nameIn(cursor: string): string {
+  const name = Buffer.from(cursor.slice(1), 'base64url').toString();
+  if (cursorAfterName(name) !== cursor) throw badCursor();
+  return name;
+}
+
+function placeIn(cursor: string): { dueAt: number; seq: number } {
+  const [, dueAt, seq] = /^t([0-9a-z]{1,9})\.([0-9a-z]{1,10})$/.exec(cursor) ?? [];
+  if (!dueAt || !seq) throw badCursor();
+  return { dueAt: Number.parseInt(dueAt, 36), seq: Number.parseInt(seq, 36) };
+}
+
+function badCursor(): Refusal {
+  return new Refusal('invalid-argument', 'cursor is not the next of an earlier page of this list');
+}

@@ -1,0 +1,142 @@
+/* Scheduling a batch: all or nothing, and at most once for an idempotency key or a stretch of an import. */
+import { weightOf } from '../engine/gate.ts';
+import { checkContent, hasRoute, type Placed, wantKey } from '../engine/publishing.ts';
+import { LATER, type Operation } from '../engine/requests.ts';
+import type { Scope } from '../engine/scope.ts';
+import { Refusal } from '../errors.ts';
+import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX, BODY_BYTES_MAX } from '../limits.ts';
+import { type Content, newContent } from '../message/content.ts';
+import { NEVER, UNNUMBERED } from '../message/entry.ts';
+import { formatId, idOf, parseId } from '../message/id.ts';
+import { keyIn, scopedKey } from '../message/labels.ts';
+import { deadline, hasTimingHeader } from '../message/timing.ts';
+import { DAY_MS } from '../time/units.ts';
+import { laneId } from '../topology/lane.ts';
+import type { Acceptance, NewMessage, ScheduleOptions } from './types.ts';
+
+const IDEMPOTENCY_MS = DAY_MS;
+
+export const importMemoOf = (id: string): string => `import:${id}`;
+
+/** Makes the change, having been checked. */
+type Placement = () => Placed & { readonly routable: boolean };
+
+export function scheduleBatch(
+  vhost: string,
+  messages: readonly NewMessage[],
+  options: ScheduleOptions,
+): Operation<Acceptance[]> {
+  const contents = messages.map(({ content }) => newContent(content));
+  const bytes = contents.reduce((sum, { ref }) => sum + ref.bytes, 0);
+  if (messages.length > BATCH_MESSAGES_MAX || bytes > BATCH_BYTES_MAX) {
+    throw new Refusal(
+      'limit-exceeded',
+      `a batch may have at most ${BATCH_MESSAGES_MAX} messages and ${BATCH_BYTES_MAX} bytes`,
+    );
+  }
+  const { idempotency, import: progress } = options;
+  const answerMemo = idempotency && `idempotency:${scopedKey(vhost, idempotency.key)}`;
+
+  return {
+    bytes: contents.reduce((sum, content) => sum + weightOf(content), 0),
+    prepare(wants): void {
+      for (const content of contents) wantKey(wants, vhost, content);
+      if (answerMemo) wants.memos.add(answerMemo);
+      if (progress) wants.memos.add(importMemoOf(progress.id));
+    },
+    decide(scope) {
+      const { attempt } = scope;
+      // The first answer has no ids until its step has been accepted.
+      if (answerMemo && attempt.changes.memos.get(answerMemo)) return LATER;
+      const earlier = answerMemo && attempt.memo(answerMemo);
+      if (earlier) return earlierAnswer(earlier.value, idempotency.fingerprint);
+      if (progress) requireProgress(scope, progress);
+
+      const placements = messages.map((message, index) => {
+        try {
+          return check(scope, vhost, message, contents[index] as Content);
+        } catch (error) {
+          if (error instanceof Refusal) error.index = index;
+          throw error;
+        }
+      });
+      const placed = placements.map((place) => place());
+      const answer = (): Acceptance[] =>
+        placed.map(({ entry, outcome, routable }) => ({
+          id: formatId(idOf(entry)),
+          dueAt: entry.dueAt,
+          outcome,
+          routable,
+        }));
+      if (progress)
+        attempt.setMemo(importMemoOf(progress.id), { value: String(progress.offset + messages.length), dueAt: NEVER });
+      if (answerMemo) {
+        const value = (): string => JSON.stringify([idempotency.fingerprint, answer()]);
+        attempt.setMemo(answerMemo, { value, dueAt: deadline(attempt.now, IDEMPOTENCY_MS) });
+      }
+      return answer;
+    },
+  };
+}
+
+function earlierAnswer(stored: string, fingerprint: string): () => Acceptance[] {
+  const [first, answer] = JSON.parse(stored);
+  if (first === fingerprint) return () => answer;
+  throw new Refusal(
+    'idempotency-mismatch',
+    'this idempotency key was used for another request: use a new key for each',
+  );
+}
+
+function requireProgress({ attempt }: Scope, { id, offset }: { id: string; offset: number }): void {
+  const done = Number(attempt.memo(importMemoOf(id))?.value ?? 0);
+  if (done !== offset)
+    throw new Refusal('import-moved', `${done} rows of this import are done, not ${offset}: go on from there`);
+}
+
+function check(scope: Scope, vhost: string, { when, mandatory, restore }: NewMessage, content: Content): Placement {
+  if (content.body.length > BODY_BYTES_MAX) {
+    throw new Refusal(
+      'limit-exceeded',
+      `a body of ${content.body.length} bytes is larger than the limit of ${BODY_BYTES_MAX} bytes`,
+    );
+  }
+  if (restore) return checkRestore(scope, vhost, restore, content);
+  const { headers } = content.properties;
+  const untimed = !when && !hasTimingHeader(headers);
+  if (untimed && keyIn(headers) !== undefined) {
+    throw new Refusal('invalid-argument', 'a message with a key needs a time: give delay, at or level');
+  }
+  const checked = scope.publishing.check({ vhost, content, mandatory: false }, untimed ? { delayMs: 0 } : when);
+  const routable = hasRoute(checked);
+  if (mandatory && !routable)
+    throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');
+  return () => ({ ...scope.publishing.schedule(checked), routable });
+}
+
+/** What is pending under the id or the key stays: it is at least as new as the export. */
+function checkRestore(
+  { attempt, lanes }: Scope,
+  vhost: string,
+  restore: NonNullable<NewMessage['restore']>,
+  content: Content,
+): Placement {
+  checkContent(content);
+  const id = parseId(restore.id);
+  if (!id) throw new Refusal('invalid-argument', `restore has ${JSON.stringify(restore.id)} for an id, which is none`);
+  const key = restore.key === undefined ? undefined : scopedKey(vhost, restore.key);
+  const lane = laneId({ vhost, ...restore.lane });
+  return () => {
+    const sameId = lanes.byId(restore.id);
+    const existing = (sameId?.lane === lane ? sameId : undefined) ?? (key === undefined ? undefined : lanes.byKey(key));
+    if (existing) return { entry: existing, outcome: 'kept', routable: true };
+    attempt.changes.contents.push(content);
+    const { dueAt, cause, onlyQueue, journey, reason } = restore;
+    // A copy for another destination cannot share the id.
+    const copy = { ref: content.ref, journey, cause, key, id: sameId ? undefined : id, onlyQueue };
+    const entry = reason
+      ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason })
+      : lanes.schedule(lane, dueAt, copy);
+    return { entry, outcome: 'scheduled', routable: true };
+  };
+}

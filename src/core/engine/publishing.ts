@@ -1,0 +1,161 @@
+/* The rules for a message that has just been published: what is refused, when it is due, and what its key does. */
+import type { When } from '../control/types.ts';
+import { Refusal } from '../errors.ts';
+import { routingKeysOf } from '../message/address.ts';
+import type { Content } from '../message/content.ts';
+import type { Pending } from '../message/entry.ts';
+import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
+import { CANCEL_EXCHANGE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
+import { dueTimeOf, type TimeContext, ttlOf } from '../message/timing.ts';
+import { route } from '../routing/route.ts';
+import { describe } from '../topology/arguments.ts';
+import { requireExchange } from '../topology/edit.ts';
+import type { Exchange, Topology } from '../topology/topology.ts';
+import { type Destinations, type Forwarding, laneOfMessage } from './forwarding.ts';
+import type { Lanes } from './lanes.ts';
+import type { Queueing } from './queueing.ts';
+import type { Publish, PublishOutcome } from './requests.ts';
+import type { Attempt, Wants } from './step.ts';
+
+/** A publish that has passed every check. */
+export interface Checked extends Destinations {
+  readonly message: Message;
+  readonly exchange: Exchange;
+  /** Scoped. For a publish to `tarry.cancel`, the key to cancel. */
+  readonly key: string | undefined;
+  readonly keeps: boolean;
+}
+
+export interface Placed {
+  readonly entry: Pending;
+  readonly outcome: 'scheduled' | 'replaced' | 'kept';
+}
+
+export interface PublishingParts {
+  readonly attempt: Attempt;
+  readonly topology: Topology;
+  readonly time: TimeContext;
+  readonly lanes: Lanes;
+  readonly queueing: Queueing;
+  readonly forwarding: Forwarding;
+}
+
+/** Spares a step a second attempt. A key that is not valid is refused when the step is decided. */
+export function wantKey(wants: Wants, vhost: string, { exchange, routingKey, properties }: Content): void {
+  const key = exchange === CANCEL_EXCHANGE ? routingKey : properties.headers.get(KEY_HEADER)?.value;
+  if (typeof key === 'string' || typeof key === 'number') wants.keys.add(scopedKey(vhost, String(key)));
+}
+
+/** Refuses what a later rule would stumble over, while the publisher is still listening. */
+export function checkContent(content: Content): Message {
+  const message = { content, journey: JUST_PUBLISHED };
+  ttlOf(message);
+  routingKeysOf(message);
+  groupIn(content.properties.headers);
+  return message;
+}
+
+export class Publishing {
+  readonly #parts: PublishingParts;
+
+  constructor(parts: PublishingParts) {
+    this.#parts = parts;
+  }
+
+  /** Changes nothing. `when` counts as a timing header. */
+  check({ vhost, content, mandatory }: Publish, when?: When): Checked {
+    const { topology, time, forwarding } = this.#parts;
+    const exchange = requireExchange(topology.vhost(vhost), content.exchange);
+    if (exchange.definition.internal) {
+      throw new Refusal('access-refused', `cannot publish to internal ${describe('exchange', exchange.definition)}`);
+    }
+    const message = checkContent(content);
+    const { headers } = content.properties;
+    const timedFor = dueTimeOf(headers, time, when);
+    if (exchange.name === CANCEL_EXCHANGE) {
+      if (timedFor !== undefined)
+        throw new Refusal('invalid-argument', `a message to ${CANCEL_EXCHANGE} acts at once, and cannot be scheduled`);
+      return {
+        message,
+        exchange,
+        lanes: [],
+        dueAt: 0,
+        queues: [],
+        key: scopedKey(vhost, content.routingKey),
+        keeps: false,
+      };
+    }
+
+    const { lanes, dueAt, queues } =
+      timedFor === undefined
+        ? forwarding.destinations(exchange, message)
+        : { lanes: [laneOfMessage(exchange.vhost, message)], dueAt: timedFor, queues: [] };
+    const key = keyIn(headers);
+    if (key !== undefined && lanes.length !== 1) {
+      const why =
+        lanes.length === 0
+          ? 'needs a delay or a due time'
+          : `would reach ${lanes.length} delayed exchanges, and may reach one`;
+      throw new Refusal('invalid-argument', `a message with a key (${KEY_HEADER}) ${why}`);
+    }
+    const keeps = modeIn(headers) === 'keep';
+    const checked = {
+      message,
+      exchange,
+      lanes,
+      dueAt,
+      queues,
+      key: key === undefined ? key : scopedKey(vhost, key),
+      keeps,
+    };
+    return mandatory && lanes.length > 0 && !hasRoute(checked) ? { ...checked, lanes: [] } : checked;
+  }
+
+  publish(checked: Checked): PublishOutcome {
+    const { attempt, queueing, forwarding } = this.#parts;
+    const { message, exchange, lanes, queues, key } = checked;
+    if (exchange.name === CANCEL_EXCHANGE) return this.#cancel(key as string);
+    if (lanes.length === 0 && queues.length === 0) return 'unroutable';
+    let stored = queues.length > 0;
+    for (const lane of lanes) if (this.#place(lane, checked).outcome !== 'kept') stored = true;
+    if (stored) attempt.changes.contents.push(message.content);
+    let outcome: PublishOutcome = 'accepted';
+    for (const queue of queues) if (!queueing.enqueue(queue, message)) outcome = 'full';
+    forwarding.copies += lanes.length + queues.length;
+    forwarding.buryDead();
+    return outcome;
+  }
+
+  /** For a message that was checked with a time, and so has one lane. */
+  schedule(checked: Checked): Placed {
+    const placed = this.#place(checked.lanes[0] as string, checked);
+    if (placed.outcome !== 'kept') this.#parts.attempt.changes.contents.push(checked.message.content);
+    return placed;
+  }
+
+  #place(lane: string, { message, dueAt, key, keeps }: Checked): Placed {
+    const { lanes } = this.#parts;
+    const existing = key === undefined ? undefined : lanes.byKey(key);
+    if (existing && keeps) return { entry: existing, outcome: 'kept' };
+    if (existing) lanes.cancel(existing);
+    const entry = lanes.schedule(lane, dueAt, {
+      ref: message.content.ref,
+      journey: message.journey,
+      cause: 'delay',
+      key,
+    });
+    return { entry, outcome: existing ? 'replaced' : 'scheduled' };
+  }
+
+  #cancel(key: string): PublishOutcome {
+    const { lanes } = this.#parts;
+    const pending = lanes.byKey(key);
+    if (pending) lanes.cancel(pending);
+    return pending ? 'accepted' : 'unroutable';
+  }
+}
+
+/** Whether the message would reach a queue if it were due now. */
+export function hasRoute({ exchange, message }: Checked): boolean {
+  return route(exchange, message, () => false).queues.length > 0;
+}

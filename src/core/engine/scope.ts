@@ -1,0 +1,39 @@
+import type { TimeContext } from '../message/timing.ts';
+import type { Topology } from '../topology/topology.ts';
+import { Forwarding } from './forwarding.ts';
+import { Groups } from './groups.ts';
+import { Lanes } from './lanes.ts';
+import { Parking } from './parking.ts';
+import { Publishing } from './publishing.ts';
+import { type LocalNode, Queueing } from './queueing.ts';
+import { Settling } from './settling.ts';
+import type { Attempt } from './step.ts';
+
+/** The rules, each with what it has decided so far in one attempt at a step. */
+export interface Scope {
+  readonly attempt: Attempt;
+  readonly topology: Topology;
+  readonly time: TimeContext;
+  readonly lanes: Lanes;
+  readonly parking: Parking;
+  readonly queueing: Queueing;
+  readonly settling: Settling;
+  readonly forwarding: Forwarding;
+  readonly publishing: Publishing;
+}
+
+export function newScope(
+  attempt: Attempt,
+  topology: Topology,
+  node: LocalNode,
+  delayLevelsMs: readonly number[],
+): Scope {
+  const time = { now: attempt.now, delayLevelsMs };
+  const groups = new Groups(attempt);
+  const lanes = new Lanes(attempt, groups);
+  const parking = new Parking(attempt);
+  const queueing = new Queueing({ attempt, node, parking, groups });
+  const parts = { attempt, node, topology, time, groups, lanes, parking, queueing };
+  const forwarding = new Forwarding(parts);
+  return { ...parts, settling: new Settling(parts), forwarding, publishing: new Publishing({ ...parts, forwarding }) };
+}

@@ -1,0 +1,128 @@
+/* The rules for the end of a lease: an ack, a requeue, a retry after a delay, or a dead letter. */
+import type { Content } from '../message/content.ts';
+import type { Leased, QueueId } from '../message/entry.ts';
+import { idOf } from '../message/id.ts';
+import type { DeathReason, Retry } from '../message/journey.ts';
+import { deadline, type TimeContext } from '../message/timing.ts';
+import { delayedRetryMs } from '../topology/retry-rules.ts';
+import type { Queue, Topology } from '../topology/topology.ts';
+import type { Groups } from './groups.ts';
+import type { Lanes } from './lanes.ts';
+import type { Parking } from './parking.ts';
+import type { LocalNode, Queueing } from './queueing.ts';
+import type { Verdict } from './requests.ts';
+import { type Attempt, leaseName } from './step.ts';
+
+/** Beyond AMQP's verdicts: `nack` is a reject that requeues if the queue has no retry delays, and a number is a delay. */
+export type Ending = Verdict | 'nack' | 'dead-letter' | number;
+
+export interface SettlingParts {
+  readonly attempt: Attempt;
+  readonly node: LocalNode;
+  readonly topology: Topology;
+  readonly time: TimeContext;
+  readonly queueing: Queueing;
+  readonly lanes: Lanes;
+  readonly groups: Groups;
+  readonly parking: Parking;
+}
+
+const NO_RETRY: Retry = { count: 0, deliveries: 0, failures: 0 };
+
+export class Settling {
+  /** Queues that a requeue may have taken past their length limit. */
+  readonly refilled = new Set<Queue>();
+  readonly #parts: SettlingParts;
+  /** Leases with a deadline that this step has ended or extended. */
+  readonly #changed = new Map<string, Leased | undefined>();
+  readonly #extended = new Set<Leased>();
+
+  constructor(parts: SettlingParts) {
+    this.#parts = parts;
+  }
+
+  /** The lease of this delivery, unless it has run out or been settled. */
+  lent(queue: QueueId, seq: number, deliveries: number): Leased | undefined {
+    const { attempt } = this.#parts;
+    const name = leaseName(queue, seq);
+    const lease = this.#changed.has(name) ? this.#changed.get(name) : attempt.lease(queue, seq);
+    return lease?.deliveries === deliveries && lease.deadline > attempt.now ? lease : undefined;
+  }
+
+  extend(lease: Leased, leaseMs: number): void {
+    const { attempt } = this.#parts;
+    this.#remove(lease);
+    const extended = { ...lease, deadline: deadline(attempt.now, leaseMs) };
+    attempt.changes.added.push(extended);
+    this.#extended.add(extended);
+    this.#changed.set(leaseName(lease.queue, lease.seq), extended);
+  }
+
+  settle(lease: Leased, ending: Ending): void {
+    const { attempt, topology, groups, parking } = this.#parts;
+    this.#remove(lease);
+    const queue = ending === 'ack' ? undefined : topology.queues.get(lease.queue);
+    const content = queue && attempt.content(lease.ref);
+    if (queue && content) this.#decide(queue, lease, content, ending);
+    else {
+      groups.leaves(lease, { wasOut: true });
+      if (queue) parking.parkFor(queue, lease, 'corrupt');
+    }
+  }
+
+  #decide(queue: Queue, lease: Leased, content: Content, ending: Ending): void {
+    const { attempt, node, time, queueing, groups, parking } = this.#parts;
+    const { rules } = queue;
+    const { delays } = rules.retry;
+    const retry = lease.journey.retry ?? NO_RETRY;
+    const die = (reason: DeathReason): void => {
+      groups.leaves(lease, { wasOut: true });
+      if (reason === 'delivery_limit' && rules.deliveryLimitIsDefault && !rules.deadLetter)
+        parking.parkFor(queue, lease, 'delivery-limit');
+      else queueing.dying.push({ queue, message: { content, journey: lease.journey }, reason });
+    };
+
+    if (typeof ending === 'number' || ending === 'reject' || (ending === 'nack' && delays)) {
+      const delayMs =
+        typeof ending === 'number' ? ending : (delays === 'levels' ? time.delayLevelsMs : delays)?.[retry.count];
+      if (delayMs === undefined) die('rejected');
+      else this.#retry(queue, lease, delayMs, { ...retry, count: retry.count + 1 });
+    } else if (ending === 'dead-letter') die('rejected');
+    // A delivery that never left does not count, and nor does one that ended in a retry which was asked for.
+    else if (lease.deliveries - Number(ending === 'unsent') - retry.count > rules.deliveryLimit) die('delivery_limit');
+    else if (lease.expiresAt <= attempt.now) die('expired');
+    else {
+      const failed = ending !== 'return';
+      const failures = retry.failures + Number(failed);
+      const delayMs = ending === 'unsent' ? undefined : delayedRetryMs(rules.retry, failed, failures);
+      if (delayMs !== undefined) this.#retry(queue, lease, delayMs, { ...retry, failures });
+      else {
+        queueing.requeue(queue, lease, content, ending !== 'unsent');
+        // A classic queue applies its length limit to what comes back, as in RabbitMQ, if this node's consumer sent it back.
+        if (ending !== 'unsent' && rules.type === 'classic' && lease.node === node.id) this.refilled.add(queue);
+      }
+    }
+  }
+
+  /** The message keeps its seat, and with that its group waits for it. */
+  #retry(queue: Queue, lease: Leased, delayMs: number, retry: Retry): void {
+    const { attempt, lanes } = this.#parts;
+    const { ref, seq, group, deliveries } = lease;
+    const journey = { ...lease.journey, id: idOf(lease), retry: { ...retry, deliveries } };
+    const seat = { queue: queue.id, seq, group };
+    lanes.schedule(queue.lane, deadline(attempt.now, delayMs), {
+      ref,
+      journey,
+      cause: 'retry',
+      onlyQueue: queue.name,
+      seat,
+    });
+  }
+
+  #remove(lease: Leased): void {
+    const { changes } = this.#parts.attempt;
+    if (Number.isFinite(lease.deadline)) this.#changed.set(leaseName(lease.queue, lease.seq), undefined);
+    if (this.#extended.size > 0 && this.#extended.has(lease)) changes.withdrawn.add(lease);
+    else changes.removed.push(lease);
+  }
+}

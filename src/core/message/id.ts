@@ -1,0 +1,39 @@
+import { crc32 } from 'node:zlib';
+import type { LaneId, Leased, Pending, Ready } from './entry.ts';
+
+/**
+ * The place where a message was first stored. A store can therefore find it with no index, and needs to keep a
+ * forwarding record only for a message that has moved.
+ */
+export interface MessageId {
+  /** `hashOfLane`, or 0 for a message that went straight to a queue. */
+  readonly lane: number;
+  readonly at: number;
+  readonly seq: number;
+}
+
+let lastLane: LaneId | undefined;
+let lastHash = 0;
+
+export function hashOfLane(lane: LaneId): number {
+  // Messages come in runs of one lane.
+  if (lane !== lastLane) [lastLane, lastHash] = [lane, crc32(lane)];
+  return lastHash;
+}
+
+/** The entry must have its `seq`. */
+export function idOf(entry: Pending | Ready | Leased): MessageId {
+  if ('lane' in entry) return entry.id ?? { lane: hashOfLane(entry.lane), at: entry.dueAt, seq: entry.seq };
+  return entry.journey.id ?? { lane: 0, at: 0, seq: entry.seq };
+}
+
+export function formatId({ lane, at, seq }: MessageId): string {
+  return `${lane.toString(36)}-${at.toString(36)}-${seq.toString(36)}`;
+}
+
+export function parseId(text: string): MessageId | undefined {
+  const parts = /^([0-9a-z]{1,7})-([0-9a-z]{1,9})-([0-9a-z]{1,10})$/.exec(text);
+  const [lane, at, seq] = parts?.slice(1).map((part) => Number.parseInt(part, 36)) ?? [];
+  if (lane === undefined || at === undefined || seq === undefined) return undefined;
+  return formatId({ lane, at, seq }) === text ? { lane, at, seq } : undefined;
+}

@@ -1,0 +1,55 @@
+import { Refusal } from '../errors.ts';
+import { TTL_MS_MAX } from '../limits.ts';
+import { describeField, type Field, type Table, textOf } from '../message/table.ts';
+import { parseDuration } from '../time/duration.ts';
+import { parseDelayLevels } from '../time/levels.ts';
+import type { Arguments } from './arguments.ts';
+
+export interface RetryRules {
+  /** `x-retry-delays`, in milliseconds: for a message that is rejected without requeue. */
+  readonly delays: readonly number[] | 'levels' | undefined;
+  /** RabbitMQ 4.3's `x-delayed-retry-*`: for a message that is requeued. */
+  readonly delayed:
+    | { readonly type: 'all' | 'failed' | 'returned'; readonly minMs: number; readonly maxMs: number }
+    | undefined;
+}
+
+export const RETRY_ARGUMENTS = ['x-retry-delays', 'x-delayed-retry-type', 'x-delayed-retry-min', 'x-delayed-retry-max'];
+const DELAYS_MAX = 100;
+
+export function retryRulesOf(table: Table, args: Arguments): RetryRules {
+  const value = table.get('x-retry-delays');
+  let delays: RetryRules['delays'];
+  try {
+    if (value) delays = textOf(value)?.trim().toLowerCase() === 'levels' ? 'levels' : delaysIn(value);
+  } catch (error) {
+    throw error instanceof Refusal ? args.invalid('x-retry-delays', error.message) : error;
+  }
+
+  const type = args.choice('x-delayed-retry-type', ['disabled', 'all', 'failed', 'returned']) ?? 'disabled';
+  const minMs = args.integer('x-delayed-retry-min', 0, TTL_MS_MAX);
+  const maxMs = args.integer('x-delayed-retry-max', minMs ?? 0, TTL_MS_MAX) ?? TTL_MS_MAX;
+  if (type === 'disabled') return { delays, delayed: undefined };
+  if (minMs === undefined) throw args.invalid('x-delayed-retry-type', 'it needs x-delayed-retry-min');
+  return { delays, delayed: { type, minMs, maxMs } };
+}
+
+/** How long a requeued message waits, if at all. `failures` includes this one. */
+export function delayedRetryMs({ delayed }: RetryRules, failed: boolean, failures: number): number | undefined {
+  if (!delayed || delayed.type === (failed ? 'returned' : 'failed')) return undefined;
+  return Math.min(delayed.minMs * Math.max(1, failures), delayed.maxMs);
+}
+
+function delaysIn(value: Field): number[] {
+  const text = textOf(value);
+  if (text !== undefined) return parseDelayLevels(text);
+  const items = value.type === 'array' ? value.value : [value];
+  if (items.length === 0 || items.length > DELAYS_MAX)
+    throw new Refusal('invalid-time', `it takes from 1 to ${DELAYS_MAX} delays`);
+  return items.map((item) => {
+    const duration = item.type === 'integer' ? item.value : textOf(item);
+    if (duration === undefined)
+      throw new Refusal('invalid-time', `expected delays such as "1s 10s 5m", got ${describeField(item)}`);
+    return parseDuration(duration);
+  });
+}

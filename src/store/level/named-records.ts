@@ -1,0 +1,62 @@
+import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
+import type { Committer } from './committer.ts';
+import type { IndexDb } from './index-db.ts';
+import { keys, namesFrom, type Space } from './keys.ts';
+
+export interface RecordCodec<T> {
+  write(value: ByteWriter, record: T): void;
+  read(value: ByteReader): T | undefined;
+}
+
+/** Records of one key space, by name. A change can be read as soon as it is accepted. */
+export class NamedRecords<T> {
+  readonly #space: Space;
+  readonly #codec: RecordCodec<T>;
+  readonly #index: IndexDb;
+  readonly #committer: Committer;
+  /** Changes that may not be in the index yet, by commit. There are two at most: one being written, one gathering. */
+  readonly #recent = new Map<number, Map<string, T | undefined>>();
+
+  constructor(space: Space, codec: RecordCodec<T>, index: IndexDb, committer: Committer) {
+    this.#space = space;
+    this.#codec = codec;
+    this.#index = index;
+    this.#committer = committer;
+  }
+
+  async read(names: Iterable<string>, into: Map<string, T | undefined>): Promise<void> {
+    const newestFirst = [...this.#recent.values()].reverse();
+    const stored: string[] = [];
+    for (const name of names) {
+      const recent = newestFirst.find((changes) => changes.has(name));
+      if (recent) into.set(name, recent.get(name));
+      else stored.push(name);
+    }
+    if (stored.length === 0) return;
+    const values = await this.#index.getMany(stored.map((name) => keys.named(this.#space, name)));
+    for (const [index, value] of values.entries()) into.set(stored[index] as string, value && this.#codec.read(value));
+  }
+
+  /** In the order of the names' UTF-8. */
+  async page(prefix: string, after: string | undefined, limit: number): Promise<T[]> {
+    await this.#committer.flushed();
+    const records: T[] = [];
+    for await (const rows of this.#index.pages(namesFrom(this.#space, prefix, after), limit)) {
+      records.push(...rows.flatMap(({ value }) => this.#codec.read(value) ?? []));
+      if (records.length >= limit) break;
+    }
+    return records.slice(0, limit);
+  }
+
+  set(name: string, record: T | undefined): void {
+    const { batch, next } = this.#committer;
+    const key = keys.named(this.#space, name);
+    if (record === undefined) batch.delete(key);
+    else batch.put(key, (value) => this.#codec.write(value, record));
+    this.#recent.set(next, (this.#recent.get(next) ?? new Map<string, T | undefined>()).set(name, record));
+  }
+
+  committed(): void {
+    this.#recent.delete(this.#committer.durable);
+  }
+}
