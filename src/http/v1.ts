@@ -25,7 +25,7 @@ interface Exchange {
   readonly flight: Flight;
 }
 
-const CARRY_MESSAGES: readonly Operation[] = ['schedule', 'scheduleBatch', 'putSchedule'];
+const CARRY_MESSAGES: readonly Operation[] = ['schedule', 'scheduleBatch'];
 
 /** Loading typebox takes about 300 ms, so it waits for the first call and does not slow every start. */
 let api: Promise<typeof import('../api/perform.ts')> | undefined;
