@@ -1,7 +1,7 @@
 import { type Call, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
 import type { Problem, ReceiveInput } from '../api/types.ts';
 import type { Address } from './address.ts';
-import { errorOfProblem, TarryError } from './errors.ts';
+import { errorOfProblem, invalid, TarryError } from './errors.ts';
 import { isChange, type Transport } from './transport.ts';
 import { after, follow } from './waiting.ts';
 
@@ -60,7 +60,8 @@ export class HttpTransport implements Transport {
     const init: RequestInit = { method, headers };
     if (this.#address.authorization) headers.authorization = this.#address.authorization;
     if (idempotencyKey !== undefined) headers['idempotency-key'] = idempotencyKey;
-    if (method === 'GET') for (const [field, value] of Object.entries(input ?? {})) query.append(field, String(value));
+    if (method === 'GET')
+      for (const [field, value] of Object.entries(input ?? {})) query.append(field, textOf(field, value));
     else if (input !== undefined) {
       headers['content-type'] = 'application/json';
       init.body = JSON.stringify(input);
@@ -97,6 +98,12 @@ function inDoubt(call: Call, code: TarryError['code'], message: string, details:
   const outcomeUnknown = isChange(call.operation);
   const doubt = outcomeUnknown ? '; the outcome is unknown: the request may have been carried out' : '';
   return new TarryError(code, message + doubt, { ...details, outcomeUnknown });
+}
+
+/** In a query, null would become the text "null", and match the wrong messages. */
+function textOf(field: string, value: unknown): string {
+  if (typeof value === 'string' || typeof value === 'number') return String(value);
+  throw invalid(field, 'must be text or a number; to leave it unset, omit it');
 }
 
 /** Only the broker reads durations, so one in text is allowed the most that it could be. */

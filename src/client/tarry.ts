@@ -99,6 +99,8 @@ function consuming(send: Send): Pick<Tarry, 'receive' | 'ack' | 'nack' | 'extend
     (operation: 'ack' | 'nack' | 'extend') =>
     async (queue: string, deliveries: Deliveries, { signal, ...rest }: CallOptions = {}) => {
       const receipts = [deliveries].flat().map((each) => (typeof each === 'string' ? each : each?.receipt));
+      // So that the result of any receive can be passed on.
+      if (receipts.length === 0) return { count: 0, stale: [] };
       return send(operation, { name: pathName('queue', queue), input: { ...rest, receipts } }, { signal });
     };
   return {
