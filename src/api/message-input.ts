@@ -1,5 +1,4 @@
 import type { NewMessage } from '../core/control/types.ts';
-import { pluginDelayOf } from '../core/message/timing.ts';
 import { restoredOf } from './export.ts';
 import { child, invalid } from './fields.ts';
 import { contentOf } from './payload.ts';
@@ -25,11 +24,7 @@ export function messageOf(input: T.MessageInput, now: number, path: string): New
   if (input.restore) return restoredOf(input, when, path);
 
   const content = contentOf(input, path);
-  const hasPluginDelay = pluginDelayOf(content.properties.headers) > 0;
-  if (when && hasPluginDelay) {
-    throw invalid(child(child(path, 'headers'), 'x-delay'), 'cannot stand with delay, at or level; give one time');
-  }
-  if (input.key !== undefined && !when && !hasPluginDelay) {
+  if (input.key !== undefined && !when) {
     throw invalid(child(path, 'key'), 'names a message while it is pending, so it needs one of delay, at and level');
   }
   if (input.mode !== undefined && input.key === undefined) throw invalid(child(path, 'mode'), 'needs a key');

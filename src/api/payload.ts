@@ -23,7 +23,11 @@ export function contentOf(input: T.Payload & PropertyFields, path: string): Cont
   }
   if (input.headers) {
     inField(field, () => routingKeysOf({ content: newContent(content), journey: JUST_PUBLISHED }));
-    inField(child(field, 'x-delay'), () => pluginDelayOf(headers));
+    // One that has been served is negative, and may be sent on.
+    const plugin = child(field, 'x-delay');
+    if (inField(plugin, () => pluginDelayOf(headers)) > 0) {
+      throw invalid(plugin, 'is a header for AMQP; here, use the field delay, which works on any exchange');
+    }
   }
   return content;
 }

@@ -4,12 +4,14 @@ import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { createHttpServer, type HttpOptions } from '../../src/http/server.ts';
 import { listen } from '../../src/listen.ts';
+import { startBroker } from '../support/broker.ts';
 
 const host = '127.0.0.1';
 
 async function start(options: Partial<HttpOptions> = {}) {
   const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
-  const http = await createHttpServer({ log, ready: () => undefined, ...options });
+  const { server, clock } = await startBroker();
+  const http = await createHttpServer({ broker: server.broker, clock, log, ready: () => undefined, ...options });
   onTestFinished(() => http.close());
   const port = await listen(http.server, { host, port: 0, what: 'http' });
   const request = async (path: string, init?: RequestInit) => {
@@ -22,7 +24,7 @@ async function start(options: Partial<HttpOptions> = {}) {
     await once(http.server, 'connection');
     return socket;
   };
-  return { http, log, request, send };
+  return { http, log, clock, request, send };
 }
 
 function problem(status: number, code: string, detail: unknown = expect.any(String)) {
@@ -88,3 +90,16 @@ it('closes without waiting for idle or stuck connections', async () => {
   await Promise.all(hungUp);
   expect(http.server.listening).toBe(false);
 }, 10_000);
+
+it('lets a long poll outlast the time that a request has to arrive', async () => {
+  const { clock, request, send } = await start({ headersTimeoutMs: 100 });
+  const headers = { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' };
+  await request('/v1/queues/q', { method: 'PUT', headers });
+  const after = vi.spyOn(clock, 'after');
+  const poll = request('/v1/queues/q/receive', { method: 'POST', headers, body: '{"wait":"60s"}' });
+  await vi.waitFor(() => expect(after).toHaveBeenCalledWith(60_000, expect.anything()), 10_000);
+  // A connection that came later has timed out.
+  expect(await text(await send(''))).toMatch(/^HTTP\/1.1 408/);
+  clock.advance(60_000);
+  expect(await poll).toMatchObject({ status: 200, body: { messages: [] } });
+});

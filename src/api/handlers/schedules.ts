@@ -1,5 +1,4 @@
 import type { Recurrence, RecurrenceRule } from '../../core/control/types.ts';
-import { pluginDelayOf } from '../../core/message/timing.ts';
 import { defined, invalid } from '../fields.ts';
 import { contentOf, payloadOf, requireSender } from '../payload.ts';
 import { durationOf, instantReader, timestampOf } from '../times.ts';
@@ -16,9 +15,6 @@ export const schedules = {
     const rule = ruleOf(input, clock.now());
     requireSender(input.message, session.user, 'message');
     const content = contentOf(input.message, 'message');
-    if (pluginDelayOf(content.properties.headers) > 0) {
-      throw invalid('message.headers.x-delay', 'has no place here, because each run is due at its own time');
-    }
     return viewOf(await session.control.putRecurrence(name, rule, content));
   },
   getSchedule: async ({ session, name }) => viewOf(await session.control.recurrence(name)),
