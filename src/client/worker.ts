@@ -1,4 +1,4 @@
-import type { Duration, ReceivedMessage } from '../api/types.ts';
+import type { Duration, Headers, ReceivedMessage } from '../api/types.ts';
 import { hasCode, invalid, refuseUnknown, TarryError, wholeNumber } from './errors.ts';
 import { Lease, type LeaseTerms } from './lease.ts';
 import type { Handler, StopOptions, Tarry, WorkOptions } from './types.ts';
@@ -33,7 +33,7 @@ export class QueueWorker {
   readonly #setup: WorkerSetup;
   readonly #terms: LeaseTerms;
   readonly #concurrency: number;
-  readonly #tasks = new Set<Promise<void>>();
+  readonly #tasks = new Map<Lease, Promise<void>>();
   /** The leases of the handlers that are running. */
   readonly #handling = new Set<Lease>();
   readonly #stopping = new AbortController();
@@ -75,9 +75,12 @@ export class QueueWorker {
 
   async #run(): Promise<{ unfinished: number }> {
     await this.#poll();
-    await Promise.race([Promise.all(this.#tasks), new Promise<void>((done) => onAbort(this.#overdue.signal, done))]);
+    const overdue = new Promise<void>((resolve) => onAbort(this.#overdue.signal, resolve));
+    await Promise.race([Promise.all(this.#tasks.values()), overdue]);
     const unfinished = [...this.#handling];
-    await within(HAND_BACK_MS, Promise.all([this.#handBack(unfinished), ...(unfinished.length ? [] : this.#tasks)]));
+    // What is left are acks and nacks on their way.
+    for (const lease of unfinished) this.#tasks.delete(lease);
+    await within(HAND_BACK_MS, Promise.all([this.#handBack(unfinished), ...this.#tasks.values()]));
     this.#gone.abort();
     for (const cleanUp of this.#cleanUps) cleanUp();
     return { unfinished: unfinished.length };
@@ -96,11 +99,12 @@ export class QueueWorker {
       }
       try {
         for (const message of await tarry.receive(queue, { max, wait: POLL_MS, lease: leaseMs, signal })) {
-          const task: Promise<void> = this.#handle(new Lease(this.#terms, message)).then(() => {
-            this.#tasks.delete(task);
+          const lease = new Lease(this.#terms, message);
+          const task = this.#handle(lease).then(() => {
+            this.#tasks.delete(lease);
             this.#wake();
           });
-          this.#tasks.add(task);
+          this.#tasks.set(lease, task);
         }
         failures = 0;
       } catch (error) {
@@ -157,7 +161,7 @@ export class QueueWorker {
   /** The queue is looked at each time, as it may have been declared anew. */
   async #fallbackDelayMs({ attempt }: ReceivedMessage): Promise<number | undefined> {
     const queue = await this.#terms.tarry.queues.get(this.queue, { signal: this.#gone.signal });
-    if (queue.arguments['x-retry-delays'] !== undefined) return undefined;
+    if (delaysRetries(queue.arguments)) return undefined;
     return Math.min(RETRY_MS.first * 2 ** (attempt - 1), RETRY_MS.last);
   }
 
@@ -165,7 +169,7 @@ export class QueueWorker {
     this.#handling.clear();
     const messages = leases.filter(({ signal }) => !signal.aborted).map(({ message }) => message);
     for (const lease of leases) lease.lose(new TarryError('closed', 'the worker stopped before the handler finished'));
-    if (messages.length === 0) return;
+    // With a delay, because a plain nack would dead-letter a message that has had all its retries.
     await this.#terms.tarry.nack(this.queue, messages, { delay: 0, signal: this.#gone.signal }).catch((error) => {
       if (!this.#gone.signal.aborted) this.#report(error);
     });
@@ -178,6 +182,11 @@ export class QueueWorker {
     if (onError) (async () => onError(error, message))().catch(log);
     else log(error);
   }
+}
+
+function delaysRetries(args: Headers): boolean {
+  const type = args['x-delayed-retry-type'];
+  return Boolean(args['x-retry-delays'] || ((type === 'all' || type === 'failed') && args['x-delayed-retry-min']));
 }
 
 /** Errors often quote a message's body, which must not reach a terminal raw. */

@@ -13,8 +13,10 @@ export interface Passenger {
   busyQueues(): string[];
 }
 
-/** Real time that one moment may take. */
-const MOMENT_MS_MAX = 10_000;
+/** Real time for which handlers may run with nothing else happening. */
+const STALL_MS_MAX = 10_000;
+/** Real time that one moment may take in all. A burst of many thousand messages needs a good part of it. */
+const MOMENT_MS_MAX = 300_000;
 
 /**
  * The core's manual clock fires all alarms in one go. But a broker sets its next alarm only after dealing with the
@@ -68,15 +70,23 @@ export class Timeline implements Clock {
   }
 
   async #settle(waitForHandlers: boolean): Promise<void> {
-    const giveUpAt = performance.now() + MOMENT_MS_MAX;
-    for (;;) {
-      const before = this.#activity();
+    const beganAt = performance.now();
+    for (let activeAt = beganAt, before = this.#activity(); ; ) {
       await Promise.all([...this.passengers].map((passenger) => passenger.idle()));
-      const busy = waitForHandlers ? [...this.passengers].flatMap((passenger) => passenger.busyQueues()) : [];
-      const quiet = this.#activity() === before;
-      if (quiet && busy.length === 0) return;
-      if (performance.now() > giveUpAt) throw this.#stuck(busy[0]);
-      if (quiet) await sleep(1);
+      const activity = this.#activity();
+      if (activity !== before) {
+        before = activity;
+        activeAt = performance.now();
+        if (activeAt - beganAt > MOMENT_MS_MAX) throw this.#stuck('calls keep coming; look for a retry with no delay');
+        continue;
+      }
+      const [busy] = waitForHandlers ? [...this.passengers].flatMap((passenger) => passenger.busyQueues()) : [];
+      if (busy === undefined) return;
+      if (performance.now() - activeAt > STALL_MS_MAX) {
+        const remedy = 'let it finish, or pass { waitForHandlers: false }';
+        throw this.#stuck(`a handler of ${JSON.stringify(busy)} has run for ${STALL_MS_MAX / 1000} s; ${remedy}`);
+      }
+      await sleep(1);
     }
   }
 
@@ -84,12 +94,7 @@ export class Timeline implements Clock {
     return [...this.passengers].reduce((sum, { activity }) => sum + activity, 0);
   }
 
-  #stuck(queue: string | undefined): TarryError {
-    const cause =
-      queue === undefined
-        ? 'calls keep coming; look for a retry with no delay'
-        : `a handler of ${JSON.stringify(queue)} is still running; let it finish, or pass { waitForHandlers: false }`;
-    const when = new Date(this.now()).toISOString();
-    return new TarryError('timeout', `the clock has stood at ${when} for ${MOMENT_MS_MAX / 1000} s, because ${cause}`);
+  #stuck(cause: string): TarryError {
+    return new TarryError('timeout', `the clock is stuck at ${new Date(this.now()).toISOString()}, because ${cause}`);
   }
 }

@@ -45,6 +45,14 @@ describe.each(Object.entries(OPEN))('%s', (_, open) => {
     expect(errors).toMatchObject([{ message: 'no' }, { message: 'no' }]);
   });
 
+  it("follows RabbitMQ's retry arguments", async () => {
+    const { tarry } = await open();
+    await tarry.queues.declare('r', { arguments: { 'x-delayed-retry-type': 'all', 'x-delayed-retry-min': MINUTE } });
+    await tarry.schedule({ queue: 'r' });
+    tarry.work('r', fail, { onError() {} });
+    await retryAt(tarry, MINUTE);
+  });
+
   it('backs off by itself where the queue has no delays', async () => {
     const { tarry, advance } = await open();
     await tarry.schedule({ queue: 'q' });

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdir } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { deferred } from '../../src/core/deferred.ts';
 import { ManualClock, openEmbedded } from '../../src/embedded/index.ts';
 import { closedAfterTest, OPEN } from '../client/support.ts';
@@ -55,6 +55,18 @@ it('renews the lease of a handler that runs while time passes', async () => {
   await clock.advance(0);
   expect(signals.map(({ aborted }) => aborted)).toEqual([false]);
   expect(await tarry.stats()).toMatchObject({ ready: 0, leased: 0 });
+});
+
+it('names a handler that keeps the clock from moving', async () => {
+  const { tarry, clock } = await OPEN.embedded();
+  tarry.work('q', () => new Promise(() => {}));
+  await tarry.schedule({ queue: 'q' });
+  await clock.advance(0, { waitForHandlers: false });
+  let realMs = performance.now();
+  const hurried = vi.spyOn(performance, 'now').mockImplementation(() => (realMs += 1000));
+  onTestFinished(() => hurried.mockRestore());
+  await expect(clock.advance('1h')).rejects.toMatchObject({ code: 'timeout', message: expect.stringContaining('"q"') });
+  expect(clock.now()).toBe(START);
 });
 
 it('adds up advances that overlap, and refuses a time that makes no sense', async () => {

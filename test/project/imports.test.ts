@@ -39,6 +39,8 @@ it('fails each import that does not', () => {
     ['src/store/store.ts', "import type { A } from './level/level.ts';", 'store-interface-knows-no-implementation'],
     ['src/http/a.ts', "import '../amqp/codec.ts';", 'protocols-import-only-core'],
     ['src/amqp/a.ts', "await import('../store/level/level.ts');", 'protocols-import-only-core'],
+    ['src/client/a.ts', "import 'node:crypto';", 'client-runs-in-a-browser'],
+    ['src/embedded/a.ts', "import '../server.ts';", 'embedded-loads-no-server'],
     ['src/c.ts', "import '../test/kit.ts';", 'source-stays-in-src'],
     ['src/d.ts', "import 'tool';", 'source-needs-no-development-package'],
     ['src/e.ts', "import './absent.ts';", 'no-unresolved'],
