@@ -13,7 +13,7 @@ export const STEP = {
   /** Ready messages dropped from one queue for its length limit. */
   dropsPerQueue: 8192,
   /** Copies made by one part of a step, after which its remaining work waits for the next. */
-  copies: 16_384,
+  copies: 4096,
 } as const;
 
 export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${seq}`;

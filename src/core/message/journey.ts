@@ -63,9 +63,16 @@ export interface Message {
 
 export const JUST_PUBLISHED: Journey = {};
 
-export function writeJourney(writer: ByteWriter, { id, retry, dueAt, deadLetter }: Journey): void {
+/** The copies of a fanout share their journey, and are written one after another. */
+let last: { readonly journey: Journey; readonly json: string } | undefined;
+
+export function writeJourney(writer: ByteWriter, journey: Journey): void {
+  const { id, retry, dueAt, deadLetter } = journey;
   writeId(writer.varint(dueAt ?? 0), id);
-  writer.longText(retry || deadLetter ? JSON.stringify({ retry, deadLetter }) : '');
+  if (retry || deadLetter) {
+    if (last?.journey !== journey) last = { journey, json: JSON.stringify({ retry, deadLetter }) };
+    writer.longText(last.json);
+  } else writer.longText('');
 }
 
 export function readJourney(reader: ByteReader): Journey {

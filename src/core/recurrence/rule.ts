@@ -3,7 +3,8 @@ import { Cron } from 'croner';
 import type { RecurrenceRule } from '../control/types.ts';
 import { messageOf, Refusal } from '../errors.ts';
 import { quote } from '../time/typed.ts';
-import { parseZone } from '../time/zone.ts';
+import { MINUTE_MS } from '../time/units.ts';
+import { isFixedOffset, parseZone } from '../time/zone.ts';
 
 const INTERVAL_MS_MIN = 100;
 /** Under `missed: none`, a run that is only this late was not missed: the broker was busy, not down. */
@@ -79,7 +80,7 @@ function lastRunBy(timetable: Timetable, known: number, now: number): number {
  */
 function cronOf({ cron, timezone }: { cron: string; timezone: string }): Cron {
   const zone = parseZone(timezone);
-  const place = /^[a-z][\w/+-]*\/|^[a-z]{5,}$/i.test(timezone) ? { timezone } : { utcOffset: zone(0) / 60_000 };
+  const place = isFixedOffset(timezone) ? { utcOffset: zone(0) / MINUTE_MS } : { timezone };
   try {
     // croner takes text with a colon for a date, and then runs once.
     if (cron.length > 255 || cron.includes(':')) throw new Error('write five fields, such as "0 0 * * *"');

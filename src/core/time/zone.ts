@@ -18,6 +18,10 @@ export function isUtc(name: string): boolean {
   return UTC.test(name);
 }
 
+export function isFixedOffset(name: string): boolean {
+  return isUtc(name) || OFFSET.test(name);
+}
+
 /** Reads `UTC`, an offset or an IANA name. */
 export function parseZone(name: string): Zone {
   if (isUtc(name)) return () => 0;

@@ -7,7 +7,8 @@ import type { IndexDb } from './index-db.ts';
 const LEVEL0_FILES_MAX = 6;
 /** Room for what is already on its way, and for the writes that free space. A tenth of a disk too small for that. */
 const FREE_BYTES_MIN = 128 << 20;
-const RECHECK_MS: Record<Pressure, number> = { busy: 5, 'disk-low': 500 };
+/** Another program can fill the disk, so it is looked at even while nothing is written. */
+const RECHECK_MS: Record<Pressure | 'none', number> = { busy: 5, 'disk-low': 500, none: 1000 };
 const DISK_CHECK_MS = 20;
 
 /** Watches for the conditions under which publishers must wait. */
@@ -32,9 +33,9 @@ export class PressureGauge {
     if (this.#stopped) return;
     if (performance.now() - this.#diskCheckedAt >= DISK_CHECK_MS) this.#checkDisk();
     const pressure = this.#diskLow ? 'disk-low' : this.#index.level0Files >= LEVEL0_FILES_MAX ? 'busy' : undefined;
+    if (this.#timeout && pressure === this.#pressure) return;
     clearTimeout(this.#timeout);
-    if (pressure) this.#timeout = setTimeout(() => this.check(), RECHECK_MS[pressure]).unref();
-    if (pressure === this.#pressure) return;
+    this.#timeout = setInterval(() => this.check(), RECHECK_MS[pressure ?? 'none']).unref();
     this.#pressure = pressure;
     this.onChange(pressure);
   }
