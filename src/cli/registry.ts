@@ -1,5 +1,6 @@
 import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
+import { EXPORT, IMPORT } from './transfer/specs.ts';
 
 /** Every command but `serve`, in the order of the help. The files that declare them import no code that runs them. */
 export const COMMANDS: readonly CommandSpec[] = [
@@ -14,4 +15,6 @@ export const COMMANDS: readonly CommandSpec[] = [
   specs.STATS,
   specs.QUEUES,
   specs.SCHEDULES,
+  IMPORT,
+  EXPORT,
 ];
