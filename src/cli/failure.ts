@@ -68,7 +68,7 @@ export function failureOf(error: unknown): Failure {
   }
   const code = codeOf(error) ?? 'failed';
   const { field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
-  const remedy = code === 'unauthorized' ? `; check the user and password in --url or ${URL_VARIABLE}` : '';
+  const remedy = code === 'unauthorized' ? `; give the login in --url or ${URL_VARIABLE}` : '';
   return new Failure(code, messageOf(error) + remedy, { field, outcomeUnknown: outcomeUnknown || undefined });
 }
 

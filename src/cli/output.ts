@@ -63,8 +63,8 @@ export class Output {
     if (!this.json) this.#io.stderr.write(`${printable(text)}\n`);
   }
 
-  warn(text: string): void {
-    this.#io.stderr.write(`tarry: warning: ${printable(text)}\n`);
+  warn(text: string, remedy?: string): void {
+    this.#io.stderr.write(`tarry: warning: ${printable(text)}\n${remedy ? `${printable(remedy)}\n` : ''}`);
   }
 
   /** Reports what ended the command, and resolves with the exit code. */
@@ -82,7 +82,7 @@ export class Output {
   }
 }
 
-/** An error may quote a mistyped argument, and that may be the URL. */
+/** An error may quote a mistyped argument, and that may be the URL. The pattern that remedies give is left alone. */
 function withoutPasswords(text: string): string {
-  return text.replace(/(:\/\/[^\s:/]*:)\S*@/g, '$1***@');
+  return text.replace(/(:\/\/(?!user:password@host)[^\s:/]*:)\S*@/g, '$1***@');
 }

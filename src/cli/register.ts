@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { CommandSpec, Flag } from './command.ts';
 import { usage } from './failure.ts';
-import { CONNECTION_FLAGS, JSON_FLAG } from './flags.ts';
+import { CONNECTION_FLAGS, flagName, JSON_FLAG } from './flags.ts';
 
 export interface Invocation {
   spec: CommandSpec;
@@ -19,9 +19,9 @@ export function register(parent: Command, spec: CommandSpec, chosen: (invocation
     .command(spec.usage)
     .description(spec.summary)
     .addHelpText('after', `${spec.notes ? `\n${spec.notes}\n` : ''}${examplesText(spec.examples)}`)
-    .action(() => chosen({ spec, flags: command.optsWithGlobals(), positionals: command.processedArgs }));
+    .action(() => chosen({ spec, flags: flagsOf(command), positionals: command.processedArgs }));
   for (const flag of [...(spec.flags ?? []), ...(spec.standalone ? [] : CONNECTION_FLAGS), JSON_FLAG]) {
-    command.addOption(optionOf(flag));
+    command.addOption(optionOf(command, flag));
   }
   for (const subcommand of spec.subcommands ?? []) register(command, subcommand, chosen);
   if (spec.subcommands === undefined) return;
@@ -33,11 +33,22 @@ export function register(parent: Command, spec: CommandSpec, chosen: (invocation
   });
 }
 
-function optionOf({ usage: syntax, help, repeats, mayBeEmpty, choices }: Flag): Option {
-  const option = new Option(syntax, choices ? `${help}: ${choices.join(', ')}` : help);
+/** A subcommand's flags may also come before its name. */
+function flagsOf(command: Command): Invocation['flags'] {
+  const outer = command.parent?.opts() ?? {};
+  const twice = Object.keys(command.opts()).find((key) => typeof outer[key] === 'string');
+  if (twice !== undefined) throw usage(`${flagName(twice)} is given twice; give it once`);
+  return command.optsWithGlobals();
+}
+
+function optionOf(command: Command, { usage: syntax, help, repeats, mayBeEmpty, choices }: Flag): Option {
+  const option = new Option(syntax, choices ? `${help} (${choices.join(', ')})` : help);
   if (!option.required) return option;
   return option.argParser((value: string, earlier: string | string[] | undefined) => {
     if (value === '' && !mayBeEmpty) throw usage(`${option.long} is empty; give it a value, or leave it out`);
+    if (!mayBeEmpty && command.options.some(({ long }) => long === value)) {
+      throw usage(`${option.long} has no value, and is followed by ${value}; give it one`);
+    }
     if (choices && !choices.includes(value))
       throw usage(`${option.long} is "${value}"; use one of ${choices.join(', ')}`);
     if (repeats) return [...(earlier ?? []), value];

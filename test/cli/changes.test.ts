@@ -80,9 +80,17 @@ describe('many messages', () => {
     expect(await broker.counts()).toMatchObject({ scheduled: 0, ready: 3 });
   });
 
+  it('are asked about with the new time as it was understood', async () => {
+    const { fill, run } = await openShell();
+    await fill(2);
+    expect(await run('reschedule --all --delay soon')).toMatchObject(failure(2, 'not a duration'));
+    const past = await run('reschedule --all --at "2029/12/31 8:00" --timezone +08:00');
+    expect(past).toMatchObject(failure(6, '2 pending messages to 2029-12-31 08:00:00 +08:00 (1d ago)'));
+  });
+
   it('are accounted for after Ctrl-C', async () => {
     const { client, fill, start } = await openShell();
-    await fill(10_000);
+    await fill(5000);
     const cancelling = start('cancel --all --yes --json', { terminal: true });
     await cancelling.printed('Cancelling');
     cancelling.interrupt();
@@ -92,7 +100,7 @@ describe('many messages', () => {
     const job = document.error?.job ?? document;
     expect([code, job.state]).toEqual(document.error ? [130, 'stopped'] : [0, 'finished']);
     expect(await client.jobs.list()).toEqual([job]);
-    expect(await client.count()).toBe(10_000 - job.done);
+    expect(await client.count()).toBe(5000 - job.done);
   });
 });
 

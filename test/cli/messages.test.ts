@@ -34,6 +34,16 @@ describe('send', () => {
     expect(text).toContain('2030-01-02 00:00:00 Asia/Shanghai (in 16h)');
   });
 
+  it('warns of a time in the past', async () => {
+    const { run } = await openShell();
+    const send = (at) => run(`send --queue orders --at ${at} x`);
+    expect(await send('2029-01-01T00:00:00Z')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('in the past'),
+    });
+    expect(await send('2030-01-01T00:00:00Z')).toMatchObject({ code: 0, stderr: '' });
+  });
+
   it('says whether a key was replaced or kept', async () => {
     const { ok, json } = await openShell();
     await ok('send --queue orders --key k --delay 1m first');
@@ -70,8 +80,8 @@ describe('send', () => {
     const { run, ok } = await openShell();
     const warned = await run('send --queue "new one" --delay 1m x');
     expect(warned.code).toBe(0);
-    expect(warned.stderr).toMatch(/^tarry: warning: .*tarry queues declare 'new one'\n$/);
-    expect((await run('send --exchange amq.topic --routing-key a --delay 1m x')).stderr).toContain('bind a queue');
+    expect(warned.stderr).toMatch(/^tarry: warning: .*\n.*tarry queues declare 'new one'\n$/);
+    expect((await run('send --exchange amq.topic --routing-key a --delay 1m x')).stderr).toContain('Bind a queue');
     expect((await run('send --queue nowhere --delay 1m --mandatory x')).code).toBe(1);
     expect(await ok('list --count')).toBe('2\n');
   });
@@ -204,7 +214,7 @@ it('lets no control character through, and JSON keeps its meaning', async () => 
   ];
   for (const line of lines.flatMap((each) => [each, `${each} --json`])) {
     const { stdout, stderr } = await run(line, { terminal: true, input: 'n\n' });
-    expect(stdout + stderr, line).toContain('a\\u');
+    expect(stdout + stderr, line).toContain('[2J');
     expect(stdout + stderr, line).not.toMatch(/[^\n\P{Cc}]|\u202e/u);
   }
   expect((await json(`show ${text}`)).body).toBe(text);

@@ -39,6 +39,8 @@ describe('a wrong command line', () => {
     ['cancel', 'name a message'],
     ['cancel --yes --timezone UTC', 'name a message'],
     ['cancel --yes --key-prefix ""', '--key-prefix is empty'],
+    ['cancel --key-prefix --yes', '--key-prefix has no value'],
+    ['queues --vhost a delete q --vhost b', '--vhost is given twice'],
     ['cancel ""', 'is empty'],
     ['cancel k --queue a', 'not both'],
     ['cancel k --id 1', 'name one message'],
@@ -50,7 +52,7 @@ describe('a wrong command line', () => {
     ['schedules add s --queue a x', '--cron or --every'],
     ['queues declare a --ttl 1m --arg x-message-ttl=5', 'give it once'],
     ['queues declare a --dead-letter-queue a', 'its own'],
-    ['stats', 'is not a URL'],
+    ['stats', 'write it as http://user:password@host'],
   ])('%s', async (line, complaint) => {
     const { code, stdout, stderr } = await startCli(words(line), { env }).ended;
     expect({ code, stdout }).toEqual({ code: 2, stdout: '' });

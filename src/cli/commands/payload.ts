@@ -2,13 +2,14 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
-import type { Body, Headers, HeaderValue, Payload, When } from '../../api/types.ts';
+import type { Body, Headers, HeaderValue, Payload, Timestamp, When } from '../../api/types.ts';
 import { messageOf } from '../../core/errors.ts';
 import { BODY_BYTES_MAX } from '../../core/limits.ts';
+import { parseInstant } from '../../core/time/instant.ts';
 import type { Context } from '../command.ts';
 import { Failure, usage } from '../failure.ts';
 import { atMostOne, defined, wholeNumber } from '../flags.ts';
-import { destination, shellWord } from './present.ts';
+import { shellWord } from './present.ts';
 
 type Passed = 'queue' | 'exchange' | 'routingKey' | 'group' | 'contentType' | 'ttl';
 type Ids = 'messageId' | 'correlationId' | 'replyTo';
@@ -104,10 +105,17 @@ async function readBody({ stdin, signal }: Context, path: string | undefined): P
   );
 }
 
-/** What to do about a destination that has no route. */
-export function routeRemedy(payload: Payload): string {
-  const { queue, exchange, routingKey = '' } = payload;
+/** What to do about a destination that has no route. What is due already will have been parked by then. */
+export function routeRemedy({ queue, exchange, routingKey = '' }: Payload, isDue: boolean): string {
+  const name = shellWord(exchange || (queue ?? routingKey));
   if (exchange)
-    return `bind a queue to ${destination(payload)}, and then run: tarry replay --exchange ${shellWord(exchange)}`;
-  return `create the queue with: tarry queues declare ${shellWord(queue ?? routingKey)}`;
+    return `Bind a queue to it over AMQP${isDue ? `, and then run: tarry replay --exchange ${name}` : ' before then.'}`;
+  return `To mend that, run: tarry queues declare ${name}${isDue ? ` && tarry replay --queue ${name}` : ''}`;
+}
+
+/** A time in the past means now, but it is often a mistyped date. */
+export function warnIfPast({ out }: Context, { at, timezone }: When, dueAt: Timestamp): void {
+  const now = Date.parse(dueAt);
+  if (at !== undefined && parseInstant(at, { now, timezone }) < now)
+    out.warn(`${at} is in the past, so it is due at once`);
 }

@@ -54,7 +54,8 @@ export async function addSchedule(context: Context, flags: AddFlags, name: strin
     `${before ? 'Replaced' : 'Added'} schedule ${name}.`,
     ...(await linesOf(context, tarry, schedule)),
   ]);
-  if (hasNoQueue) out.warn(`there is no ${destination(message)}, so each run will be parked; ${routeRemedy(message)}`);
+  if (hasNoQueue)
+    out.warn(`there is no ${destination(message)}, so each run will be parked`, routeRemedy(message, false));
 }
 
 export async function showSchedule(context: Context, _flags: object, name: string): Promise<void> {

@@ -3,7 +3,7 @@ import type { Context } from '../command.ts';
 import { usage } from '../failure.ts';
 import { defined } from '../flags.ts';
 import { fields } from '../table.ts';
-import { type PayloadFlags, payloadOf, routeRemedy, type WhenFlags, whenOf } from './payload.ts';
+import { type PayloadFlags, payloadOf, routeRemedy, type WhenFlags, warnIfPast, whenOf } from './payload.ts';
 import { destination, viewpoint } from './present.ts';
 import { moment } from './times.ts';
 
@@ -28,7 +28,8 @@ export async function send(context: Context, flags: SendFlags, body?: string): P
     ['Due', due],
   ]);
   await out.result(accepted, [headline(accepted, destination(message), isTimed), ...details]);
-  if (accepted.warning !== undefined) out.warn(`${accepted.warning}; ${routeRemedy(message)}`);
+  if (accepted.outcome !== 'kept') warnIfPast(context, when, accepted.dueAt);
+  if (accepted.warning !== undefined) out.warn(accepted.warning, routeRemedy(message, !isTimed));
 }
 
 function headline({ outcome, warning }: Accepted, to: string, isTimed: boolean): string {

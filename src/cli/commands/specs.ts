@@ -45,7 +45,7 @@ export const SEND: CommandSpec = {
     ...WHEN_FLAGS,
     TIMEZONE_FLAG,
     { usage: '--key <key>', help: 'your name for it, to cancel or reschedule it by' },
-    { usage: '--mode <mode>', help: 'if the key is pending (default: replace)', choices: ['replace', 'keep'] },
+    { usage: '--mode <mode>', help: 'if the key is pending; replace unless set', choices: ['replace', 'keep'] },
     ...CONTENT_FLAGS,
     { usage: '--mandatory', help: 'refuse it if it has no route now' },
     { usage: '--idempotency-key <key>', help: 'a repeat within a day sends nothing more' },
@@ -235,7 +235,7 @@ export const SCHEDULES: CommandSpec = {
         { usage: '--end <time>', help: 'no run after this' },
         {
           usage: '--missed <rule>',
-          help: 'runs to make up after downtime (default: all)',
+          help: 'runs to make up after downtime; all unless set',
           choices: ['all', 'latest', 'none'],
         },
         ...DESTINATION_FLAGS,
