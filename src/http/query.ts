@@ -1,5 +1,5 @@
 import { child, invalid } from '../api/fields.ts';
-import { problem } from '../api/problem.ts';
+import { type ProblemError, problem } from '../api/problem.ts';
 
 /** The usual parsers keep one of two values, and turn bad UTF-8 into another name. This refuses both. */
 export function parseQuery(url: string): Record<string, string | number> {
@@ -10,17 +10,25 @@ export function parseQuery(url: string): Record<string, string | number> {
     const [name = '', ...rest] = pair.split('=').map(decode);
     if (values.has(name)) throw invalid(child('', name), 'is in the query twice; give it once');
     const value = rest.join('=');
+    if (name.startsWith('due') && /T[\d:.]+ \d\d:?\d\d$/.test(value)) {
+      throw problem('invalid-time', 'a + in a query is a space; write the offset as in %2B08:00', {
+        field: child('', name),
+      });
+    }
     // The only number in a query. An instant is read from its digits by the time parser.
     values.set(name, name === 'limit' && /^\d{1,15}$/.test(value) ? Number(value) : value);
   }
   return Object.fromEntries(values);
 }
 
+export function badUrl(): ProblemError {
+  return problem('bad-request', 'the URL must be percent-encoded UTF-8, with % itself as %25');
+}
+
 function decode(text: string): string {
   try {
-    if (/^[ -~]*$/.test(text)) return decodeURIComponent(text.replaceAll('+', ' '));
+    return decodeURIComponent(text.replaceAll('+', ' '));
   } catch {
-    // Refused below.
+    throw badUrl();
   }
-  throw problem('bad-request', 'the query is not percent-encoded UTF-8; write % itself as %25');
 }

@@ -6,10 +6,11 @@ import type { Problem } from '../api/types.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
-import { notJson, SMALL_BODY_BYTES_MAX } from './body.ts';
+import { notJson } from './body.ts';
 import { mountDocs } from './docs.ts';
 import { InFlight } from './in-flight.ts';
 import { endWithProblem, sendProblem } from './problem.ts';
+import { badUrl } from './query.ts';
 import { mountV1 } from './v1.ts';
 
 const HEADERS_TIMEOUT_MS = 10_000;
@@ -50,12 +51,14 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
     requestTimeout: REQUEST_TIMEOUT_MS,
     connectionTimeout: IDLE_TIMEOUT_MS,
     keepAliveTimeout: IDLE_TIMEOUT_MS,
-    bodyLimit: SMALL_BODY_BYTES_MAX,
     // A name that is too long should get the API's answer, which names the limit.
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: HEADER_BYTES_MAX },
     frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOfRequest(error, log)),
     clientErrorHandler: (error, socket) => endWithProblem(socket, problemOfConnection(error)),
   });
+  // Routes read their own bodies: only after the login, and against a bound that all requests share.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _payload, done) => done(null));
   app.setErrorHandler<FastifyError>((error, _request, reply) => sendProblem(reply, problemOfRequest(error, log)));
   app.setNotFoundHandler(({ method, url }, reply) => {
     sendProblem(reply, { status: 404, code: 'not-found', detail: `there is no route ${method} ${url.slice(0, 200)}` });
@@ -89,13 +92,9 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
 
 function problemOfRequest(error: FastifyError, log: Log): Problem {
   if (error instanceof ProblemError) return error.problem;
-  if (error.code === 'FST_ERR_BAD_URL') {
-    return { status: 400, code: 'bad-request', detail: 'the path is not percent-encoded UTF-8; write % itself as %25' };
-  }
+  if (error.code === 'FST_ERR_BAD_URL') return badUrl().problem;
   const status = error.statusCode ?? 500;
   if (status === 415) return notJson().problem;
-  if (status === 413)
-    return { status, code: 'limit-exceeded', detail: `the body is over ${SMALL_BODY_BYTES_MAX} bytes` };
   if (status < 500) return { status, code: 'bad-request', detail: error.message };
   log.error({ err: error }, 'HTTP request failed');
   return { status: 500, code: 'internal', detail: "the request failed; the broker's log has the cause" };
@@ -107,6 +106,8 @@ function problemOfConnection(error: NodeJS.ErrnoException): Problem {
       return { status: 408, code: 'timeout', detail: 'the request did not arrive in time' };
     case 'HPE_HEADER_OVERFLOW':
       return { status: 431, code: 'limit-exceeded', detail: `the headers are over ${HEADER_BYTES_MAX} bytes` };
+    case 'HPE_INVALID_URL':
+      return badUrl().problem;
     default:
       return { status: 400, code: 'bad-request', detail: 'this port speaks HTTP/1.1, and the request is not that' };
   }

@@ -31,26 +31,21 @@ const CARRY_MESSAGES: readonly Operation[] = ['schedule', 'scheduleBatch'];
 let api: Promise<typeof import('../api/perform.ts')> | undefined;
 
 export function mountV1(app: FastifyInstance, options: V1Options): void {
-  app.register(async (scope) => {
-    // The body is left unread, because it is read only after the login, and counts against a shared bound.
-    scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser('*', (_request, _payload, done) => done(null));
-    for (const operation of Object.keys(ROUTES) as Operation[]) {
-      const [method, path] = ROUTES[operation];
-      scope.route({
-        method,
-        url: path.replace('{name}', ':name'),
-        handler(request, reply): void {
-          options.inFlight.run(request.raw, reply.raw, (flight) =>
-            answer(options, { operation, request, reply, flight }).catch((error: unknown) => {
-              if (reply.sent) options.log.error({ err: error }, 'HTTP request failed after its answer');
-              else reply.send(error);
-            }),
-          );
-        },
-      });
-    }
-  });
+  for (const operation of Object.keys(ROUTES) as Operation[]) {
+    const [method, path] = ROUTES[operation];
+    app.route({
+      method,
+      url: path.replace('{name}', ':name'),
+      handler(request, reply): void {
+        options.inFlight.run(request.raw, reply.raw, (flight) =>
+          answer(options, { operation, request, reply, flight }).catch((error: unknown) => {
+            if (reply.sent) options.log.error({ err: error }, 'HTTP request failed after its answer');
+            else reply.send(error);
+          }),
+        );
+      },
+    });
+  }
 }
 
 async function answer({ broker, clock }: V1Options, exchange: Exchange): Promise<void> {

@@ -111,6 +111,7 @@ it('refuses bad input to the other operations', async () => {
     ['GET /v1/messages?limit=1001', undefined, LIMIT, 'limit', /1000/],
     ['GET /v1/messages?cursor=made-up', undefined, ARGUMENT, undefined, /cursor/],
     ['GET /v1/messages?dueFrom=1893456000', undefined, TIME, 'dueFrom', /epoch seconds/],
+    ['GET /v1/messages?dueFrom=2030-01-01T00:00:00+08:00', undefined, TIME, 'dueFrom', /%2B/],
     ['GET /v1/messages?queue=%ff', undefined, 'bad-request', undefined, /UTF-8/],
     ['GET /v1/keys/100%', undefined, 'bad-request', undefined, /%25/],
     ['GET /v1/keys/%ff', undefined, 'bad-request', undefined, /UTF-8/],

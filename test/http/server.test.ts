@@ -46,7 +46,7 @@ it('answers a wrong request with a problem', async () => {
   const post = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{' };
   expect(await request('/nothing')).toEqual(problem(404, 'not-found', 'there is no route GET /nothing'));
   expect(await request('/%zz')).toEqual(problem(400, 'bad-request'));
-  expect(await request('/healthz', post)).toEqual(problem(400, 'bad-request'));
+  expect(await request('/healthz', post)).toEqual(problem(404, 'not-found', 'there is no route POST /healthz'));
   expect(log.error).not.toHaveBeenCalled();
 });
 
@@ -64,11 +64,7 @@ it('logs its own failure and keeps the cause from the client', async () => {
 it.each([
   ['an AMQP client', 'AMQP\0\0\x09\x01', /^HTTP\/1.1 400 .*"code":"bad-request"/s],
   ['huge headers', `GET / HTTP/1.1\r\nX: ${'x'.repeat(17_000)}\r\n\r\n`, /^HTTP\/1.1 431 .*"code":"limit-exceeded"/s],
-  [
-    'a huge body',
-    'POST / HTTP/1.1\r\nHost: x\r\nContent-Type: text/plain\r\nContent-Length: 99999999\r\n\r\n',
-    /^HTTP\/1.1 413 .*"code":"limit-exceeded"/s,
-  ],
+  ['a URL that is not encoded', 'GET /v1/messages?queue=订单 HTTP/1.1\r\n\r\n', /^HTTP\/1.1 400 .*percent-encoded/s],
 ])('answers %s and hangs up', async (_what, bytes, expected) => {
   const { send } = await start();
   expect(await text(await send(bytes))).toMatch(expected);
