@@ -121,5 +121,6 @@ async function sendAll(context: Context, { table, rules, findings, now }: Checke
 function unfinished(error: unknown, done: number, rows: number): Failure {
   const { code, message, details } = failureOf(error);
   const state = `the broker has confirmed ${count(done)} of ${count(rows, 'row')}`;
-  return new Failure(code, `${message}; ${state}, and the same rows go on from there`, { ...details, rows, done });
+  const advice = 'the same command goes on from there if the rows are unchanged';
+  return new Failure(code, `${message}; ${state}, and ${advice}`, { ...details, rows, done });
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../../core/errors.ts';
 import type { DateOrder } from '../../core/time/calendar.ts';
 import { parseDuration } from '../../core/time/duration.ts';
 import { usage } from '../failure.ts';
@@ -74,11 +75,19 @@ export function rulesOf(flags: RuleFlags, timezone: string): Rules {
     defaults,
     ignored: new Set(flags.ignore?.map(fold)),
     needed: new Map([...templates.values()].flatMap(({ columns }) => columns.map((name) => [fold(name), name]))),
-    plusMs: flags.plus === undefined ? undefined : parseDuration(flags.plus),
+    plusMs: flags.plus === undefined ? undefined : parsePlus(flags.plus),
     timezone,
     dateOrder: flags.dateOrder,
     vhost: flags.vhost ?? '/',
   };
+}
+
+function parsePlus(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw usage(`--plus: ${messageOf(error)}`);
+  }
 }
 
 function parseMapping(pair: string): [Field, string] {

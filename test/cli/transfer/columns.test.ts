@@ -111,6 +111,7 @@ test.each([
   ['queue,delay\nq,1s', '--key order', /each row would replace/],
   ['queue,t\nq,2027-03-07', '--at {t} --delay 30m', /use --plus/],
   ['queue,t\nq,2027-03-07', '--map t=at', /did you mean at=t/],
+  ['queue,delay\nq,1s', '--plus soon', /^--plus: "soon"/],
   ['queue,id\nq,007', '--delay 1s --body {"id":{id}}', /not JSON/],
 ])('%j with "%s" is refused', async (content, flags, cause) => {
   const result = await dryRun(content, ...flags.split(' ').filter(Boolean));
