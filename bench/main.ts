@@ -1,15 +1,22 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { messageOf } from '../src/core/errors.ts';
-import { type Measurement, measure } from './measure.ts';
-import { parseOptions } from './options.ts';
+import { formatControl, runControl } from './control/run.ts';
+import { type Context, type Measurement, measure } from './measure.ts';
+import { parseOptions, type Target } from './options.ts';
 import { buildReport, describeMachine, formatReport } from './report.ts';
 import { checkTarget } from './servers/broker.ts';
 
 const EXIT = { sound: 0, failed: 1, usage: 2 } as const;
 
+interface Outcome {
+  readonly report: object;
+  readonly text: string;
+  readonly sound: boolean;
+}
+
 async function main(args: readonly string[]): Promise<number> {
-  const { targets, settings, json } = parseOptions(args);
+  const { targets, settings, control, json } = parseOptions(args);
   targets.forEach(checkTarget);
 
   let interruptedBy: NodeJS.Signals | undefined;
@@ -28,16 +35,26 @@ async function main(args: readonly string[]): Promise<number> {
     interruption.abort(error);
   });
 
+  const context = { settings, signal: interruption.signal, note: console.error };
+  const { report, text, sound } = await (control ? measureControl(context) : compare(targets, context));
+  console.log(json ? JSON.stringify(report, undefined, 2) : text);
+  if (interruptedBy) return 128 + constants.signals[interruptedBy];
+  return sound && !interruption.signal.aborted ? EXIT.sound : EXIT.failed;
+}
+
+async function compare(targets: readonly Target[], context: Context): Promise<Outcome> {
   const brokers: Measurement[] = [];
   for (const target of targets) {
-    if (interruption.signal.aborted) break;
-    brokers.push(await measure(target, { settings, signal: interruption.signal, note: console.error }));
+    if (context.signal.aborted) break;
+    brokers.push(await measure(target, context));
   }
-  const report = buildReport(describeMachine(), settings, brokers);
-  console.log(json ? JSON.stringify(report, undefined, 2) : formatReport(report));
-  if (interruptedBy) return 128 + constants.signals[interruptedBy];
-  const failed = interruption.signal.aborted || brokers.some(({ problems }) => problems.length > 0);
-  return failed ? EXIT.failed : EXIT.sound;
+  const report = buildReport(describeMachine(), context.settings, brokers);
+  return { report, text: formatReport(report), sound: brokers.every(({ problems }) => problems.length === 0) };
+}
+
+async function measureControl(context: Context): Promise<Outcome> {
+  const report = await runControl(describeMachine(), context);
+  return { report, text: formatControl(report), sound: report.problems.length === 0 };
 }
 
 try {

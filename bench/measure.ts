@@ -39,14 +39,8 @@ export async function measure(target: Target, { settings, signal, note }: Contex
   const { method } = target;
   const server = target.kind === 'url' ? new URL(target.url).host : target.kind;
   const measurement: Measurement = { server, method, audits: [], problems: [] };
-  const deadline = new AbortController();
-  const timer = setTimeout(
-    () => deadline.abort(new Error(`not finished within the --timeout of ${settings.timeout} s`)),
-    settings.timeout * 1000,
-  );
-  const ended = AbortSignal.any([signal, deadline.signal]);
-  try {
-    await withBroker(target, ended, async (broker) => {
+  await withinTimeout({ settings, signal }, (ended) =>
+    withBroker(target, ended, async (broker) => {
       const subject: Subject = {
         ...broker,
         method,
@@ -59,13 +53,29 @@ export async function measure(target: Target, { settings, signal, note }: Contex
       measurement.server = await Connection.with(subject, async (connection) => connection.server);
       if (broker.pid !== undefined) subject.note(`process ${broker.pid}`);
       await runWorkloads(subject, settings, measurement);
-    });
+    }),
+  ).catch((error: unknown) => measurement.problems.push(messageOf(error)));
+  return measurement;
+}
+
+/** Gives `work` a signal that also fires at the timeout. If it has fired, its reason is what the work fails with. */
+export async function withinTimeout(
+  { settings, signal }: Pick<Context, 'settings' | 'signal'>,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const deadline = new AbortController();
+  const timer = setTimeout(
+    () => deadline.abort(new Error(`not finished within the --timeout of ${settings.timeout} s`)),
+    settings.timeout * 1000,
+  );
+  const ended = AbortSignal.any([signal, deadline.signal]);
+  try {
+    await work(ended);
   } catch (error) {
-    measurement.problems.push(messageOf(ended.aborted ? ended.reason : error));
+    throw ended.aborted ? ended.reason : error;
   } finally {
     clearTimeout(timer);
   }
-  return measurement;
 }
 
 export function labelOf({ server, method }: Measurement): string {

@@ -20,6 +20,11 @@ export interface Settings {
   readonly warmUp: number;
   readonly bodyBytes: number;
   readonly unconfirmed: number;
+  readonly pendingSmall: number;
+  readonly pendingLarge: number;
+  readonly calls: number;
+  readonly importSmall: number;
+  readonly importLarge: number;
   /** Seconds. */
   readonly patience: number;
   /** Seconds. */
@@ -29,6 +34,7 @@ export interface Settings {
 export interface Options {
   readonly targets: readonly Target[];
   readonly settings: Settings;
+  readonly control: boolean;
   readonly json: boolean;
 }
 
@@ -54,6 +60,15 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--warm-up <count>', 'messages before anything is measured', whole(1, COUNT_MAX), 20_000)
     .option('--body-bytes <bytes>', 'size of each body', whole(NUMBER_BYTES, BODY_BYTES_MAX), 256)
     .option('--unconfirmed <count>', 'most messages awaiting a confirm', whole(1, 100_000), 2000)
+    .optionsGroup('Control (Tarry only):')
+    .addOption(
+      new Option('--control', 'measure cancel, count, list and import instead').conflicts(['tarry', 'rabbitmq', 'url']),
+    )
+    .option('--pending-small <count>', 'the smaller backlog', whole(100, COUNT_MAX), 10_000)
+    .option('--pending-large <count>', 'the larger backlog', whole(100, COUNT_MAX), 1_000_000)
+    .option('--calls <count>', 'calls for each median, after as many to warm up', whole(1, 1_000_000), 1000)
+    .option('--import-small <count>', 'rows of the smaller import', whole(1, COUNT_MAX), 100_000)
+    .option('--import-large <count>', 'rows of the larger import', whole(1, COUNT_MAX), 1_000_000)
     .optionsGroup('Run:')
     .option('--patience <seconds>', 'longest wait for a reply or an overdue message', whole(1, DAY_SECONDS), 60)
     .option('--timeout <seconds>', 'longest time for one broker', whole(1, DAY_SECONDS), 1800)
@@ -81,13 +96,8 @@ export function parseOptions(args: readonly string[]): Options {
 
   // A peer is there to be compared with something.
   if (targets.every(({ kind }) => kind === 'rabbitmq')) targets.unshift({ kind: 'tarry', method: 'header' });
-  const flags = program.opts<Settings & { json?: true }>();
-  const { backlog, burst, latenessCount, latenessRate, warmUp, bodyBytes, unconfirmed, patience, timeout } = flags;
-  return {
-    targets,
-    settings: { backlog, burst, latenessCount, latenessRate, warmUp, bodyBytes, unconfirmed, patience, timeout },
-    json: flags.json ?? false,
-  };
+  const { control = false, json = false, tarry, rabbitmq, url, method, pid, ...settings } = program.opts();
+  return { targets, settings: settings as Settings, control, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

@@ -35,7 +35,7 @@ export async function watchMemory<T>(pid: number, work: () => Promise<T>): Promi
   let peak = memoryOf(pid);
   const sample = (): Memory => {
     const current = memoryOf(pid);
-    peak = { anonMiB: Math.max(peak.anonMiB, current.anonMiB), rssMiB: Math.max(peak.rssMiB, current.rssMiB) };
+    peak = higher(peak, current);
     return current;
   };
   const timer = setInterval(() => {
@@ -49,6 +49,26 @@ export async function watchMemory<T>(pid: number, work: () => Promise<T>): Promi
   const result = await work().finally(() => clearInterval(timer));
   const current = sample();
   return { result, memory: { current, peak } };
+}
+
+/** The peak of a process that may end with `work`. Undefined where it cannot be measured. */
+export async function peakMemory(pid: number | undefined, work: Promise<unknown>): Promise<Memory | undefined> {
+  let peak: Memory | undefined;
+  const timer = setInterval(() => {
+    try {
+      const current = pid === undefined ? undefined : memoryOf(pid);
+      // A process that has ended, but has not been waited for, shows no memory.
+      if (current && current.rssMiB > 0) peak = higher(peak ?? current, current);
+    } catch {
+      clearInterval(timer);
+    }
+  }, SAMPLE_EVERY_MS);
+  await work.finally(() => clearInterval(timer));
+  return peak;
+}
+
+function higher(a: Memory, b: Memory): Memory {
+  return { anonMiB: Math.max(a.anonMiB, b.anonMiB), rssMiB: Math.max(a.rssMiB, b.rssMiB) };
 }
 
 function readProc(pid: number, file: string): string {

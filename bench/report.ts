@@ -74,6 +74,10 @@ export function describeMachine(): Machine {
   };
 }
 
+export function machineLine({ cpu, cores, memoryGiB, system, node }: Machine): string {
+  return `${cpu}, ${cores} cores, ${memoryGiB} GiB; ${system}; Node ${node}.`;
+}
+
 export function buildReport(machine: Machine, settings: Settings, brokers: readonly Measurement[]): Report {
   const [first, ...others] = brokers;
   return { machine, settings, brokers, ratios: first ? others.map((other) => ratiosOf(first, other)) : [] };
@@ -88,7 +92,7 @@ export function formatReport({ machine, settings, brokers, ratios }: Report): st
     ...ratios.map((ratio) => (ratio[row.title] === undefined ? '' : `${figure(ratio[row.title])}×`)),
   ]);
   const notes = [
-    `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB; ${machine.system}; Node ${machine.node}.`,
+    machineLine(machine),
     `Backlog ${figure(settings.backlog)}; burst ${figure(settings.burst)}; ` +
       `lateness ${figure(settings.latenessCount)} at ${figure(settings.latenessRate)}/s; ` +
       `${figure(settings.bodyBytes)}-byte bodies; at most ${figure(settings.unconfirmed)} unconfirmed.`,
@@ -112,7 +116,7 @@ function ratiosOf(first: Measurement, other: Measurement): Record<string, number
   return ratios;
 }
 
-function table(head: readonly string[], body: readonly (readonly string[])[]): string[] {
+export function table(head: readonly string[], body: readonly (readonly string[])[]): string[] {
   const widths = head.map((_, column) => Math.max(...[head, ...body].map((cells) => cells[column]?.length ?? 0)));
   const line = (cells: readonly string[]): string =>
     `| ${widths.map((width, column) => cells[column]?.[column === 0 ? 'padEnd' : 'padStart'](width)).join(' | ')} |`;
@@ -120,7 +124,7 @@ function table(head: readonly string[], body: readonly (readonly string[])[]): s
   return [head, rule, ...body].map(line);
 }
 
-function figure(value: number | undefined): string {
+export function figure(value: number | undefined): string {
   if (value === undefined) return '-';
   const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
   return value.toLocaleString('en-US', digits);

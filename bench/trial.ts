@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../src/core/errors.ts';
 import { Connection, type ConnectionOptions } from './client/connection.ts';
 import { Consumer } from './client/consumer.ts';
+import { Http } from './client/http.ts';
 import { type Publishing, publish } from './client/publisher.ts';
 import { countPending, declareRoute, deleteRoute } from './client/topology.ts';
 import { DELAY_METHODS, type DelayMethod, type Route } from './delay-methods.ts';
@@ -15,6 +16,7 @@ const LINGER_MS = 250;
 export interface Subject extends ConnectionOptions {
   readonly method: DelayMethod;
   readonly pid: number | undefined;
+  readonly httpPort?: number | undefined;
   readonly bodyBytes: number;
   readonly unconfirmedMax: number;
   /** Tells the user what is going on. */
@@ -57,7 +59,9 @@ export function withTrial<T>(subject: Subject, plan: TrialPlan, use: (trial: Tri
             return ledger.audit();
           },
           async auditPending() {
-            const pending = await countPending(publishing, route);
+            // A started Tarry holds nothing but this trial's messages.
+            const http = subject.httpPort === undefined ? undefined : new Http(subject.httpPort, subject);
+            const pending = (await countPending(publishing, route)) ?? (await http?.countScheduled());
             return { audit: ledger.audit(pending ?? ledger.sent - ledger.arrived), counted: pending !== undefined };
           },
         }),

@@ -5,7 +5,7 @@ import { cpuMsOf, type MemoryUse, watchMemory } from './process-usage.ts';
 import { type Subject, withTrial } from './trial.ts';
 
 const HOUR_MS = 3_600_000;
-const BACKLOG_DELAYS = { minMs: HOUR_MS, maxMs: 40 * 24 * HOUR_MS };
+export const BACKLOG_DELAYS = { minMs: HOUR_MS, maxMs: 40 * 24 * HOUR_MS };
 const LATENESS_DELAYS = { minMs: 1000, maxMs: 3000 };
 const WARM_UP_DELAY_MS = 100;
 const BURST_ATTEMPTS_MAX = 3;

@@ -11,6 +11,8 @@ export interface Broker {
   readonly url: string;
   /** Known, and on a system where it can be measured. */
   readonly pid: number | undefined;
+  /** For a Tarry that was started here. */
+  readonly httpPort?: number | undefined;
 }
 
 /** Finds the mistakes that would otherwise show only after the brokers before this one had been measured. */
@@ -33,11 +35,11 @@ export async function withBroker<T>(
     return server;
   };
   try {
-    const { url, pid } =
+    const { url, pid, httpPort }: Broker =
       target.kind === 'tarry'
         ? await tarryReady(own(spawnTarry({ data: directory, detached: true })), signal)
         : await startRabbitMq(findRabbitMq(target.command), { directory, own, signal });
-    return await use({ url, pid: process.platform === 'linux' ? pid : undefined });
+    return await use({ url, httpPort, pid: process.platform === 'linux' ? pid : undefined });
   } finally {
     // The data is thrown away, so a clean stop would only take longer.
     for (const server of servers) await server.kill();

@@ -4,6 +4,7 @@ import { ServerProcess, type SpawnOptions } from './server-process.ts';
 
 /** Found by the package's name, because this file runs both from its source and from build/. */
 export const PROJECT_ROOT: string = dirname(createRequire(import.meta.url).resolve('tarrymq/package.json'));
+export const TARRY_MAIN: string = join(PROJECT_ROOT, 'dist/cli/main.js');
 
 export interface TarryOptions extends SpawnOptions {
   readonly data: string;
@@ -28,7 +29,7 @@ export interface TarryAddress {
 /** Starts the built broker on free loopback ports. `env` is added to the environment. */
 export function spawnTarry({ data, args = [], wrap = [], env, detached }: TarryOptions): ServerProcess {
   const serve = ['serve', '--data', data, '--amqp-port', '0', '--http-port', '0', ...args];
-  const [command, ...rest] = [...wrap, process.execPath, join(PROJECT_ROOT, 'dist/cli/main.js'), ...serve];
+  const [command, ...rest] = [...wrap, process.execPath, TARRY_MAIN, ...serve];
   // The caller's own settings could point a throwaway broker at a real store or a public address.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TARRY_'));
   return new ServerProcess(command as string, rest, { env: { ...Object.fromEntries(inherited), ...env }, detached });

@@ -23,6 +23,7 @@ test.each([
   ['--tarry --pid 7', /must follow --url/],
   ['--tarry --method sleep', /Allowed choices/],
   ['--url http://a', /must look like amqp/],
+  ['--control --rabbitmq', /cannot be used with/],
   ['--backlog 1e6', /whole number from 1 to/],
   ['--body-bytes 3', /whole number from 4 to/],
 ])('"%s" is refused', (args, reason) => {

@@ -39,7 +39,8 @@ async function startBench(...args: string[]) {
     progress: () => progress,
     async result() {
       const [[code], output] = await ended;
-      return { code, broker: (JSON.parse(output) as Report).brokers[0] };
+      const report = JSON.parse(output);
+      return { code, report, broker: (report as Report).brokers?.[0] };
     },
   };
 }
@@ -82,12 +83,29 @@ test('every delay method runs soundly on a temporary Tarry, which is then remove
       method,
       lateness: { p99Ms: figure },
       burst: { perSecond: figure },
-      backlog: { schedule: { perSecond: figure }, lateness: { p99Ms: figure }, counted: method === 'ttl', ...memory },
+      backlog: { schedule: { perSecond: figure }, lateness: { p99Ms: figure }, counted: true, ...memory },
     });
     expect(await readdir(bench.temporary)).toEqual([]);
   };
   // Together, because nearly all of a run is waiting.
   await Promise.all(['header', 'ttl', 'x-delay'].map(run));
+});
+
+test('the control run measures both sizes, and leaves nothing behind', SLOW, async () => {
+  const sizes = '--pending-small 100 --pending-large 1250 --calls 5 --import-small 10 --import-large 1500';
+  const bench = await startBench('--control', ...sizes.split(' '));
+  const { code, report } = await bench.result();
+
+  expect({ code, problems: report.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
+  const figure = expect.any(Number);
+  const costs = { cancelMs: figure, countMs: figure, listByDueMs: figure, listByKeyMs: figure };
+  const memory = process.platform === 'linux' && { importer: { anonMiB: figure }, broker: { anonMiB: figure } };
+  expect(report).toMatchObject({
+    operations: [100, 1250].map((pending) => ({ pending, ...costs })),
+    imports: [10, 1500].map((rows) => ({ rows, ...memory })),
+  });
+  expect(report.ratios['Count, ms']).toBe(report.operations[1].countMs / report.operations[0].countMs);
+  expect(await readdir(bench.temporary)).toEqual([]);
 });
 
 test('a broker that delivers early fails the run, and is left without its queues', SLOW, async () => {
