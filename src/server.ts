@@ -6,8 +6,7 @@ import { SetupError, Unavailable } from './core/errors.ts';
 import type { Log } from './core/log.ts';
 import { createHttpServer } from './http/server.ts';
 import { listen } from './listen.ts';
-import { LevelStore } from './store/level/level-store.ts';
-import type { Store } from './store/store.ts';
+import { storesOf } from './stores.ts';
 import { VERSION } from './version.ts';
 
 export interface ServerOptions {
@@ -22,7 +21,6 @@ export interface Server {
   readonly amqpPort: number;
   readonly httpPort: number;
   readonly broker: Broker;
-  readonly store: Store;
   /** Resolves if the store fails or an invariant breaks. Nothing is confirmed after that, and it should be closed. */
   readonly failed: Promise<Error>;
   close(): Promise<void>;
@@ -31,7 +29,7 @@ export interface Server {
 /** Puts a store, the core and the protocols together. */
 export async function startServer(config: Config, options: ServerOptions): Promise<Server> {
   const { log, clock = systemClock, networkClock = systemClock } = options;
-  const { host, vhosts, delayLevelsMs, handshakeTimeoutMs } = config;
+  const { host, delayLevelsMs, handshakeTimeoutMs } = config;
   const closers: (() => Promise<void>)[] = [];
   let failure: Error | undefined;
   let closed: Promise<void> | undefined;
@@ -41,14 +39,11 @@ export async function startServer(config: Config, options: ServerOptions): Promi
   };
 
   try {
-    const store = await LevelStore.open({ path: config.data, clock, log });
-    closers.push(() => store.close());
-    const broker = await Broker.start({ store, clock, log, vhosts, delayLevelsMs });
+    const broker = await Broker.start({ stores: storesOf(config, options), clock, log, delayLevelsMs });
     closers.push(() => broker.stop());
     const failed = broker.failed.then((error) => (failure = error));
 
-    const ready = (): string | undefined =>
-      failure?.message ?? (closed ? 'the broker is stopping' : broker.diskLow ? 'the disk is nearly full' : undefined);
+    const ready = (): string | undefined => failure?.message ?? (closed ? 'the broker is stopping' : broker.notReady);
     const http = await createHttpServer({ broker, clock, log, ready });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
@@ -58,7 +53,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     });
     const amqpPort = await listen(amqp.server, { host, port: config.amqpPort, what: 'amqp' });
     const httpPort = await listen(http.server, { host, port: config.httpPort, what: 'http' });
-    return { amqpPort, httpPort, broker, store, failed, close };
+    return { amqpPort, httpPort, broker, failed, close };
   } catch (error) {
     await close();
     throw error instanceof Unavailable ? new SetupError(error.message, { cause: error }) : error;

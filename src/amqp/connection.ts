@@ -76,11 +76,15 @@ export class Connection {
     socket.on('end', () => this.#setCloseDeadline());
     socket.on('close', () => {
       // A client may publish and hang up without waiting. What has reached us still counts, if there is room for it.
-      if (options.broker.diskLow) this.#intake.discard();
+      if (this.#link?.terms.session.gate.blockedBy) this.#intake.discard();
       else this.#intake.unthrottle();
       this.#cancelTimer();
       void this.#release().then(ended.resolve);
     });
+  }
+
+  get vhost(): string | undefined {
+    return this.#link?.terms.session.vhost;
   }
 
   /** Ends the connection because the broker is stopping, within a time that the client cannot stretch. */
@@ -212,9 +216,9 @@ export class Connection {
     this.#heldBytes += change;
   }
 
-  #blocked(blocked: boolean): void {
+  #blocked(reason: string | undefined): void {
     if (!this.#link?.terms.wantsBlockedNotices) return;
-    this.#send(blocked ? { name: 'connection.blocked', reason: 'low on disk' } : { name: 'connection.unblocked' });
+    this.#send(reason ? { name: 'connection.blocked', reason } : { name: 'connection.unblocked' });
   }
 
   #release(): Promise<void> {

@@ -10,7 +10,8 @@ export interface IntakeEvents {
   frame(frame: Frame): void;
   /** Nothing can be read after this. */
   broken(error: unknown): void;
-  blocked(blocked: boolean): void;
+  /** Undefined when it is over. */
+  blocked(reason: string | undefined): void;
 }
 
 /** Turns a socket into frames, and stops reading it when the broker or the client is behind, so that TCP pushes back. */
@@ -26,7 +27,7 @@ export class Intake {
   #next: Frame | undefined;
   #waitingBytes = 0;
   #bytesHeard = 0;
-  #blocked = false;
+  #blocked: string | undefined;
   #pumping = false;
   #mode: 'throttled' | 'unthrottled' | 'discarding' = 'throttled';
 
@@ -105,7 +106,7 @@ export class Intake {
     // Only a connection that publishes is held at the gate, so that consumers can go on making room.
     const { gate } = this;
     if (frame.type !== FRAME.header || !gate) return false;
-    const blocked = gate.pressure === 'disk-low';
+    const blocked = gate.blockedBy;
     if (blocked !== this.#blocked) this.#events.blocked(blocked);
     this.#blocked = blocked;
     if (!gate.open) gate.wait(this.#pump);

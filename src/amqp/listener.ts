@@ -15,6 +15,12 @@ export class AmqpListener {
       this.#connections.add(connection);
       void connection.ended.then(() => this.#connections.delete(connection));
     });
+    options.broker.onFenced.add((vhosts, { message }) => {
+      for (const connection of this.#connections) {
+        if (vhosts.some((vhost) => vhost === connection.vhost))
+          connection.stop(new AmqpError('CONNECTION_FORCED', message));
+      }
+    });
     this.server.maxConnections = CONNECTIONS_MAX;
     this.server.on('drop', () => options.log.warn({ limit: CONNECTIONS_MAX }, 'connection refused: too many are open'));
     this.server.once('listening', () => {

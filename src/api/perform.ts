@@ -39,6 +39,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   validate(SCHEMAS[operation].input ?? Nothing, input);
   try {
     const session = broker.openSession(user, vhost);
+    if (session.gate.storeIsAway) throw problem('not-ready', `${session.gate.blockedBy}; try again later`);
     const handle = HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>;
     return await handle({ broker, session, clock, name: call.name ?? '', input, idempotencyKey, signal });
   } catch (error) {

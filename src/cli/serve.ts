@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { type Flags, loadConfig } from '../config/load.ts';
 import type { Log } from '../core/log.ts';
+import { parseAddress } from '../store/postgres/address.ts';
 import { openLog } from './log.ts';
 import type { StopSignals } from './signals.ts';
 import { type Service, supervise } from './supervise.ts';
@@ -23,6 +24,8 @@ async function start(config: Config, log: Log): Promise<Service> {
   const { startServer } = await import('../server.ts');
   const server = await startServer(config, { log });
   const { amqpPort, httpPort } = server;
-  log.info({ amqpPort, httpPort, host: config.host, data: resolve(config.data) }, 'ready');
+  const place =
+    config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
+  log.info({ amqpPort, httpPort, host: config.host, ...place }, 'ready');
   return server;
 }

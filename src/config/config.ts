@@ -4,6 +4,10 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 /** Each field has an entry in settings.ts. */
 export interface Config {
   data: string;
+  /** A PostgreSQL URL, or undefined for the embedded store in `data`. */
+  store: string | undefined;
+  /** Vhosts that have a database of their own. */
+  vhostStores: ReadonlyMap<string, string>;
   host: string;
   /** 0 asks for any free port. */
   amqpPort: number;

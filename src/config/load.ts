@@ -28,6 +28,11 @@ export async function loadConfig(input: {
     const origins = `${winner(SETTINGS.amqpPort).origin} and ${winner(SETTINGS.httpPort).origin}`;
     throw new SetupError(`${origins} are both ${config.amqpPort}; give AMQP and HTTP different ports`);
   }
+  if (config.store !== undefined && flags.data !== undefined) {
+    throw new SetupError(
+      `--data and ${winner(SETTINGS.store).origin} name two stores; keep one, or add --store embedded`,
+    );
+  }
   return { config, warnings: variables.warnings };
 }
 

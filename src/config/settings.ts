@@ -1,6 +1,7 @@
 import { formatDuration } from '../core/time/duration.ts';
 import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
 import type { Config } from './config.ts';
+import { parseStore, parseVhostStores } from './stores.ts';
 import {
   parseHost,
   parseLevels,
@@ -30,6 +31,20 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     help: 'directory that holds the messages',
     fallback: './data',
     parse: parsePath,
+  },
+  store: {
+    key: 'store',
+    placeholder: 'url',
+    help: 'a postgres:// URL that all nodes share, in place of --data',
+    fallback: 'embedded',
+    parse: parseStore,
+  },
+  vhostStores: {
+    key: 'vhostStores',
+    placeholder: 'pairs',
+    help: 'vhosts with a database of their own, as vhost=URL, separated by spaces',
+    fallback: 'none',
+    parse: parseVhostStores,
   },
   host: {
     key: 'host',

@@ -1,12 +1,18 @@
-import type { Services } from './control/control.ts';
-import { Jobs } from './control/jobs.ts';
-import { Engine, type EngineOptions } from './engine/engine.ts';
-import { Refusal } from './errors.ts';
+import type { Store } from '../store/store.ts';
+import { deferred } from './deferred.ts';
+import type { EngineOptions } from './engine/engine.ts';
+import { Refusal, Unavailable } from './errors.ts';
+import { Member } from './member.ts';
 import { Session } from './session.ts';
-import { clearAfterRestart } from './topology/restart.ts';
 
-export interface BrokerOptions extends EngineOptions {
+/** A store, and the vhosts that live in it. */
+export interface StoreSetup {
   readonly vhosts: readonly string[];
+  open(): Promise<Store>;
+}
+
+export interface BrokerOptions extends Omit<EngineOptions, 'store'> {
+  readonly stores: readonly StoreSetup[];
 }
 
 export interface Credentials {
@@ -15,40 +21,53 @@ export interface Credentials {
   readonly fromLoopback: boolean;
 }
 
+const REJOINING = 'this node is joining the others again';
+
 /** The core as protocols see it: they log a client in, and open a session for it. */
 export class Broker {
-  readonly vhosts: readonly string[];
-  readonly #engine: Engine;
-  readonly #services: Services;
+  /** Told when all sessions in these vhosts have lost their leases and consumers, so that their clients can be told. */
+  readonly onFenced = new Set<(vhosts: readonly string[], reason: Error) => void>();
+  readonly #members = new Set<Member>();
+  readonly #byVhost = new Map<string, Member>();
+  readonly #failure = deferred<Error>();
   #sessions = 0;
 
-  private constructor(services: Services, vhosts: readonly string[]) {
-    this.#engine = services.engine;
-    this.#services = services;
-    this.vhosts = vhosts;
+  private constructor() {}
+
+  static async start({ stores, ...options }: BrokerOptions): Promise<Broker> {
+    const broker = new Broker();
+    for (const { vhosts, open } of stores) {
+      const fenced = (reason: Error): void => {
+        for (const listener of broker.onFenced) listener(vhosts, reason);
+      };
+      const member = new Member({ ...options, open, fenced, failed: broker.#failure.resolve });
+      await member.join().catch((error) => broker.stop().then(() => Promise.reject(error)));
+      broker.#members.add(member);
+      for (const vhost of vhosts) broker.#byVhost.set(vhost, member);
+    }
+    return broker;
   }
 
-  /** The store stays the caller's to close. */
-  static async start(options: BrokerOptions): Promise<Broker> {
-    const engine = await Engine.open(options);
-    const { store, log } = options;
-    const jobs = new Jobs(engine, store, log);
-    engine.onStalledJob = (job) => jobs.resume(job);
-    const cleared = engine.command(clearAfterRestart);
-    engine.start();
-    await cleared;
-    // Deliveries that were out when the last run ended go back to their places before anyone can consume past them.
-    while ((await store.counts()).abandoned > 0) await engine.command(() => {});
-    return new Broker({ engine, store, jobs }, options.vhosts);
+  get vhosts(): string[] {
+    return [...this.#byVhost.keys()];
   }
 
-  /** Resolves if the store fails or an invariant breaks. The broker has then stopped, and confirms nothing more. */
+  /** Resolves if a store fails or an invariant breaks. Nothing more is confirmed there, and the broker should stop. */
   get failed(): Promise<Error> {
-    return this.#engine.failed;
+    return this.#failure.promise;
   }
 
-  get diskLow(): boolean {
-    return this.#engine.gate.pressure === 'disk-low';
+  /** Why some vhost cannot take messages for now, if that is so. */
+  get notReady(): string | undefined {
+    for (const { services } of this.#members) {
+      const reason = services ? services.engine.gate.blockedBy : REJOINING;
+      if (reason) return reason;
+    }
+    return undefined;
+  }
+
+  storeOf(vhost: string): Store | undefined {
+    return this.#byVhost.get(vhost)?.services?.store;
   }
 
   /** Returns the user's name. */
@@ -59,26 +78,25 @@ export class Broker {
   }
 
   openSession(user: string, vhost: string): Session {
-    if (!this.vhosts.includes(vhost)) {
-      throw new Refusal('not-found', `vhost '${vhost}' not found: name it in the vhosts setting`);
-    }
-    return new Session(this.#services, user, { vhost, owner: { node: this.#engine.node, session: ++this.#sessions } });
+    const member = this.#byVhost.get(vhost);
+    if (!member) throw new Refusal('not-found', `vhost '${vhost}' not found: name it in the vhosts setting`);
+    const { services } = member;
+    if (!services) throw new Unavailable(REJOINING);
+    return new Session(services, user, { vhost, owner: { node: services.store.node, session: ++this.#sessions } });
   }
 
   /** Resolves when there is nothing left to do at the present time. */
   async idle(): Promise<void> {
-    const { jobs } = this.#services;
-    do await jobs.idle().then(() => this.#engine.idle());
-    while (jobs.busy);
+    for (const member of this.#members) await member.idle();
   }
 
   /** Clients that go from now on were sent away, so that their going deletes no auto-delete queue or exchange. */
   prepareToStop(): void {
-    this.#engine.leaving = true;
+    for (const member of this.#members) member.prepareToStop();
   }
 
+  /** Closes the stores too. */
   async stop(): Promise<void> {
-    await this.#engine.stop();
-    await this.#services.jobs.idle();
+    await Promise.all(Array.from(this.#members, (member) => member.stop()));
   }
 }

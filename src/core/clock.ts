@@ -12,7 +12,7 @@ export interface Clock {
 /** Timeouts run on elapsed time, so a long wait looks up this often in case the wall clock was stepped. */
 const WALL_CHECK_MS = 250;
 
-class SystemClock implements Clock {
+export class SystemClock implements Clock {
   #offset = 0;
 
   /** `Date.now()` drops the fraction, which would let a delay end up to 1 ms early. Elapsed time supplies it. */

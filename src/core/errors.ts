@@ -30,6 +30,11 @@ export class Unavailable extends Error {
   override readonly name = 'Unavailable';
 }
 
+/** This node's part in a shared store has ended, and what it held has gone to others. It may join again as a new node. */
+export class Fenced extends Error {
+  override readonly name = 'Fenced';
+}
+
 /** A problem that the operator can mend, such as a taken port. It is shown as one line, with no stack. */
 export class SetupError extends Error {
   override readonly name = 'SetupError';

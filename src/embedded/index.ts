@@ -87,9 +87,8 @@ async function startBroker(setup: BrokerSetup): Promise<{ broker: Broker; shutDo
   try {
     const path = data === undefined ? await mkdtemp(join(tmpdir(), 'tarry-embedded-')) : resolve(data);
     if (data === undefined) closers.push(() => rm(path, { recursive: true, force: true }));
-    const store = await LevelStore.open({ path, clock, log });
-    closers.push(() => store.close());
-    const broker = await Broker.start({ store, clock, log, vhosts, delayLevelsMs: DEFAULT_DELAY_LEVELS_MS });
+    const stores = [{ vhosts, open: () => LevelStore.open({ path, clock, log }) }];
+    const broker = await Broker.start({ stores, clock, log, delayLevelsMs: DEFAULT_DELAY_LEVELS_MS });
     closers.push(() => broker.stop());
     void broker.failed.then(({ message }) => log.error({ reason: message }, 'the embedded broker has stopped'));
     return { broker, shutDown };

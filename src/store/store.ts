@@ -32,7 +32,8 @@ export interface Memo {
 }
 
 export interface Needs {
-  readonly topologyVersion: number;
+  /** Someone is waiting for an answer, so what the step sees must be durable even if it changes nothing. */
+  readonly answering: boolean;
   /** How much to claim of what is due. Lanes and queues take turns. */
   readonly due: Budget | undefined;
   /** The queues whose depth is needed, and how much to claim from the head of each. */
@@ -67,6 +68,9 @@ export interface QueueView {
 export interface View {
   /** The store's clock, which is the authority. */
   readonly now: number;
+  readonly topology: StoredTopology;
+  /** The nodes that have not ended. */
+  readonly nodes: ReadonlySet<NodeId>;
   /** Scheduled messages that are due, ready ones that have expired, and leases whose node or time has ended. */
   readonly due: readonly Loaded<Scheduled | Ready | Leased>[];
   readonly dueMemos: readonly Memo[];
@@ -103,13 +107,10 @@ export interface Changes {
   readonly memos: Map<string, Memo | undefined>;
 }
 
-export type StepResult =
-  /** Later steps see the changes at once. Nobody may be told of them before `durable`, which settle in step order. */
-  | { readonly outcome: 'accepted'; readonly durable: Promise<void> }
-  /** The core returned no changes, in order to ask for more. */
-  | { readonly outcome: 'abandoned' }
-  /** The topology version is not the store's. */
-  | { readonly outcome: 'stale' };
+/** Later steps see the changes at once. Nobody may be told of them before `durable`, which settle in step order. */
+export interface Accepted {
+  readonly durable: Promise<void>;
+}
 
 export interface StoredTopology {
   readonly version: number;
@@ -137,14 +138,23 @@ export interface NameQuery {
   readonly limit: number;
 }
 
-/** Why publishers should wait: `busy` passes by itself in moments, and `disk-low` may not. */
-export type Pressure = 'busy' | 'disk-low';
+/** Why publishers should wait: `busy` passes by itself in moments, and the others may not. */
+export type Pressure = 'busy' | 'disk-low' | 'store-away';
+
+/** How things stand after other nodes' commits. */
+export interface News {
+  /** Queues that may have gained ready messages. */
+  readonly stocked: readonly QueueId[];
+  readonly topologyVersion: number;
+  readonly nodes: ReadonlySet<NodeId>;
+}
 
 export interface StoreWatcher {
   /** Something is due. Signalled again after any step that leaves some of it. */
   due(): void;
+  changed(news: News): void;
   pressure(pressure: Pressure | undefined): void;
-  /** The store can no longer be trusted, and refuses all further steps. */
+  /** The store refuses all further steps: it can no longer be trusted, or with `Fenced`, this node has been given up. */
   failed(error: Error): void;
 }
 
@@ -152,9 +162,11 @@ export interface Store {
   readonly node: NodeId;
   /** Called once, before the first step. */
   watch(watcher: StoreWatcher): void;
-  readTopology(): Promise<StoredTopology>;
-  /** A node runs one step at a time. `decide` must have no effect outside its result, which may be thrown away. */
-  step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<StepResult>;
+  /**
+   * A node runs one step at a time. `decide` may be called many times, and only its last result counts.
+   * It returns nothing when it has added to `needs`, and is then given a wider view.
+   */
+  step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted>;
   /** Exact, and with no scan. Lanes and queues that hold nothing are left out. */
   counts(): Promise<Counts>;
   /**
@@ -164,5 +176,7 @@ export interface Store {
   pageByDueTime(query: DueQuery): Promise<Pending[]>;
   pageByKey(query: NameQuery): Promise<Pending[]>;
   pageMemos(query: NameQuery): Promise<Memo[]>;
+  /** The node is stopping: from now on a step fails instead of waiting for a store that is away. */
+  hurry(): void;
   close(): Promise<void>;
 }

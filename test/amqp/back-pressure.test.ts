@@ -83,7 +83,7 @@ test('a client that does not read its returns is not read', async () => {
   }
   await eventually(() => scene.socketOf(client).writableLength).toBeGreaterThan(UNSENT_BYTES_MAX - MIB);
   await isPaused(scene, client);
-  await scene.broker.server.broker.idle();
+  await scene.broker.idle();
   expect(scene.socketOf(client).writableLength).toBeLessThan(UNSENT_BYTES_MAX + WAITING_BYTES_MAX + 2 * MIB);
 
   client.socket.resume();
@@ -111,7 +111,7 @@ test('a client that is behind lives by its heartbeats, and when it is dropped it
   client.socket.pause();
   client.write(repeat(70, () => method(1, 'basic.get', { queue: 'q' })));
   await eventually(() => scene.socketOf(client).writableLength).toBeGreaterThan(UNSENT_BYTES_MAX - MIB);
-  await scene.broker.server.broker.idle();
+  await scene.broker.idle();
   for (let beat = 0; beat < 5; beat++) {
     client.write(HEARTBEAT);
     await eventually(() => scene.socketOf(client).bytesRead).toBe(client.socket.bytesWritten);

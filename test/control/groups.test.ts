@@ -133,6 +133,6 @@ test.each([1, 2, 3])(
       [],
       { scheduled: 0, ready: 0, leased: 0, parked: 0 },
     ]);
-    expect(await client.broker.server.store.pageMemos({ prefix: '', limit: 9 })).toEqual([]);
+    expect(await client.broker.server.broker.storeOf('/').pageMemos({ prefix: '', limit: 9 })).toEqual([]);
   },
 );

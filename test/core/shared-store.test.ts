@@ -10,24 +10,26 @@ import { temporaryDirectory } from '../support/process.ts';
 
 /** The least that a store may do: it supplies only what was asked for, and throws every other decision away. */
 function grudging(store) {
-  let steps = 0;
-  const step = async (needs, decide) => {
-    const keep = steps++ % 2 === 0;
-    const result = await store.step(needs, (view) => {
+  let decisions = 0;
+  const step = (needs, decide) =>
+    store.step(needs, (view) => {
       const asked = new Set(needs.queues.keys());
       const changes = decide({ ...view, queue: (id) => (asked.has(id) ? view.queue(id) : undefined) });
-      return keep ? changes : undefined;
+      return changes && decisions++ % 2 === 1 ? changes : undefined;
     });
-    return keep ? result : { outcome: 'stale' };
-  };
   return new Proxy(store, { get: (_, name) => (name === 'step' ? step : (store[name].bind?.(store) ?? store[name])) });
 }
 
 test('the core asks for what it lacks, and deciding twice does nothing twice', async () => {
   const [clock, log] = [new ManualClock(), recordingLog()];
   const store = await LevelStore.open({ path: await temporaryDirectory(), clock, log });
-  const broker = await Broker.start({ store: grudging(store), clock, log, vhosts: ['/'], delayLevelsMs: [] });
-  onTestFinished(() => broker.stop().then(() => store.close()));
+  const broker = await Broker.start({
+    stores: [{ vhosts: ['/'], open: async () => grudging(store) }],
+    clock,
+    log,
+    delayLevelsMs: [],
+  });
+  onTestFinished(() => broker.stop());
   const session = broker.openSession('guest', '/');
   const declare = (name, args) => session.declareQueue({ name, durable: true, arguments: Table.of(args) });
   const into = (queue) => ({

@@ -50,7 +50,7 @@ export async function startApi(settings = {}) {
     send: (message) => api.post('/v1/messages', message),
 
     async receive(queue, input) {
-      await broker.server.broker.idle();
+      await broker.idle();
       return (await api.post(`/v1/queues/${queue}/receive`, input)).messages;
     },
 
@@ -60,7 +60,7 @@ export async function startApi(settings = {}) {
       const answer = begin();
       await vi.waitFor(() => expect(after).toHaveBeenCalledWith(waitMs, expect.anything()), 10_000);
       after.mockRestore();
-      await broker.server.broker.idle();
+      await broker.idle();
       return { answer };
     },
 

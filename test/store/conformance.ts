@@ -17,18 +17,19 @@ const countsOf = async ({ store }) => {
 /** What the core relies on, whichever store it has. `start` gives a driver on an empty store. */
 export function describeConformance(start) {
   describe('steps', () => {
-    test('an abandoned step leaves what it claimed', async () => {
+    test('a step is decided again with what it has added to its needs', async () => {
       const driver = await start();
-      await add(driver, ['a'], (c) => scheduled(c, 'lane', NOW));
-      expect(await driver.step({ due: ALL }, () => undefined)).toEqual({ outcome: 'abandoned' });
-      expect(bodies(await driver.due())).toEqual(['a']);
-    });
-
-    test('a step on an old topology is not decided', async () => {
-      const driver = await start();
-      await driver.commit({ topology: new Map([['k', 'v']]) });
-      const result = await driver.step({ topologyVersion: 0 }, () => expect.unreachable());
-      expect(result).toEqual({ outcome: 'stale' });
+      await add(driver, ['a', 'b'], (c) => ready(c, 'q'));
+      const budget = { ...ALL, count: 0 };
+      const seen = [];
+      await driver.step({ queues: { q: budget } }, (view) => {
+        seen.push(bodies(view.queue('q').heads).join(''));
+        return budget.count++ === 2 ? {} : undefined;
+      });
+      expect([seen, bodies(await driver.heads('q'))]).toEqual([
+        ['', 'a', 'ab'],
+        ['a', 'b'],
+      ]);
     });
 
     test('a step sees the one before it at once, and they become durable in order', async () => {
@@ -59,7 +60,10 @@ export function describeConformance(start) {
       });
       await driver.commit({ topology: new Map([['gone', undefined]]) });
       await driver.reopen();
-      expect(await driver.store.readTopology()).toEqual({ version: 2, definitions: new Map([['队列', '{"a":"é"}']]) });
+      expect(await driver.look({}, (view) => view.topology)).toEqual({
+        version: 2,
+        definitions: new Map([['队列', '{"a":"é"}']]),
+      });
     });
 
     test('entries and their contents', async () => {

@@ -49,7 +49,6 @@ export const bodies = (loaded) => loaded.map(({ content }) => content?.body.toSt
 export async function drive(open) {
   const clock = new ManualClock(NOW);
   const log = recordingLog();
-  let version;
   const driver = {
     clock,
     log,
@@ -59,8 +58,12 @@ export async function drive(open) {
 
     async open() {
       driver.store = await open({ clock, log });
-      version = (await driver.store.readTopology()).version;
-      driver.store.watch({ due: () => driver.dueSignals++, pressure() {}, failed: (e) => driver.failures.push(e) });
+      driver.store.watch({
+        due: () => driver.dueSignals++,
+        changed() {},
+        pressure() {},
+        failed: (e) => driver.failures.push(e),
+      });
     },
 
     async close() {
@@ -78,9 +81,8 @@ export async function drive(open) {
       { queues = {}, memos = [], keys = [], ids = [], contents = [], leases = {}, blocked = {}, ...needs },
       decide,
     ) {
-      const wanted = { topologyVersion: version, headBytes: ALL.bytes, ...needs };
-      let changes;
-      const result = await driver.store.step(
+      const wanted = { answering: true, headBytes: ALL.bytes, ...needs };
+      return driver.store.step(
         {
           ...wanted,
           queues: new Map(Object.entries(queues)),
@@ -102,12 +104,9 @@ export async function drive(open) {
             withdrawn: new Set(),
             memos: new Map(),
           };
-          changes = some && { ...none, ...some };
-          return changes;
+          return some && { ...none, ...some };
         },
       );
-      if (result.outcome === 'accepted' && changes.topology.size > 0) version++;
-      return result;
     },
 
     async commit(changes, needs = {}) {

@@ -1,9 +1,10 @@
 import amqp from 'amqplib';
-import { expect, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { ManualClock } from '../../src/core/manual-clock.ts';
 import { startServer } from '../../src/server.ts';
 import { recordingLog } from './log.ts';
+import { newSchema } from './postgres.ts';
 import { temporaryDirectory } from './process.ts';
 
 export const START = Date.parse('2030-01-01T00:00:00Z');
@@ -12,10 +13,21 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-/** A real server inside the test's process, on free ports and a clock that only the test moves. */
-export async function startBroker(settings = {}) {
+/**
+ * A real server inside the test's process, on free ports and a clock that only the test moves.
+ * In a cluster it is on PostgreSQL, and `peer` is a second node.
+ */
+export async function startBroker({ cluster = inject('cluster'), ...settings } = {}) {
+  const database = cluster ? await newSchema() : undefined;
   const defaults = (await loadConfig({ flags: {}, env: {} })).config;
-  const config = { ...defaults, data: await temporaryDirectory(), amqpPort: 0, httpPort: 0, ...settings };
+  const config = {
+    ...defaults,
+    data: await temporaryDirectory(),
+    amqpPort: 0,
+    httpPort: 0,
+    store: database?.url,
+    ...settings,
+  };
   const clock = new ManualClock(START);
   const networkClock = new ManualClock(START);
   const log = recordingLog();
@@ -29,7 +41,7 @@ export async function startBroker(settings = {}) {
   const stop = async () => {
     // A client that does not answer the close is given up by the network clock.
     const hurry = setInterval(() => networkClock.advance(SECOND), 50);
-    await broker.server.close().finally(() => clearInterval(hurry));
+    await Promise.all([broker.server.close(), broker.peer?.close()]).finally(() => clearInterval(hurry));
   };
 
   const broker = {
@@ -37,7 +49,23 @@ export async function startBroker(settings = {}) {
     clock,
     networkClock,
     log,
+    database,
     server: await start(),
+    peer: cluster ? await start() : undefined,
+
+    /** Resolves when no node has anything left to do at the present time. */
+    async idle() {
+      if (!database) return broker.server.broker.idle();
+      const lastCommit = async () => (await database.sql('select max(number) from commits'))[0].max;
+      for (let before; before !== (await lastCommit()); ) {
+        before = await lastCommit();
+        for (const node of [broker.server, broker.peer]) {
+          // Counting makes a node catch up with the other.
+          await node.broker.storeOf('/')?.counts();
+          await node.broker.idle();
+        }
+      }
+    },
 
     get url() {
       return `amqp://guest:guest@127.0.0.1:${broker.server.amqpPort}`;
@@ -59,9 +87,9 @@ export async function startBroker(settings = {}) {
 
     /** Moves the clock, and waits until all that fell due has been moved on. */
     async advance(durationMs) {
-      await broker.server.broker.idle();
+      await broker.idle();
       clock.advance(durationMs);
-      await broker.server.broker.idle();
+      await broker.idle();
     },
 
     /** Stops cleanly, stays down for a while, and starts on the same data with new ports. */
@@ -69,13 +97,14 @@ export async function startBroker(settings = {}) {
       await stop();
       clock.advance(downMs);
       broker.server = await start();
-      await broker.server.broker.idle();
+      if (cluster) broker.peer = await start();
+      await broker.idle();
     },
 
     /** Totals by state, once the broker is idle. */
     async counts() {
-      await broker.server.broker.idle();
-      const { lanes, queues } = await broker.server.store.counts();
+      await broker.idle();
+      const { lanes, queues } = await broker.server.broker.storeOf('/').counts();
       const sum = (map, state) => [...map.values()].reduce((total, counts) => total + counts[state], 0);
       return {
         scheduled: sum(lanes, 'scheduled'),

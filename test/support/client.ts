@@ -82,7 +82,7 @@ class Client {
     // A channel that the broker closes meanwhile keeps the reason as its `failure`.
     const roundTrip = () => Promise.allSettled([...this.#open].map((channel) => channel.checkExchange('amq.direct')));
     await roundTrip();
-    await this.broker.server.broker.idle();
+    await this.broker.idle();
     await roundTrip();
   }
 

@@ -70,8 +70,7 @@ async function whenOpen<R>(gate: Gate, signal: AbortSignal | undefined, submit: 
   signal?.addEventListener('abort', onAbort);
   try {
     while (!gate.open) {
-      if (gate.pressure === 'disk-low')
-        throw problem('not-ready', 'the disk is nearly full; free some space, then send again');
+      if (gate.blockedBy) throw problem('not-ready', `${gate.blockedBy}, and nothing was scheduled; send again later`);
       if (isLate) throw problem('not-ready', 'the store is behind, and nothing was scheduled; send again later');
       await new Promise<void>((resolve) => {
         wake = resolve;

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Store } from '../../store/store.ts';
+import type { Changes, News, Store } from '../../store/store.ts';
 import type { Clock } from '../clock.ts';
 import { Consumer, type Receiver } from '../consuming/consumer.ts';
 import { Rota } from '../consuming/rota.ts';
@@ -12,7 +12,7 @@ import type { ConsumerDefinition } from '../topology/definitions.ts';
 import { Edit } from '../topology/edit.ts';
 import { laneId } from '../topology/lane.ts';
 import { deleteIfExpired } from '../topology/queue-commands.ts';
-import { Topology } from '../topology/topology.ts';
+import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
 import { Inbox } from './inbox.ts';
@@ -39,7 +39,8 @@ export class Engine {
   readonly waiters = new Waiters();
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
-  /** The node is about to stop, and leaves its consumers and exclusive queues for the next start to clear away. */
+  onNodesChanged: () => void = () => {};
+  /** The node is about to stop, and leaves its consumers and exclusive queues for another node or the next start to clear away. */
   leaving = false;
   readonly #options: EngineOptions;
   readonly #parkingLog: ParkingLog;
@@ -49,7 +50,11 @@ export class Engine {
   /** Queues that may have messages for a consumer with room, longest waiting first. */
   readonly #hungry = new Set<QueueId>();
   readonly #overfull = new Set<QueueId>();
-  #topology: Topology;
+  readonly #topology = new Topology();
+  /** Consumers whose queues have gone, to be told with the effects of the step that found out. */
+  readonly #cancelled: Consumer[] = [];
+  #nodes: ReadonlySet<NodeId> | undefined;
+  #behind = false;
   #due = false;
   #served = 0;
   #running: Promise<void> | undefined;
@@ -58,14 +63,9 @@ export class Engine {
   #lastEffects: Promise<void> = Promise.resolve();
   #stopped: Unavailable | undefined;
 
-  private constructor(options: EngineOptions, topology: Topology) {
+  constructor(options: EngineOptions) {
     this.#options = options;
-    this.#topology = topology;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
-  }
-
-  static async open(options: EngineOptions): Promise<Engine> {
-    return new Engine(options, Topology.from(await options.store.readTopology()));
   }
 
   get node(): NodeId {
@@ -84,6 +84,7 @@ export class Engine {
         this.#due = true;
         this.#wake();
       },
+      changed: (news) => this.#hear(news),
       pressure: (pressure) => this.gate.setPressure(pressure),
       failed: (error) => this.#fail(error),
     });
@@ -144,7 +145,7 @@ export class Engine {
   }
 
   get #hasOwnWork(): boolean {
-    return this.#due || this.#hungry.size > 0 || this.#overfull.size > 0;
+    return this.#due || this.#behind || this.#hungry.size > 0 || this.#overfull.size > 0;
   }
 
   #wake(): void {
@@ -180,55 +181,61 @@ export class Engine {
     }
   }
 
-  /** Decides until the store accepts. A decision that is a refusal is accepted with no changes. */
+  /** A decision that is a refusal is accepted with no changes. */
   async #step<T>(wants: Wants, decide: (attempt: Attempt) => T): Promise<{ decision: T; durable: Promise<void> }> {
-    const { store } = this.#options;
-    for (;;) {
-      let decision: T | undefined;
-      wants.topologyVersion = this.#topology.version;
-      const result = await store.step(wants, (view) => {
-        const attempt = new Attempt(view, wants);
-        decision = decide(attempt);
-        if (attempt.spoiled) return undefined;
-        return decision instanceof Refusal ? new Attempt(view, wants).changes : attempt.changes;
-      });
-      if (result.outcome === 'accepted') return { decision: decision as T, durable: result.durable };
-      if (result.outcome === 'stale') this.#topology = Topology.from(await store.readTopology());
-    }
+    let decision: T | undefined;
+    let changes: Changes | undefined;
+    const { durable } = await this.#options.store.step(wants, (view) => {
+      this.#notice(this.#topology.catchUp(view.topology));
+      const attempt = new Attempt(view, wants);
+      decision = decide(attempt);
+      changes = attempt.spoiled
+        ? undefined
+        : (decision instanceof Refusal ? new Attempt(view, wants) : attempt).changes;
+      return changes;
+    });
+    if (changes?.topology.size) this.#notice(this.#topology.apply(changes.topology, this.#topology.version + 1));
+    return { decision: decision as T, durable };
   }
 
   async #runCommand(command: Command): Promise<void> {
     const { decision, durable } = await this.#step(new Wants(), (attempt) =>
-      orRefusal(() => {
-        const edit = new Edit(this.#topology, attempt);
-        return { edit, result: command.decide(edit) };
-      }),
+      orRefusal(() => command.decide(new Edit(this.#topology, attempt))),
     );
-    const cancelled = decision instanceof Refusal ? [] : this.#applyEdit(decision.edit);
     this.#whenDurable(durable, [command], () => {
-      for (const consumer of cancelled) consumer.receiver.cancelled();
       if (decision instanceof Refusal) command.answer.reject(decision);
-      else command.answer.resolve(decision.result);
+      else command.answer.resolve(decision);
     });
   }
 
-  /** Returns the consumers that the edit ended against their will. */
-  #applyEdit({ operations }: Edit): Consumer[] {
-    const cancelled: Consumer[] = [];
-    if (operations.length > 0) this.#topology.version++;
-    for (const { action, definition } of operations) {
-      this.#topology[action](definition);
+  /** Follows changes to the topology, whichever node made them. */
+  #notice(applied: readonly Applied[]): void {
+    for (const { definition, exists } of applied) {
       if (definition.kind === 'queue') this.waiters.wake(laneId(definition), Number.POSITIVE_INFINITY);
       const consumer = definition.kind === 'consumer' ? this.#consumers.get(definition.id) : undefined;
       if (!consumer) continue;
-      if (action === 'put') consumer.wake();
+      if (exists) consumer.wake();
       else {
-        if (!consumer.stopped) cancelled.push(consumer);
+        if (!consumer.stopped) this.#cancelled.push(consumer);
         consumer.stop();
         this.#consumers.delete(consumer.id);
       }
     }
-    return cancelled;
+  }
+
+  #hear({ stocked, topologyVersion, nodes }: News): void {
+    for (const id of stocked) {
+      const queue = this.#topology.queues.get(id);
+      if (queue) this.waiters.wake(queue.lane, 1);
+      if (queue && queue.consumers.size > 0) this.#feed(id);
+    }
+    // Any step brings the topology up to date.
+    if (topologyVersion !== this.#topology.version && (this.#consumers.size > 0 || this.waiters.any)) {
+      this.#behind = true;
+      this.#wake();
+    }
+    if (nodes !== this.#nodes) this.onNodesChanged();
+    this.#nodes = nodes;
   }
 
   async #moveMessages(requests: Batch['requests']): Promise<void> {
@@ -282,6 +289,8 @@ export class Engine {
     this.#overfull.clear();
     if (this.#due) wants.due = STEP.due;
     this.#due = false;
+    this.#behind = false;
+    wants.answering = requests.some(({ kind }) => kind !== 'settle');
     return { requests, hungry, overfull };
   }
 
@@ -310,8 +319,13 @@ export class Engine {
 
   #whenDurable(durable: Promise<void>, requests: readonly Request[], effects: () => void): void {
     this.#unfinished++;
+    const cancelled = this.#cancelled.splice(0);
+    const announce = (): void => {
+      for (const consumer of cancelled) consumer.receiver.cancelled();
+      effects();
+    };
     this.#lastEffects = durable
-      .then(effects, (error) => {
+      .then(announce, (error) => {
         this.#fail(error);
         this.#abort(requests);
       })
@@ -323,6 +337,8 @@ export class Engine {
     const cause = error instanceof Error ? error : new Error(String(error));
     this.#stopped ??= new Unavailable(`the broker has stopped: ${cause.message}`, { cause });
     this.#failure.resolve(cause);
+    // Those who wait at the gate must come in to be told.
+    this.gate.setPressure(undefined);
     this.waiters.wakeAll();
     this.#wake();
   }

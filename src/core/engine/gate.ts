@@ -5,6 +5,12 @@ import type { Content } from '../message/content.ts';
 const OVERHEAD_BYTES = 1024;
 const IN_FLIGHT_BYTES_MAX = 32 << 20;
 
+const BLOCKS: Record<Pressure, string | undefined> = {
+  busy: undefined,
+  'disk-low': 'the disk is nearly full',
+  'store-away': 'the database does not answer',
+};
+
 export function weightOf(content: Content): number {
   return content.ref.bytes + OVERHEAD_BYTES;
 }
@@ -15,8 +21,14 @@ export class Gate {
   #pressure: Pressure | undefined;
   readonly #waiting = new Set<() => void>();
 
-  get pressure(): Pressure | undefined {
-    return this.#pressure;
+  /** Why the gate may stay shut for long, if it may. */
+  get blockedBy(): string | undefined {
+    return this.#pressure && BLOCKS[this.#pressure];
+  }
+
+  /** Nothing at all can be done meanwhile. */
+  get storeIsAway(): boolean {
+    return this.#pressure === 'store-away';
   }
 
   get open(): boolean {

@@ -20,7 +20,7 @@ export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${se
 
 /** What a step needs from the store. It only grows, so deciding again comes to an end. */
 export class Wants implements Needs {
-  topologyVersion = 0;
+  answering = true;
   due: Budget | undefined;
   readonly queues = new Map<QueueId, Budget>();
   readonly headBytes = STEP.heads.bytes;

@@ -5,6 +5,10 @@ import type { LaneId } from '../message/entry.ts';
 export class Waiters {
   readonly #byQueue = new Map<LaneId, Set<Deferred<void>>>();
 
+  get any(): boolean {
+    return this.#byQueue.size > 0;
+  }
+
   has(queue: LaneId): boolean {
     return this.#byQueue.has(queue);
   }

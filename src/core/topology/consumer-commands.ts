@@ -4,6 +4,7 @@ import { describe } from './arguments.ts';
 import type { ConsumerDefinition } from './definitions.ts';
 import { type Caller, type Edit, requireQueue } from './edit.ts';
 import { noteUse } from './queue-use.ts';
+import type { Queue } from './topology.ts';
 
 export interface ConsumerOptions {
   readonly queue: string;
@@ -52,10 +53,18 @@ export function removeConsumer(edit: Edit, { id, queue: queueId }: { id: string;
   edit.drop(leaving);
   if (queue.consumers.size === 1) noteUse(edit.attempt, queue);
   else if (queue.rules.singleActiveConsumer) {
-    const waiting = [...queue.consumers.values()].filter((consumer) => consumer !== leaving);
-    if (queue.rules.type === 'quorum') waiting.sort((a, b) => b.priority - a.priority);
-    // One that is already active is stored again, which wakes it: it may have been waiting for the leaver to finish.
-    const next = waiting.find(({ active }) => active) ?? (waiting[0] as ConsumerDefinition);
-    edit.put({ ...next, active: true });
+    activateNext(
+      edit,
+      queue,
+      [...queue.consumers.values()].filter((consumer) => consumer !== leaving),
+    );
   }
+}
+
+/** `staying` must not be empty. */
+export function activateNext(edit: Edit, { rules }: Queue, staying: readonly ConsumerDefinition[]): void {
+  const waiting = rules.type === 'quorum' ? staying.toSorted((a, b) => b.priority - a.priority) : staying;
+  // One that is already active is stored again, which wakes it: it may have been waiting for the leaver to finish.
+  const next = waiting.find(({ active }) => active) ?? (waiting[0] as ConsumerDefinition);
+  edit.put({ ...next, active: true });
 }

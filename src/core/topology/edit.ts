@@ -1,7 +1,7 @@
 import type { Attempt } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
 import { describe } from './arguments.ts';
-import { type Definition, decodeDefinition, encodeDefinition, keyOf, type Owner } from './definitions.ts';
+import { type Definition, encodeDefinition, keyOf, type Owner } from './definitions.ts';
 import { forgetUse } from './queue-use.ts';
 import type { Binding, Exchange, Queue, Topology, Vhost } from './topology.ts';
 
@@ -15,8 +15,6 @@ export interface Caller {
 export class Edit {
   readonly topology: Topology;
   readonly attempt: Attempt;
-  /** In the order in which they must be applied. */
-  readonly operations: { readonly action: 'put' | 'drop'; readonly definition: Definition }[] = [];
   readonly #dropped = new Set<Binding | Exchange | Queue>();
   readonly #bindingsDropped = new Map<Exchange, number>();
 
@@ -26,15 +24,11 @@ export class Edit {
   }
 
   put(definition: Definition): void {
-    const text = encodeDefinition(definition);
-    this.attempt.changes.topology.set(keyOf(definition), text);
-    // Decoded again, so that the topology holds no part of a socket's buffer.
-    this.operations.push({ action: 'put', definition: decodeDefinition(text) });
+    this.attempt.changes.topology.set(keyOf(definition), encodeDefinition(definition));
   }
 
   drop(definition: Definition): void {
     this.attempt.changes.topology.set(keyOf(definition), undefined);
-    this.operations.push({ action: 'drop', definition });
   }
 
   dropBinding(binding: Binding): void {

@@ -57,6 +57,11 @@ export interface Binding {
   readonly arguments: Table;
 }
 
+export interface Applied {
+  readonly definition: Definition;
+  readonly exists: boolean;
+}
+
 const BUILT_IN = {
   '': 'direct',
   'amq.direct': 'direct',
@@ -71,15 +76,43 @@ export class Topology {
   version = 0;
   readonly vhosts = new Map<string, Vhost>();
   readonly queues = new Map<QueueId, Queue>();
+  readonly #stored = new Map<string, { readonly text: string; readonly definition: Definition }>();
 
-  static from({ version, definitions }: StoredTopology): Topology {
-    const topology = new Topology();
-    topology.version = version;
+  /** Brings it up to the store's version. Returns what changed. */
+  catchUp({ version, definitions }: StoredTopology): Applied[] {
+    if (version === this.version) return [];
+    const changes = new Map<string, string | undefined>();
+    for (const key of this.#stored.keys()) if (!definitions.has(key)) changes.set(key, undefined);
+    for (const [key, text] of definitions) if (this.#stored.get(key)?.text !== text) changes.set(key, text);
+    // A binding may read the same although one of its ends has been deleted and declared again.
+    for (const key of [...changes.keys()]) {
+      for (const { definition } of this.#bindingsOf(this.#stored.get(key)?.definition)) {
+        changes.set(keyOf(definition), definitions.get(keyOf(definition)));
+      }
+    }
+    return this.apply(changes, version);
+  }
+
+  apply(changes: ReadonlyMap<string, string | undefined>, version: number): Applied[] {
+    const [dropped, put]: [Definition[], Definition[]] = [[], []];
+    for (const [key, text] of changes) {
+      const before = this.#stored.get(key)?.definition;
+      const after = text === undefined ? undefined : { text, definition: decodeDefinition(text) };
+      // A consumer that changes keeps its place among the others.
+      if (before && !(after && before.kind === 'consumer')) dropped.push(before);
+      if (after) put.push(after.definition);
+      if (after) this.#stored.set(key, after);
+      else this.#stored.delete(key);
+    }
     // Bindings and consumers refer to the others, and consumers keep the order in which they came.
     const turn = (d: Definition): number => (d.kind === 'consumer' ? 2 + d.since : Number(d.kind === 'binding'));
-    const decoded = Array.from(definitions.values(), decodeDefinition);
-    for (const definition of decoded.sort((a, b) => turn(a) - turn(b))) topology.put(definition);
-    return topology;
+    for (const definition of dropped.sort((a, b) => turn(b) - turn(a))) this.#drop(definition);
+    for (const definition of put.sort((a, b) => turn(a) - turn(b))) this.#put(definition);
+    this.version = version;
+    return [
+      ...dropped.map((definition) => ({ definition, exists: false })),
+      ...put.map((definition) => ({ definition, exists: true })),
+    ];
   }
 
   /** Every vhost starts with the built-in exchanges. Which vhosts may be opened is decided at login. */
@@ -90,13 +123,20 @@ export class Topology {
       this.vhosts.set(name, vhost);
       const flags = { durable: true, autoDelete: false, internal: false, arguments: Table.EMPTY };
       for (const [exchange, type] of Object.entries(BUILT_IN)) {
-        this.put({ kind: 'exchange', vhost: name, name: exchange, type, ...flags });
+        this.#put({ kind: 'exchange', vhost: name, name: exchange, type, ...flags });
       }
     }
     return vhost;
   }
 
-  put(definition: Definition): void {
+  #bindingsOf(definition: Definition | undefined): Binding[] {
+    if (definition?.kind === 'queue') return [...(this.queues.get(definition.id)?.inbound ?? [])];
+    const exchange =
+      definition?.kind === 'exchange' ? this.vhost(definition.vhost).exchanges.get(definition.name) : undefined;
+    return exchange ? [...exchange.inbound, ...exchange.bindings.values()] : [];
+  }
+
+  #put(definition: Definition): void {
     if (definition.kind === 'consumer') {
       this.queues.get(definition.queue)?.consumers.set(definition.id, definition);
       return;
@@ -126,8 +166,7 @@ export class Topology {
     }
   }
 
-  /** What refers to a definition must be dropped before it. */
-  drop(definition: Definition): void {
+  #drop(definition: Definition): void {
     switch (definition.kind) {
       case 'consumer':
         this.queues.get(definition.queue)?.consumers.delete(definition.id);

@@ -7,17 +7,19 @@
  *
  * A move from one list to another changes nothing. Only the totals of each segment are kept in memory.
  */
+
 import { type FileHandle, open, readdir, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { invariant } from '../../core/errors.ts';
 import type { Content, ContentRef } from '../../core/message/content.ts';
+import { type Bodies, type Contents, Corrupt, readJson } from '../lists/medium.ts';
 import type { Head } from './committer.ts';
-import { Corrupt, syncDirectory, writeAll } from './files.ts';
-import { type Batch, type IndexDb, readJson } from './index-db.ts';
+import { syncDirectory, writeAll } from './files.ts';
+import type { Batch, IndexDb } from './index-db.ts';
 import { keys, wholeSpace } from './keys.ts';
 import { fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord } from './segment.ts';
-import { type Contents, SegmentReader } from './segment-reader.ts';
+import { SegmentReader } from './segment-reader.ts';
 
 export const SEGMENT_BYTES = 8 << 20;
 
@@ -28,7 +30,7 @@ interface Chunk {
   readonly bytes: Buffer;
 }
 
-export class BodyLog {
+export class BodyLog implements Bodies {
   readonly path: string;
   /** In the order of their addresses. */
   readonly segments: Segment[];

@@ -1,17 +1,14 @@
-import { randomInt } from 'node:crypto';
 import { type Deferred, deferred } from '../../core/deferred.ts';
-import { Corrupt } from './files.ts';
-import { type Batch, type IndexDb, readJson } from './index-db.ts';
+import { newCounters } from '../lists/ledger.ts';
+import { type Commits, Corrupt, type Counters, readJson } from '../lists/medium.ts';
+import type { Batch, IndexDb } from './index-db.ts';
 import { keys, SPACES, wholeSpace } from './keys.ts';
 
 /** The store's counters, written with every commit. */
-export interface Head {
+export interface Head extends Counters {
   commit: number;
   /** Counts the times that the store has been opened. */
   run: number;
-  topologyVersion: number;
-  nextSeq: number;
-  nextList: number;
   /** The address of the next content. */
   logEnd: number;
   /** Index records deleted since the last full compaction. */
@@ -36,21 +33,12 @@ export async function readHead(index: IndexDb): Promise<Head | undefined> {
   return head;
 }
 
-/** Each store numbers from a start of its own, so that ids which are imported from another do not meet its own. */
 export function newHead(): Head {
-  return {
-    commit: 0,
-    run: 0,
-    topologyVersion: 0,
-    nextSeq: randomInt(2 ** 32, 2 ** 46),
-    nextList: 1,
-    logEnd: 0,
-    garbage: 0,
-  };
+  return { ...newCounters(), commit: 0, run: 0, logEnd: 0, garbage: 0 };
 }
 
 /** Group commit: while one batch is being synced, all changes gather in the next. */
-export class Committer {
+export class Committer implements Commits {
   readonly head: Head;
   /** The batch that is gathering. */
   batch: Batch;

@@ -3,10 +3,12 @@
  *   index/       LevelDB, which also holds the lock
  *   bodies/      the segments of the body log
  */
+
 import { mkdir, readFile, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
-import { Corrupt, syncDirectory, writeFileDurably } from './files.ts';
+import { Corrupt } from '../lists/medium.ts';
+import { syncDirectory, writeFileDurably } from './files.ts';
 
 export const FORMAT_VERSION = 1;
 const FORMAT_FILE = 'tarry.json';

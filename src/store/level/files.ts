@@ -1,14 +1,5 @@
 import { type FileHandle, open } from 'node:fs/promises';
 
-/** Stored bytes that fail their check. */
-export class Corrupt extends Error {
-  override readonly name = 'Corrupt';
-
-  constructor(what: string) {
-    super(`the data directory is corrupt: ${what}`);
-  }
-}
-
 /** Makes the names in a directory durable. Syncing a new file does not. */
 export async function syncDirectory(path: string): Promise<void> {
   // Windows cannot open a directory, and NTFS journals its names.

@@ -3,14 +3,16 @@
  *
  *   value = payload, CRC-32 of key and payload (4)
  */
+
 import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { ClassicLevel } from 'classic-level';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
-import { Corrupt, syncDirectory } from './files.ts';
-import type { Range } from './keys.ts';
+import type { Range } from '../lists/keys.ts';
+import { Corrupt, type Records, type Row, type Writes } from '../lists/medium.ts';
+import { syncDirectory } from './files.ts';
 
 /** Small files keep compactions short: syncing or deleting a large one holds up every other sync on the disk. */
 const OPTIONS = {
@@ -21,11 +23,6 @@ const OPTIONS = {
   maxFileSize: 2 << 20,
   cacheSize: 8 << 20,
 } as const;
-
-export interface Row {
-  readonly key: Buffer;
-  readonly value: ByteReader;
-}
 
 /**
  * The private methods of classic-level's chained batch, which is why its version is pinned. A public batch is good
@@ -45,7 +42,7 @@ const scratchViews = Array.from({ length: SHORT_VALUE_BYTES }, (_, length) => sc
 /** Spares making a new Buffer for each value. */
 const written = (): Buffer => (scratch.bytes === scratchBytes && scratchViews[scratch.length]) || scratch.finish();
 
-export class Batch {
+export class Batch implements Writes {
   readonly native: NativeBatch;
   operations = 0;
   deletions = 0;
@@ -70,7 +67,7 @@ export class Batch {
   }
 }
 
-export class IndexDb {
+export class IndexDb implements Records {
   readonly #path: string;
   readonly #db: ClassicLevel<Buffer, Buffer>;
   readonly #spareBatches: Batch[] = [];
@@ -109,7 +106,6 @@ export class IndexDb {
     return values.map((value, index) => value && verified(keys[index] as Buffer, value));
   }
 
-  /** Stops at `limit` without looking further, so a caller who knows the count never scans the tombstones behind. */
   async read(range: Range, limit = Number.POSITIVE_INFINITY): Promise<Row[]> {
     const rows: Row[] = [];
     const iterator = this.#db.iterator({ ...range, highWaterMarkBytes: 1 << 20, fillCache: false });
@@ -123,16 +119,6 @@ export class IndexDb {
       await iterator.close();
     }
     return rows;
-  }
-
-  async *pages(range: Range, size = 4096): AsyncIterable<Row[]> {
-    for (let { gte } = range; ; ) {
-      const rows = await this.read({ gte, lt: range.lt }, size);
-      const last = rows.at(-1);
-      if (last) yield rows;
-      if (!last || rows.length < size) return;
-      gte = Buffer.concat([last.key, Buffer.alloc(1)]);
-    }
   }
 
   /** Moves the journal into a table. */
@@ -171,8 +157,4 @@ function verified(key: Buffer, value: Buffer): ByteReader {
     throw new Corrupt(`the index record ${key.toString('hex', 0, 32)} fails its checksum`);
   }
   return new ByteReader(value, 0, end);
-}
-
-export function readJson<T>(value: ByteReader): T {
-  return JSON.parse(value.text(value.end - value.at));
 }

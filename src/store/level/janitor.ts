@@ -2,17 +2,18 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
+import type { Range } from '../lists/keys.ts';
+import type { Ledger } from '../lists/ledger.ts';
+import { pagesOf } from '../lists/medium.ts';
 import { type BodyLog, sumChanges } from './body-log.ts';
-import type { Catalog } from './catalog.ts';
 import type { Committer } from './committer.ts';
 import { syncDirectory, writeFileDurably } from './files.ts';
 import type { IndexDb } from './index-db.ts';
-import { keys, type Range } from './keys.ts';
-import type { List } from './list.ts';
+import { keys } from './keys.ts';
 import { fileNameOf, packFile, type Segment, survivorsOf } from './segment.ts';
 
 const ROUND_MS = 1000;
-const ITEMS_PER_COMMIT = 2048;
+const DELETES_PER_COMMIT = 2048;
 /** Rewriting a segment must win at least this much, and at least half of it. */
 const GAIN_BYTES_MIN = 16 << 10;
 const GARBAGE_RECORDS_MIN = 10_000;
@@ -20,7 +21,7 @@ const GARBAGE_RECORDS_MIN = 10_000;
 export interface JanitorParts {
   readonly index: IndexDb;
   readonly committer: Committer;
-  readonly catalog: Catalog;
+  readonly ledger: Ledger;
   readonly bodies: BodyLog;
   readonly log: Log;
 }
@@ -75,12 +76,16 @@ export class Janitor {
   }
 
   async #tidy(): Promise<boolean> {
-    const { index, committer, catalog, bodies } = this.#parts;
+    const { index, committer, ledger, bodies } = this.#parts;
+    const { catalog } = ledger;
     const quiet = !this.#busy;
     this.#busy = false;
-    for (const list of catalog.discarded) await this.#clear(list);
-    const swept = catalog.sweep();
-    if (swept) await committer.commit();
+    for (const list of catalog.discarded) {
+      while (list.count > 0 && !this.#stopped) await ledger.clearSome(list).then(() => committer.commit());
+    }
+    const { dropped, more } = catalog.sweep();
+    for (const id of dropped) committer.batch.delete(keys.list(id));
+    if (dropped.length > 0) await committer.commit();
 
     if (quiet && !this.#busy && bodies.active && isSparse(bodies.active)) bodies.active = undefined;
     const seenSparse = this.#sparse;
@@ -104,20 +109,7 @@ export class Janitor {
       await committer.commit();
       await index.compact();
     }
-    return !quiet || swept || this.#sparse.size > 0;
-  }
-
-  async #clear(list: List): Promise<void> {
-    const { committer, catalog, bodies } = this.#parts;
-    while (list.count > 0 && !this.#stopped) {
-      await list.load(ITEMS_PER_COMMIT);
-      for (let item = list.at(0), n = 0; item && n < ITEMS_PER_COMMIT; item = list.at(0), n++) {
-        list.remove(item);
-        if (list.kind !== 'expiring' && 'ref' in item) bodies.reference(item.ref, -1);
-      }
-      catalog.save(list);
-      await committer.commit();
-    }
+    return !quiet || more || this.#sparse.size > 0;
   }
 
   async #drop(segment: Segment): Promise<void> {
@@ -135,7 +127,7 @@ export class Janitor {
     await committer.flushed();
     const through = committer.durable;
     const changes = new Map<number, number>();
-    for await (const rows of index.pages(changesOf(segment, segment.foldedThrough + 1, through))) {
+    for await (const rows of pagesOf(index, changesOf(segment, segment.foldedThrough + 1, through))) {
       for (const { value } of rows) sumChanges(value, changes);
     }
     const old = { ...segment };
@@ -163,7 +155,7 @@ export class Janitor {
 
   async #deleteChanges(range: Range): Promise<void> {
     const { index, committer } = this.#parts;
-    for await (const rows of index.pages(range, ITEMS_PER_COMMIT)) {
+    for await (const rows of pagesOf(index, range, DELETES_PER_COMMIT)) {
       for (const { key } of rows) committer.batch.delete(key);
       await committer.commit();
     }

@@ -1,7 +1,9 @@
 import { statfsSync } from 'node:fs';
 import type { Log } from '../../core/log.ts';
-import type { Pressure } from '../store.ts';
+import type { Pressure as AnyPressure } from '../store.ts';
 import type { IndexDb } from './index-db.ts';
+
+type Pressure = Exclude<AnyPressure, 'store-away'>;
 
 /** Publishers wait at this many, so that LevelDB never stalls the writes of releases and acks. */
 const LEVEL0_FILES_MAX = 6;

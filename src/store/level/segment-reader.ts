@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { Content, ContentRef } from '../../core/message/content.ts';
+import type { ContentRef } from '../../core/message/content.ts';
+import type { Contents } from '../lists/medium.ts';
 import { readAt } from './files.ts';
 import { fileNameOf, readRecord, recordBytesOf, type Segment, SegmentFile } from './segment.ts';
 
@@ -10,9 +11,6 @@ const RUN_BYTES_MAX = 1 << 20;
 /** Reads share libuv's four threads with syncs, which must not queue behind thousands of them. */
 const SEGMENTS_AT_ONCE = 4;
 const RUNS_AT_ONCE = 8;
-
-/** By address. */
-export type Contents = Map<number, Content | undefined>;
 
 interface Run {
   readonly start: number;

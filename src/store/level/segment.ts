@@ -8,11 +8,13 @@
  *
  *   table length (4), { offset in generation 0 (4), place in this file (4), references (4) }, CRC-32 (4), records
  */
+
 import { type FileHandle, open } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { ByteWriter } from '../../core/bytes.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
-import { Corrupt, readAt } from './files.ts';
+import { Corrupt } from '../lists/medium.ts';
+import { readAt } from './files.ts';
 
 export const RECORD_HEADER_BYTES = 8;
 const ROW_BYTES = 12;

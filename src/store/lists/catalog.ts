@@ -2,11 +2,9 @@ import { NEVER, type NodeId } from '../../core/message/entry.ts';
 import { hashOfLane } from '../../core/message/id.ts';
 import type { Counts } from '../store.ts';
 import { Agenda } from './agenda.ts';
-import type { Committer } from './committer.ts';
-import { type Batch, type IndexDb, readJson } from './index-db.ts';
 import type { Kind } from './items.ts';
-import { keys, wholeSpace } from './keys.ts';
 import { List, type ListRecord } from './list.ts';
+import type { Commits, Records } from './medium.ts';
 
 type LaneList = List<'scheduled' | 'parked'>;
 
@@ -18,15 +16,16 @@ const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'expiring', 'deadlines', 
 /** All the lists: their names, when each is next due, and how much of them is in memory. */
 export class Catalog {
   readonly agenda = new Agenda<List>();
-  /** Purged lists, for the janitor. */
+  /** Purged lists, to be cleared in the background. */
   readonly discarded = new Set<List>();
-  readonly #index: IndexDb;
-  readonly #committer: Committer;
+  readonly #records: Records;
+  readonly #commits: Commits;
   readonly #node: NodeId;
   readonly #all = new Map<number, List>();
   readonly #byLaneHash = new Map<number, LaneList[]>();
-  /** The leases of earlier runs, by node and queue. */
-  readonly #abandoned = new Map<string, List>();
+  /** The leases of other nodes, by node and queue. */
+  readonly #foreign = new Map<string, List>();
+  #nodes: ReadonlySet<NodeId>;
   readonly #byOwner: { readonly [K in Kind]: Map<string, List<K>> } = {
     scheduled: new Map(),
     parked: new Map(),
@@ -46,18 +45,50 @@ export class Catalog {
   readonly #windows = new Map<List, number>();
   #inMemory = 0;
 
-  constructor(index: IndexDb, committer: Committer, node: NodeId) {
-    this.#index = index;
-    this.#committer = committer;
+  constructor(records: Records, commits: Commits, node: NodeId) {
+    this.#records = records;
+    this.#commits = commits;
     this.#node = node;
+    this.#nodes = new Set([node]);
   }
 
-  /** Reads one record for each list, and none of their items. */
-  async load(): Promise<void> {
-    for (const { value } of await this.#index.read(wholeSpace('l'))) {
-      const list = this.#register(readJson<ListRecord>(value));
-      this.agenda.set(list, this.#dueAt(list));
-    }
+  /** The nodes that have not ended. It is a new set whenever that changes. */
+  get nodes(): ReadonlySet<NodeId> {
+    return this.#nodes;
+  }
+
+  setNodes(nodes: readonly NodeId[]): void {
+    if (nodes.length === this.#nodes.size && nodes.every((node) => this.#nodes.has(node))) return;
+    this.#nodes = new Set(nodes);
+    for (const list of this.#foreign.values()) this.agenda.set(list, this.#dueAt(list));
+  }
+
+  /** Takes in a list as it was stored, by an earlier run or another node. None of its items is read. */
+  adopt(record: ListRecord): void {
+    const list = this.#all.get(record.id) ?? this.#register(record);
+    list.adopt(record);
+    if (record.discarded && !list.discarded) this.discard(list);
+    for (const set of [this.#touched, this.#unsaved, this.#idle]) set.delete(list);
+    this.agenda.set(list, this.#dueAt(list));
+    this.#account(list);
+  }
+
+  /** The list must be empty. */
+  forget(id: number): void {
+    const list = this.#all.get(id);
+    if (!list) return;
+    this.#all.delete(id);
+    this.#hashLane(list, false);
+    this.#unname(list);
+    for (const set of [this.discarded, this.#unsaved, this.#idle]) set.delete(list);
+  }
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  records(): ListRecord[] {
+    return Array.from(this.#all.values(), (list) => list.record);
   }
 
   get items(): number {
@@ -68,7 +99,7 @@ export class Catalog {
 
   find<K extends Kind>(kind: K, owner: string, node?: NodeId): List<K> | undefined {
     if (node === undefined || node === this.#node) return this.#byOwner[kind].get(owner);
-    return this.#abandoned.get(`${node} ${owner}`) as List<K> | undefined;
+    return this.#foreign.get(`${node} ${owner}`) as List<K> | undefined;
   }
 
   byId(id: number): List | undefined {
@@ -84,7 +115,7 @@ export class Catalog {
     const list =
       this.find(kind, owner, node) ??
       this.#register({
-        id: this.#committer.head.nextList++,
+        id: this.#commits.head.nextList++,
         kind,
         owner,
         node,
@@ -103,7 +134,7 @@ export class Catalog {
 
   /** Takes no time, however long the list is: it only loses its name. */
   discard(list: List): void {
-    this.#byOwner[list.kind].delete(list.owner);
+    this.#unname(list);
     list.discarded = true;
     list.shrink(0);
     this.discarded.add(list);
@@ -131,30 +162,23 @@ export class Catalog {
     }
   }
 
-  seal(batch: Batch): void {
-    for (const list of this.#unsaved) batch.put(keys.list(list.id), (value) => value.text(JSON.stringify(list.record)));
+  /** The lists that the next commit must store. */
+  takeUnsaved(): ListRecord[] {
+    const records = Array.from(this.#unsaved, (list) => list.record);
     this.#unsaved.clear();
+    return records;
   }
 
-  /** Forgets the lists that have stayed empty since the last call. Says whether there is any to commit or to revisit. */
-  sweep(): boolean {
-    let found = false;
+  /** Forgets the lists that have stayed empty since the last call. `more` says that another call may find some. */
+  sweep(): { dropped: number[]; more: boolean } {
+    const dropped: number[] = [];
     for (const list of this.#all.values()) {
       if (list.count > 0 || this.#touched.has(list)) continue;
-      found = true;
-      if (!this.#idle.delete(list)) {
-        this.#idle.add(list);
-        continue;
-      }
-      this.#all.delete(list.id);
-      this.#hashLane(list, false);
-      this.#unsaved.delete(list);
-      if (list.discarded) this.discarded.delete(list);
-      else if (this.#isAbandoned(list)) this.#abandoned.delete(`${list.node} ${list.owner}`);
-      else this.#byOwner[list.kind].delete(list.owner);
-      this.#committer.batch.delete(keys.list(list.id));
+      if (this.#idle.has(list)) dropped.push(list.id);
+      else this.#idle.add(list);
     }
-    return found;
+    for (const id of dropped) this.forget(id);
+    return { dropped, more: this.#idle.size > 0 };
   }
 
   counts(): Counts {
@@ -172,17 +196,26 @@ export class Catalog {
         queues.set(owner, queue);
       }
     }
-    return { lanes, queues, abandoned: [...this.#abandoned.values()].reduce((sum, { count }) => sum + count, 0) };
+    return {
+      lanes,
+      queues,
+      abandoned: [...this.#foreign.values()].reduce((sum, list) => sum + (this.#isAbandoned(list) ? list.count : 0), 0),
+    };
   }
 
   #register<K extends Kind>(record: ListRecord<K>): List<K> {
-    const list = new List(record, this.#index, this.#committer);
+    const list = new List(record, this.#records, this.#commits);
     this.#all.set(list.id, list);
     this.#hashLane(list, true);
     if (list.discarded) this.discarded.add(list);
-    else if (this.#isAbandoned(list)) this.#abandoned.set(`${list.node} ${list.owner}`, list);
+    else if (list.node !== undefined && list.node !== this.#node) this.#foreign.set(`${list.node} ${list.owner}`, list);
     else this.#byOwner[list.kind].set(list.owner, list);
     return list;
+  }
+
+  #unname(list: List): void {
+    if (this.#byOwner[list.kind].get(list.owner) === list) this.#byOwner[list.kind].delete(list.owner);
+    else this.#foreign.delete(`${list.node} ${list.owner}`);
   }
 
   #hashLane(list: List, exists: boolean): void {
@@ -195,7 +228,7 @@ export class Catalog {
   }
 
   #isAbandoned({ node }: List): boolean {
-    return node !== undefined && node !== this.#node;
+    return node !== undefined && !this.#nodes.has(node);
   }
 
   #dueAt(list: List): number {

@@ -9,29 +9,22 @@ import {
   type Ready,
 } from '../../core/message/entry.ts';
 import type { Budget, Needs, QueueView, View } from '../store.ts';
-import type { BodyLog } from './body-log.ts';
 import type { Catalog } from './catalog.ts';
 import type { Items, Kind, StoredMemo } from './items.ts';
+import type { Ledger } from './ledger.ts';
 import type { List } from './list.ts';
-import type { Memos } from './memos.ts';
-import type { PendingIndex } from './pending-index.ts';
-import type { Contents } from './segment-reader.ts';
+import type { Contents } from './medium.ts';
 
 const DUE_LISTS_MAX = 64;
 /** Memos can be large, and each that is due has to be read. */
 const DUE_MEMOS_MAX = 64;
 
-export interface Sources {
-  readonly catalog: Catalog;
-  readonly bodies: BodyLog;
-  readonly memos: Memos;
-  readonly pending: PendingIndex;
-}
-
-/** What one step sees. The store is alone, so a claim is only a look. */
+/** What one step sees. Steps take turns, so a claim is only a look. */
 export class Claim implements View {
   now: number;
-  nextSeq = 0;
+  readonly nextSeq: number;
+  readonly topology: View['topology'];
+  readonly nodes: View['nodes'];
   due: View['due'] = [];
   dueMemos: StoredMemo[] = [];
   readonly contents: Contents;
@@ -42,14 +35,18 @@ export class Claim implements View {
   readonly blocked = new Map<string, Ready[]>();
   /** The lists that have had their turn. */
   readonly served: List[] = [];
-  readonly #sources: Sources;
+  readonly #ledger: Ledger;
   readonly #catalog: Catalog;
   readonly #heads = new Map<QueueId, Loaded<Ready>[]>();
 
-  /** `contents` may hold what an abandoned attempt has read. */
-  constructor(sources: Sources, now: number, contents: Contents) {
-    this.#sources = sources;
-    this.#catalog = sources.catalog;
+  /** `contents` may hold what an earlier attempt has read. */
+  constructor(ledger: Ledger, now: number, contents: Contents) {
+    const { head } = ledger.medium.commits;
+    this.#ledger = ledger;
+    this.#catalog = ledger.catalog;
+    this.nextSeq = head.nextSeq;
+    this.topology = { version: head.topologyVersion, definitions: ledger.definitions };
+    this.nodes = ledger.catalog.nodes;
     this.now = now;
     this.contents = contents;
   }
@@ -68,7 +65,7 @@ export class Claim implements View {
     for (const entries of [due, ...heads.values()]) for (const { ref } of entries) unread.set(ref.address, ref);
     for (const address of this.contents.keys()) unread.delete(address);
     const reads = this.#lookUp(needs);
-    if (unread.size > 0) reads.push(this.#sources.bodies.read([...unread.values()], this.contents));
+    if (unread.size > 0) reads.push(this.#ledger.medium.bodies.read([...unread.values()], this.contents));
     if (reads.length > 0) await Promise.all(reads);
 
     const withContent = <E extends Entry>(entry: E): Loaded<E> => ({
@@ -93,7 +90,7 @@ export class Claim implements View {
   }
 
   #lookUp(needs: Needs): Promise<void>[] {
-    const { memos, pending } = this.#sources;
+    const { memos, pending } = this.#ledger;
     const reads: Promise<void>[] = [];
     const memoNames = [...needs.memos, ...this.dueMemos.map(({ name }) => name)];
     if (memoNames.length > 0) reads.push(memos.records.read(memoNames, this.memos));
@@ -121,7 +118,12 @@ export class Claim implements View {
   #fill(list: List | undefined, count: number, rankMax: number): Promise<void> | undefined {
     if (!list || list.holds(count, rankMax)) return undefined;
     this.#catalog.touch(list);
-    return list.load(count);
+    return rankMax === NEVER ? list.load(count) : this.#fillDue(list, count, rankMax);
+  }
+
+  /** Usually only the first few are due, so it reads more only while all that it has read are. */
+  async #fillDue(list: List, count: number, now: number): Promise<void> {
+    for (let wanted = 8; !list.holds(count, now); wanted *= 8) await list.load(Math.min(wanted, count));
   }
 
   #takeDue(lists: readonly List[], share: number, bytesMax: number): Entry[] {

@@ -1,20 +1,14 @@
 /*
- * The keys of the index. Numbers are big-endian, so that keys sort as their numbers do.
+ * The keys of the records. Numbers are big-endian, so that keys sort as their numbers do.
  *
- *   c  commit number mod 2^18 (4)        marks the last commit
- *   d  key                               a topology definition
- *   e  list (6), rank (6), seq (8)       an item of a list
- *   h                                    the head: the store's counters
- *   i  id                                a pending entry that has moved from the place that its id names
- *   k  scoped key                        a pending entry that has a key
- *   l  list (6)                          a list's name, counts and cursor
- *   m  name                              a memo
- *   r  segment (8), commit (8)           one commit's changes to the reference counts in a segment
- *   s  segment (8)                       a segment's summary
+ *   d  SHA-256 of its key             a topology definition
+ *   e  list (6), rank (6), seq (8)    an item of a list
+ *   i  id                             a pending entry that has moved from the place that its id names
+ *   k  scoped key                     a pending entry that has a key
+ *   m  name                           a memo
  */
-import { ByteWriter } from '../../core/bytes.ts';
 
-export const SPACES = ['c', 'd', 'e', 'h', 'i', 'k', 'l', 'm', 'r', 's'] as const;
+export const SPACES = ['d', 'e', 'i', 'k', 'm'] as const;
 export type Space = (typeof SPACES)[number];
 
 export interface Range {
@@ -28,24 +22,10 @@ export interface Position {
   readonly seq: number;
 }
 
-const begin = (space: Space): ByteWriter => new ByteWriter(32).text(space);
-const ITEM_KEY_BYTES = 21;
-const scratch = Buffer.alloc(ITEM_KEY_BYTES, 'e');
+const scratch = Buffer.alloc(21, 'e');
 
 export const keys = {
-  commit: (number: number): Buffer =>
-    begin('c')
-      .u32(number % 2 ** 18)
-      .finish(),
-  head: (): Buffer => begin('h').finish(),
-  list: (id: number): Buffer =>
-    begin('l')
-      .u16(Math.floor(id / 2 ** 32))
-      .u32(id >>> 0)
-      .finish(),
   named: (space: Space, name: string): Buffer => Buffer.from(space + name),
-  references: (segment: number, commit: number): Buffer => begin('r').u64(segment).u64(commit).finish(),
-  segment: (segment: number): Buffer => begin('s').u64(segment).finish(),
 
   /** Good until the next call: this is the hot path, and a batch copies what it is given. */
   item(list: number, rank: number, seq: number): Buffer {
@@ -55,14 +35,9 @@ export const keys = {
     scratch.writeUInt32BE(seq >>> 0, 17);
     return scratch;
   },
-
-  /** A key that is always there, just behind a space. A scan stops at it, where `lt` would run on through tombstones. */
-  fence: (space: Space): Buffer => begin(space).u8(0xff).finish(),
 };
 
-export function wholeSpace(space: Space): Range {
-  return { gte: begin(space).finish(), lt: keys.fence(space) };
-}
+export const isItemKey = (key: Buffer): boolean => key[0] === scratch[0];
 
 export function namesFrom(space: Space, prefix: string, after: string | undefined): Range {
   const first = keys.named(space, prefix);

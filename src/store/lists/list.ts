@@ -1,5 +1,5 @@
 /*
- * An ordered list in the index, of any length, whose first items are also in memory.
+ * An ordered list of records, of any length, whose first items are also in memory.
  *
  *   [ window: every item before the boundary ] boundary [ the rest: counted, and on disk only ]
  *
@@ -7,11 +7,9 @@
  */
 import { invariant } from '../../core/errors.ts';
 import { SortedArray } from '../../core/sorted-array.ts';
-import type { Committer } from './committer.ts';
-import { Corrupt } from './files.ts';
-import type { IndexDb } from './index-db.ts';
 import { CODECS, type ItemCodec, type Items, type Kind, type ListName } from './items.ts';
 import { itemsFrom, keys, type Position, positionIn } from './keys.ts';
+import { type Commits, Corrupt, type Records } from './medium.ts';
 
 const WINDOW_ITEMS_MAX = 8192;
 const END: Position = { rank: Number.POSITIVE_INFINITY, seq: 0 };
@@ -35,15 +33,15 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   count: number;
   bodyBytes: number;
   discarded: boolean;
-  readonly #index: IndexDb;
-  readonly #committer: Committer;
+  readonly #records: Records;
+  readonly #commits: Commits;
   readonly #codec: ItemCodec<Items[K]>;
   readonly #window: SortedArray<Items[K]>;
   #boundary: Position;
   /** The disk is right about the part behind the boundary once this commit is durable. */
   #settledBy = 0;
 
-  constructor(record: ListRecord<K>, index: IndexDb, committer: Committer) {
+  constructor(record: ListRecord<K>, records: Records, commits: Commits) {
     this.id = record.id;
     this.kind = record.kind;
     this.owner = record.owner;
@@ -52,8 +50,8 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     this.bodyBytes = record.bodyBytes;
     this.discarded = record.discarded ?? false;
     this.#boundary = record.cursor ?? END;
-    this.#index = index;
-    this.#committer = committer;
+    this.#records = records;
+    this.#commits = commits;
     this.#codec = CODECS[record.kind];
     const { rank } = this.#codec;
     this.#window = new SortedArray((a, b) => (rank(a) === rank(b) ? a.seq < b.seq : rank(a) < rank(b)));
@@ -63,6 +61,14 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     const { id, kind, owner, node, count, bodyBytes } = this;
     const cursor = count > 0 ? this.#positionAt(0) : undefined;
     return { id, kind, owner, node, count, bodyBytes, cursor, discarded: this.discarded || undefined };
+  }
+
+  /** Another node has changed the list. */
+  adopt({ count, bodyBytes, cursor }: ListRecord): void {
+    this.count = count;
+    this.bodyBytes = bodyBytes;
+    this.#window.truncate(0);
+    this.#boundary = cursor ?? END;
   }
 
   get inMemory(): number {
@@ -78,9 +84,9 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   add(item: Items[K]): void {
     const codec = this.#codec;
     const rank = codec.rank(item);
-    this.#committer.batch.put(keys.item(this.id, rank, item.seq), (value) => codec.write(value, item));
+    this.#commits.batch.put(keys.item(this.id, rank, item.seq), (value) => codec.write(value, item));
     this.#count(item, 1);
-    if (!this.#inWindow(rank, item.seq)) this.#settledBy = this.#committer.next;
+    if (!this.#inWindow(rank, item.seq)) this.#settledBy = this.#commits.next;
     else {
       this.#window.add(item);
       if (this.#window.length > WINDOW_ITEMS_MAX) this.shrink((WINDOW_ITEMS_MAX * 3) / 4);
@@ -89,11 +95,11 @@ export class List<K extends Kind = Kind> implements ListName<K> {
 
   remove(item: Items[K]): void {
     const rank = this.#codec.rank(item);
-    this.#committer.batch.delete(keys.item(this.id, rank, item.seq));
+    this.#commits.batch.delete(keys.item(this.id, rank, item.seq));
     this.#count(item, -1);
     if (this.#inWindow(rank, item.seq))
       invariant(this.#window.remove(item), `a removed item was in its ${this.kind} list`);
-    else this.#settledBy = this.#committer.next;
+    else this.#settledBy = this.#commits.next;
     if (this.count === this.#window.length) this.#boundary = END;
   }
 
@@ -101,7 +107,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     if (this.#window.length <= length) return;
     this.#boundary = this.#positionAt(length);
     this.#window.truncate(length);
-    this.#settledBy = this.#committer.next;
+    this.#settledBy = this.#commits.next;
   }
 
   /** Whether the window has the first `count` items, or all of them up to `rankMax`. */
@@ -111,11 +117,11 @@ export class List<K extends Kind = Kind> implements ListName<K> {
 
   /** Fills the window to `count` items and some way beyond. The list must not change meanwhile. */
   async load(count: number): Promise<void> {
-    await this.#committer.reach(this.#settledBy);
-    const length = Math.min(Math.max(count, Math.min(4 * count + 64, WINDOW_ITEMS_MAX / 2)), this.count);
+    await this.#commits.reach(this.#settledBy);
+    const length = Math.min(Math.max(count, Math.min(2 * count + 16, WINDOW_ITEMS_MAX / 2)), this.count);
     const wanted = length - this.#window.length;
     if (wanted <= 0) return;
-    const rows = await this.#index.read(itemsFrom(this.id, this.#boundary), wanted);
+    const rows = await this.#records.read(itemsFrom(this.id, this.#boundary), wanted);
     if (rows.length < wanted) throw new Corrupt(`the ${this.kind} list of ${this.owner} has lost entries`);
     let position = this.#boundary;
     for (const { key, value } of rows) {
@@ -134,8 +140,8 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     const wanted = Math.min(limit - items.length, this.count - this.#window.length);
     if (wanted === 0) return items;
     const range = itemsFrom(this.id, this.#inWindow(start.rank, start.seq) ? this.#boundary : start);
-    await this.#committer.reach(this.#settledBy);
-    for (const { key, value } of await this.#index.read(range, wanted))
+    await this.#commits.reach(this.#settledBy);
+    for (const { key, value } of await this.#records.read(range, wanted))
       items.push(this.#codec.read(value, positionIn(key), this));
     return items;
   }
@@ -148,8 +154,8 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     });
     const outside = [...places.entries()].filter(([, { rank, seq }]) => !this.#inWindow(rank, seq));
     if (outside.length === 0) return found;
-    await this.#committer.reach(this.#settledBy);
-    const values = await this.#index.getMany(
+    await this.#commits.reach(this.#settledBy);
+    const values = await this.#records.getMany(
       outside.map(([, { rank, seq }]) => Buffer.from(keys.item(this.id, rank, seq))),
     );
     for (const [n, [index, place]] of outside.entries())

@@ -1,7 +1,6 @@
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
-import type { Committer } from './committer.ts';
-import type { IndexDb } from './index-db.ts';
 import { keys, namesFrom, type Space } from './keys.ts';
+import { type Commits, pagesOf, type Records } from './medium.ts';
 
 export interface RecordCodec<T> {
   write(value: ByteWriter, record: T): void;
@@ -12,16 +11,16 @@ export interface RecordCodec<T> {
 export class NamedRecords<T> {
   readonly #space: Space;
   readonly #codec: RecordCodec<T>;
-  readonly #index: IndexDb;
-  readonly #committer: Committer;
-  /** Changes that may not be in the index yet, by commit. There are two at most: one being written, one gathering. */
+  readonly #records: Records;
+  readonly #commits: Commits;
+  /** Changes that reads may not see yet, by commit. There are two at most: one being written, one gathering. */
   readonly #recent = new Map<number, Map<string, T | undefined>>();
 
-  constructor(space: Space, codec: RecordCodec<T>, index: IndexDb, committer: Committer) {
+  constructor(space: Space, codec: RecordCodec<T>, records: Records, commits: Commits) {
     this.#space = space;
     this.#codec = codec;
-    this.#index = index;
-    this.#committer = committer;
+    this.#records = records;
+    this.#commits = commits;
   }
 
   async read(names: Iterable<string>, into: Map<string, T | undefined>): Promise<void> {
@@ -33,15 +32,15 @@ export class NamedRecords<T> {
       else stored.push(name);
     }
     if (stored.length === 0) return;
-    const values = await this.#index.getMany(stored.map((name) => keys.named(this.#space, name)));
+    const values = await this.#records.getMany(stored.map((name) => keys.named(this.#space, name)));
     for (const [index, value] of values.entries()) into.set(stored[index] as string, value && this.#codec.read(value));
   }
 
   /** In the order of the names' UTF-8. */
   async page(prefix: string, after: string | undefined, limit: number): Promise<T[]> {
-    await this.#committer.flushed();
+    await this.#commits.flushed();
     const records: T[] = [];
-    for await (const rows of this.#index.pages(namesFrom(this.#space, prefix, after), limit)) {
+    for await (const rows of pagesOf(this.#records, namesFrom(this.#space, prefix, after), limit)) {
       records.push(...rows.flatMap(({ value }) => this.#codec.read(value) ?? []));
       if (records.length >= limit) break;
     }
@@ -49,7 +48,7 @@ export class NamedRecords<T> {
   }
 
   set(name: string, record: T | undefined): void {
-    const { batch, next } = this.#committer;
+    const { batch, next } = this.#commits;
     const key = keys.named(this.#space, name);
     if (record === undefined) batch.delete(key);
     else batch.put(key, (value) => this.#codec.write(value, record));
@@ -57,6 +56,6 @@ export class NamedRecords<T> {
   }
 
   committed(): void {
-    this.#recent.delete(this.#committer.durable);
+    this.#recent.delete(this.#commits.durable);
   }
 }

@@ -10,10 +10,9 @@ import type { Pending } from '../../core/message/entry.ts';
 import { formatId, parseId } from '../../core/message/id.ts';
 import type { DueQuery } from '../store.ts';
 import type { Catalog } from './catalog.ts';
-import type { Committer } from './committer.ts';
-import type { IndexDb } from './index-db.ts';
 import { CODECS, type ItemCodec } from './items.ts';
 import type { List } from './list.ts';
+import type { Commits, Records } from './medium.ts';
 import { NamedRecords } from './named-records.ts';
 
 type PendingList = List<Pending['state']>;
@@ -23,7 +22,7 @@ export class PendingIndex {
   readonly #movedIds: NamedRecords<Pending>;
   readonly #catalog: Catalog;
 
-  constructor(index: IndexDb, committer: Committer, catalog: Catalog) {
+  constructor(records: Records, commits: Commits, catalog: Catalog) {
     const codec = {
       write(value: ByteWriter, entry: Pending): void {
         value.varint(catalog.change(entry.state, entry.lane).id).varint(entry.dueAt).varint(entry.seq);
@@ -35,8 +34,8 @@ export class PendingIndex {
         return list && CODECS[list.kind].read(value, { rank: value.varint(), seq: value.varint() }, list);
       },
     };
-    this.keys = new NamedRecords('k', codec, index, committer);
-    this.#movedIds = new NamedRecords('i', codec, index, committer);
+    this.keys = new NamedRecords('k', codec, records, commits);
+    this.#movedIds = new NamedRecords('i', codec, records, commits);
     this.#catalog = catalog;
   }
 

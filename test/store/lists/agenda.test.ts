@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Agenda } from '../../../src/store/level/agenda.ts';
+import { Agenda } from '../../../src/store/lists/agenda.ts';
 import { seededRandom } from '../../support/random.ts';
 
 test('exactly the things whose time has come are due', () => {

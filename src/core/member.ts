@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Store } from '../store/store.ts';
+import type { Services } from './control/control.ts';
+import { Jobs } from './control/jobs.ts';
+import { Engine, type EngineOptions } from './engine/engine.ts';
+import { Fenced, messageOf } from './errors.ts';
+import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
+
+const REJOIN_MS = 1000;
+
+export interface MemberOptions extends Omit<EngineOptions, 'store'> {
+  open(): Promise<Store>;
+  /** The sessions that were open have lost their leases and consumers, and their clients must be told. */
+  fenced(reason: Error): void;
+  failed(error: Error): void;
+}
+
+/** This process's part in one store. If the other nodes give it up for dead, it joins again as a new node. */
+export class Member {
+  /** Undefined while it is joining again. */
+  services: Services | undefined;
+  readonly #options: MemberOptions;
+  #rejoining: Promise<void> | undefined;
+  #leaving = false;
+
+  constructor(options: MemberOptions) {
+    this.#options = options;
+  }
+
+  async join(): Promise<void> {
+    const store = await this.#options.open();
+    const engine = new Engine({ ...this.#options, store });
+    const services = { engine, store, jobs: new Jobs(engine, store, this.#options.log) };
+    engine.onStalledJob = (job) => services.jobs.resume(job);
+    engine.onNodesChanged = () => void takeOver(services).catch(() => {});
+    try {
+      const cleared = engine.command(clearAtStart);
+      engine.start();
+      await cleared;
+      await takeOver(services);
+    } catch (error) {
+      await leave(services);
+      throw error;
+    }
+    this.services = services;
+    void engine.failed.then((error) => {
+      if (this.#leaving) return;
+      if (error instanceof Fenced) this.#rejoining = this.#rejoin(services, error);
+      else this.#options.failed(error);
+    });
+  }
+
+  prepareToStop(): void {
+    this.#leaving = true;
+    if (!this.services) return;
+    this.services.engine.leaving = true;
+    this.services.store.hurry();
+  }
+
+  async idle(): Promise<void> {
+    if (!this.services) return;
+    const { engine, jobs } = this.services;
+    do await jobs.idle().then(() => engine.idle());
+    while (jobs.busy);
+  }
+
+  async stop(): Promise<void> {
+    this.prepareToStop();
+    await this.#rejoining;
+    if (this.services) await leave(this.services);
+  }
+
+  async #rejoin(before: Services, reason: Error): Promise<void> {
+    const { log, fenced } = this.#options;
+    log.warn({}, `closing connections and joining again: ${reason.message}`);
+    this.services = undefined;
+    fenced(reason);
+    await leave(before);
+    for (let logged = ''; !this.#leaving && !this.services; ) {
+      await this.join().catch(async (error) => {
+        const why = messageOf(error);
+        if (why !== logged) log.warn({}, `cannot join yet: ${why}`);
+        logged = why;
+        await sleep(REJOIN_MS);
+      });
+    }
+  }
+}
+
+/** Deliveries that were out with a node that has ended go back to their places before any consumer takes its turn. */
+async function takeOver({ engine, store }: Services): Promise<void> {
+  while ((await store.counts()).abandoned > 0) await engine.command(() => {});
+  await engine.command(clearAfterEndedNodes);
+}
+
+async function leave({ engine, store, jobs }: Services): Promise<void> {
+  store.hurry();
+  await engine.stop();
+  await jobs.idle();
+  await store.close();
+}

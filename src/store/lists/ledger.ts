@@ -1,0 +1,188 @@
+import { hash, randomInt } from 'node:crypto';
+import type { Cancel, Clock } from '../../core/clock.ts';
+import { invariant } from '../../core/errors.ts';
+import type { ContentRef } from '../../core/message/content.ts';
+import { type Entry, NEVER, NO_NODE, type NodeId, type Pending, UNNUMBERED } from '../../core/message/entry.ts';
+import type { Changes, DueQuery, Memo, NameQuery, Needs, View } from '../store.ts';
+import { Catalog } from './catalog.ts';
+import { Claim } from './claim.ts';
+import { keys, namesFrom } from './keys.ts';
+import type { List } from './list.ts';
+import { type Contents, type Counters, type Medium, pagesOf, readJson } from './medium.ts';
+import { Memos } from './memos.ts';
+import { PendingIndex } from './pending-index.ts';
+
+const CLEARED_PER_COMMIT = 2048;
+
+/** Each store numbers from a start of its own, so that ids which are imported from another do not meet its own. */
+export function newCounters(): Counters {
+  return { topologyVersion: 0, nextSeq: randomInt(2 ** 32, 2 ** 46), nextList: 1 };
+}
+
+export interface Decided {
+  readonly claim: Claim;
+  readonly changes: Changes;
+}
+
+/** All that a store holds, as lists and named records in a medium. It serves steps, and leaves committing to the store. */
+export class Ledger {
+  readonly catalog: Catalog;
+  readonly memos: Memos;
+  readonly pending: PendingIndex;
+  readonly definitions = new Map<string, string>();
+  readonly medium: Medium;
+  readonly #clock: Clock;
+  #onDue: (() => void) | undefined;
+  #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
+
+  constructor(medium: Medium, node: NodeId, clock: Clock) {
+    const { records, commits } = medium;
+    this.medium = medium;
+    this.#clock = clock;
+    this.catalog = new Catalog(records, commits, node);
+    this.memos = new Memos(records, commits, this.catalog);
+    this.pending = new PendingIndex(records, commits, this.catalog);
+  }
+
+  async loadDefinitions(): Promise<void> {
+    for await (const rows of pagesOf(this.medium.records, namesFrom('d', '', undefined))) {
+      for (const { value } of rows) this.definitions.set(...readJson<[string, string]>(value));
+    }
+  }
+
+  /** Undefined stops the alarm. */
+  watch(onDue: (() => void) | undefined): void {
+    this.#onDue = onDue;
+    this.#alarm?.cancel();
+    this.#alarm = undefined;
+    this.review();
+  }
+
+  /** Changes nothing. */
+  async decide(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Decided> {
+    const contents: Contents = new Map();
+    for (;;) {
+      const claim = new Claim(this, this.#clock.now(), contents);
+      await claim.load(needs);
+      // Reading may have taken a while, and delays count from here.
+      claim.now = Math.max(claim.now, this.#clock.now());
+      const changes = decide(claim);
+      if (changes) return { claim, changes };
+    }
+  }
+
+  /** Adds a step to the commit that is gathering, and says whether it changed anything. If it throws, that commit is ruined. */
+  apply({ claim, changes }: Decided): boolean {
+    const { topology, purged, removed, added, memos } = changes;
+    const { batch, head } = this.medium.commits;
+    if (topology.size > 0) head.topologyVersion++;
+    this.define(topology);
+    for (const [key, text] of topology) {
+      // Hashed, because names with escapes in them can pass the longest key that PostgreSQL will index.
+      const recordKey = keys.named('d', hash('sha256', key, 'base64url'));
+      if (text === undefined) batch.delete(recordKey);
+      else batch.put(recordKey, (value) => value.text(JSON.stringify([key, text])));
+    }
+    const discarded = purged.flatMap((id) =>
+      (['ready', 'blocked', 'expiring'] as const).flatMap((kind) => this.catalog.find(kind, id) ?? []),
+    );
+    for (const list of discarded) this.catalog.discard(list);
+    this.#move(changes);
+    for (const [name, memo] of memos) {
+      invariant(claim.memos.has(name), 'a memo is read before it is changed');
+      this.memos.replace(name, claim.memos.get(name), memo);
+    }
+    for (const list of claim.served) {
+      this.catalog.agenda.served(list);
+      this.catalog.touch(list);
+    }
+    this.review();
+    return topology.size + discarded.length + changes.contents.length + removed.length + added.length + memos.size > 0;
+  }
+
+  define(changes: Iterable<readonly [string, string | null | undefined]>): void {
+    for (const [key, text] of changes) {
+      if (typeof text === 'string') this.definitions.set(key, text);
+      else this.definitions.delete(key);
+    }
+  }
+
+  /** Adds the removal of some of a purged list's items to the commit that is gathering. */
+  async clearSome(list: List): Promise<void> {
+    await list.load(CLEARED_PER_COMMIT);
+    for (let item = list.at(0), n = 0; item && n < CLEARED_PER_COMMIT; item = list.at(0), n++) {
+      list.remove(item);
+      if (list.kind !== 'expiring' && 'ref' in item) this.medium.bodies.reference(item.ref, -1);
+    }
+    this.catalog.save(list);
+  }
+
+  /** One timer serves everything that can fall due, and nothing polls. */
+  review(): void {
+    this.catalog.review();
+    const at = this.catalog.agenda.next;
+    if (at <= this.#clock.now()) this.#onDue?.();
+    else if (at !== this.#alarm?.at && this.#onDue) {
+      this.#alarm?.cancel();
+      const ring = (): void => {
+        this.#alarm = undefined;
+        this.#onDue?.();
+      };
+      this.#alarm = at === NEVER ? undefined : { at, cancel: this.#clock.at(at, ring) };
+    }
+  }
+
+  /** Reads now see the commit whose number is `durable`. */
+  committed(): void {
+    this.memos.records.committed();
+    this.pending.committed();
+  }
+
+  pageByDueTime(query: DueQuery): Promise<Pending[]> {
+    return this.pending.byDueTime(query);
+  }
+
+  pageByKey({ prefix, after, limit }: NameQuery): Promise<Pending[]> {
+    return this.pending.keys.page(prefix, after, limit);
+  }
+
+  pageMemos({ prefix, after, limit }: NameQuery): Promise<Memo[]> {
+    return this.memos.records.page(prefix, after, limit);
+  }
+
+  #move({ contents, removed, added, withdrawn }: Changes): void {
+    const { bodies, commits } = this.medium;
+    bodies.append(contents);
+    const references = new Map<ContentRef, number>();
+    for (const { ref } of contents) references.set(ref, -1);
+    for (const entry of removed) {
+      this.#file(entry, 'remove');
+      references.set(entry.ref, (references.get(entry.ref) ?? 0) - 1);
+    }
+    for (const entry of added) {
+      if (entry.seq === UNNUMBERED) entry.seq = commits.head.nextSeq++;
+      if (withdrawn.size > 0 && withdrawn.has(entry)) continue;
+      this.#file(entry, 'add');
+      references.set(entry.ref, (references.get(entry.ref) ?? 0) + 1);
+    }
+    for (const [ref, change] of references) if (change !== 0) bodies.reference(ref, change);
+  }
+
+  #file(entry: Entry, action: 'add' | 'remove'): void {
+    const { catalog } = this;
+    switch (entry.state) {
+      case 'scheduled':
+      case 'parked':
+        catalog.change(entry.state, entry.lane)[action](entry);
+        this.pending[action](entry);
+        break;
+      case 'leased':
+        if (entry.node !== NO_NODE) catalog.change('leased', entry.queue, entry.node)[action](entry);
+        else for (const kind of ['lent', 'deadlines'] as const) catalog.change(kind, entry.queue)[action](entry);
+        break;
+      case 'ready':
+        catalog.change(entry.blocked ? 'blocked' : 'ready', entry.queue)[action](entry);
+        if (entry.expiresAt !== NEVER) catalog.change('expiring', entry.queue)[action](entry);
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import type { Socket } from 'node:net';
+import pg from 'pg';
+import { messageOf } from '../../core/errors.ts';
+import type { Address } from './address.ts';
+
+const CONNECT_TIMEOUT_MS = 3000;
+/** A backstop for one connection that goes silent. The heartbeat notices a whole link that does. */
+const QUERY_TIMEOUT_MS = 30_000;
+/** SQLSTATE classes that say that the statement or the data is wrong, so that trying again cannot help. */
+const PERMANENT = /^(22|23|42|54|XX)/;
+
+/** The database did not answer, or cannot serve for now. A write may or may not have happened. */
+export class LinkError extends Error {
+  override readonly name = 'LinkError';
+}
+
+/** One connection. Its queries run one after another. */
+export class Connection {
+  readonly client: pg.Client;
+  #last: Promise<unknown> = Promise.resolve();
+  /** Queries that have been asked for and not answered. */
+  load = 0;
+
+  private constructor(client: pg.Client) {
+    this.client = client;
+  }
+
+  static async open(url: string, name: string, onLost: (error: Error) => void): Promise<Connection> {
+    const client = new pg.Client({
+      connectionString: url,
+      application_name: name,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      query_timeout: QUERY_TIMEOUT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 30_000,
+    });
+    client.on('error', onLost);
+    const connection = new Connection(client);
+    try {
+      await client.connect();
+    } catch (error) {
+      connection.destroy();
+      throw new LinkError(reasonOf(error), { cause: error });
+    }
+    return connection;
+  }
+
+  /** The first host that takes writes. */
+  static async openPrimary(
+    address: Address,
+    name: string,
+    onLost: (error: Error) => void,
+  ): Promise<{ connection: Connection; url: string }> {
+    const reasons: string[] = [];
+    for (const url of address.urls) {
+      let chosen = false;
+      let connection: Connection | undefined;
+      try {
+        connection = await Connection.open(url, name, (error) => chosen && onLost(error));
+        const [[standby]] = (await connection.query('select pg_is_in_recovery()')) as [[boolean]];
+        chosen = !standby;
+        if (chosen) return { connection, url };
+        reasons.push('it is a standby');
+      } catch (error) {
+        reasons.push(messageOf(error));
+      }
+      connection?.destroy();
+    }
+    throw new LinkError(reasons.join('; '));
+  }
+
+  /** The rows of the last statement, each as an array. */
+  query<Row = unknown[]>(text: string, values?: unknown[]): Promise<Row[]> {
+    this.load++;
+    const rows = this.#last.then(async () => {
+      try {
+        const result = await this.client.query({ text, values, rowMode: 'array' });
+        return (Array.isArray(result) ? result.at(-1) : result).rows as Row[];
+      } catch (error) {
+        if (error instanceof pg.DatabaseError && PERMANENT.test(error.code ?? '')) throw error;
+        throw new LinkError(reasonOf(error), { cause: error });
+      } finally {
+        this.load--;
+      }
+    });
+    this.#last = rows.catch(() => {});
+    return rows;
+  }
+
+  /** Does not wait for the other side, which may never answer. */
+  destroy(): void {
+    void this.client.end().catch(() => {});
+    (this.client.connection.stream as Socket).destroy();
+  }
+}
+
+/** Connecting to a name with several addresses fails with an error that has no message. */
+function reasonOf(error: unknown): string {
+  return messageOf(error) || (error as NodeJS.ErrnoException).code || 'no reason given';
+}
+
+/** A node's connections. They are opened together, and if one fails all are given up. */
+export class Link {
+  /** Holds the lock, and writes. */
+  readonly writer: Connection;
+  /** Listens, and beats. */
+  readonly watcher: Connection;
+  readonly #readers: readonly Connection[];
+
+  private constructor(watcher: Connection, writer: Connection, readers: readonly Connection[]) {
+    this.watcher = watcher;
+    this.writer = writer;
+    this.#readers = readers;
+  }
+
+  static async open(address: Address, name: string, onLost: (error: Error) => void): Promise<Link> {
+    const { connection: watcher, url } = await Connection.openPrimary(address, name, onLost);
+    const opened = [watcher];
+    try {
+      // A connection of ours that was cut off may still hold the lock.
+      await endConnections(watcher, name);
+      while (opened.length < 4) opened.push(await Connection.open(url, name, onLost));
+    } catch (error) {
+      for (const connection of opened) connection.destroy();
+      throw error;
+    }
+    return new Link(watcher, opened[1] as Connection, opened.slice(2));
+  }
+
+  /** The less busy one, so that a long page does not hold up a step. */
+  get reader(): Connection {
+    return this.#readers.reduce((best, reader) => (reader.load < best.load ? reader : best));
+  }
+
+  destroy(): void {
+    for (const connection of [this.watcher, this.writer, ...this.#readers]) connection.destroy();
+  }
+}
+
+/** Ends the other connections that have this name, as far as our role may. */
+export async function endConnections(connection: Connection, name: string): Promise<void> {
+  await connection.query(
+    `select pg_terminate_backend(pid) from pg_stat_activity
+      where application_name = $1 and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
+    [name],
+  );
+}

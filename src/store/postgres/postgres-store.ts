@@ -1,0 +1,268 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Clock } from '../../core/clock.ts';
+import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
+import type { Log } from '../../core/log.ts';
+import type { NodeId, Pending, QueueId } from '../../core/message/entry.ts';
+import type { Ledger } from '../lists/ledger.ts';
+import type {
+  Accepted,
+  Changes,
+  Counts,
+  DueQuery,
+  Memo,
+  NameQuery,
+  Needs,
+  Store,
+  StoreWatcher,
+  View,
+} from '../store.ts';
+import { type Address, parseAddress } from './address.ts';
+import { DatabaseClock } from './database-clock.ts';
+import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
+import { endConnections, type Link, LinkError } from './link.ts';
+import { migrate } from './migrations.ts';
+import type { Replica } from './replica.ts';
+import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
+
+const DURABLE: Accepted = { durable: Promise.resolve() };
+/** How long a stop waits for the database. */
+const LEAVE_MS = 3000;
+
+export interface PostgresStoreOptions {
+  readonly url: string;
+  readonly log: Log;
+  /** For tests. Otherwise the database's clock is the authority. */
+  readonly clock?: Clock | undefined;
+}
+
+/**
+ * A store that nodes share. They take turns: a step holds one advisory lock from its first read to its commit, so
+ * steps are as serial as in the embedded store, and no two can deadlock or claim the same message.
+ */
+export class PostgresStore implements Store {
+  readonly node: NodeId = `n${randomBytes(6).toString('hex')}`;
+  readonly #address: Address;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #transactor: Transactor;
+  #watcher: StoreWatcher | undefined;
+  #replica: Replica | undefined;
+  #stopHeartbeat: (() => void) | undefined;
+  #away = false;
+  #leaving: NodeJS.Timeout | undefined;
+  /** What is being done in the background, so that each chore is under way once at most. */
+  readonly #chores = new Map<string, Promise<void>>();
+  #announced = 0;
+
+  private constructor({ url, log, clock = new DatabaseClock() }: PostgresStoreOptions) {
+    this.#address = parseAddress(url);
+    this.#clock = clock;
+    this.#log = log;
+    this.#transactor = new Transactor({
+      address: this.#address,
+      node: this.node,
+      clock,
+      log,
+      connected: (link) => this.#connected(link),
+      disconnected: () => {
+        this.#stopHeartbeat?.();
+        if (this.#transactor.joined && !this.#leaving) this.#catchUp();
+      },
+      caughtUp: (replica, stocked) => this.#caughtUp(replica, stocked),
+      away: (away) => {
+        if (away !== this.#away) this.#watcher?.pressure(away ? 'store-away' : undefined);
+        this.#away = away;
+      },
+    });
+  }
+
+  static async open(options: PostgresStoreOptions): Promise<PostgresStore> {
+    const store = new PostgresStore(options);
+    try {
+      await store.#transactor.transact((replica) => store.#join(replica));
+    } catch (error) {
+      store.#transactor.end(new Unavailable('the store did not open'));
+      throw error instanceof SetupError
+        ? error
+        : new SetupError(`cannot use ${store.#address.shown}: ${messageOf(error)}`, { cause: error });
+    }
+    store.#transactor.joined = true;
+    return store;
+  }
+
+  watch(watcher: StoreWatcher): void {
+    this.#watcher = watcher;
+    if (this.#replica) this.#caughtUp(this.#replica, []);
+  }
+
+  async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
+    await this.#transactor.transact(async ({ ledger }) => {
+      const decided = await ledger.decide(needs, decide);
+      return { changed: ledger.apply(decided), topology: decided.changes.topology, answering: needs.answering };
+    });
+    this.#clearPurged();
+    return DURABLE;
+  }
+
+  counts(): Promise<Counts> {
+    return this.#read(async (ledger) => ledger.catalog.counts());
+  }
+
+  pageByDueTime(query: DueQuery): Promise<Pending[]> {
+    return this.#read((ledger) => ledger.pageByDueTime(query));
+  }
+
+  pageByKey(query: NameQuery): Promise<Pending[]> {
+    return this.#read((ledger) => ledger.pageByKey(query));
+  }
+
+  pageMemos(query: NameQuery): Promise<Memo[]> {
+    return this.#read((ledger) => ledger.pageMemos(query));
+  }
+
+  hurry(): void {
+    const giveUp = (): void =>
+      this.#transactor.end(new Unavailable('the broker is stopping, and the database is away'));
+    this.#leaving ??= setInterval(() => this.#away && giveUp(), LEAVE_MS / 10);
+  }
+
+  /** Leaving hands this node's work over at once. If that fails, the others notice by themselves. */
+  async close(): Promise<void> {
+    this.hurry();
+    this.#watcher = undefined;
+    await this.#transactor.transact((replica) => this.#retire(replica, [this.node])).catch(() => {});
+    this.#transactor.end(new Unavailable('the store is closed'));
+    await Promise.all(this.#chores.values());
+    clearInterval(this.#leaving);
+  }
+
+  async #read<T>(read: (ledger: Ledger) => Promise<T>): Promise<T> {
+    try {
+      return await read((await this.#transactor.catchUp()).ledger);
+    } catch (error) {
+      throw new Unavailable(`the store cannot be read: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  async #connected({ watcher: connection, writer }: Link): Promise<void> {
+    const { schema } = this.#address;
+    if (!this.#transactor.joined) {
+      await migrate(writer, schema);
+      const [[fsync]] = (await writer.query('show fsync')) as [[string]];
+      if (fsync !== 'on')
+        this.#log.warn(
+          { store: this.#address.shown },
+          'the database has fsync off: a power cut can lose confirmed messages',
+        );
+    }
+    connection.client.on('notification', ({ payload }) => this.#catchUp(Number(payload)));
+    await connection.query(`listen "${schema}"`);
+    this.#stopHeartbeat = startHeartbeat({
+      connection,
+      schema,
+      node: this.node,
+      beaten: async (beat) => {
+        // A frozen node may be holding the lock.
+        for (const node of beat.silent) await endConnections(connection, connectionNameOf(node));
+        this.#beaten(beat);
+      },
+      failed: (error) => (error instanceof LinkError ? this.#transactor.lose(error) : this.#fail(error)),
+    });
+  }
+
+  #beaten({ nowMs, lastCommit, silent }: Beat): void {
+    if (!this.#transactor.joined) return;
+    // A step sets it too. This is for a clock that is stepped while nothing happens.
+    if (this.#clock instanceof DatabaseClock && Math.abs(nowMs - this.#clock.now()) > 50) this.#clock.set(nowMs);
+    this.#catchUp(lastCommit);
+    if (silent.length > 0)
+      this.#chore('retire', () => this.#transactor.transact((replica) => this.#retire(replica, silent)));
+  }
+
+  #caughtUp(replica: Replica, stocked: QueueId[]): void {
+    this.#replica = replica;
+    const watcher = this.#watcher;
+    if (!watcher) return;
+    const { ledger, head } = replica;
+    ledger.watch(() => watcher.due());
+    watcher.changed({ stocked, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
+    this.#clearPurged();
+  }
+
+  /** With no number, it only makes sure that there is a link. */
+  #catchUp(number = 0): void {
+    this.#announced = Math.max(this.#announced, number);
+    if (!this.#transactor.joined) return;
+    this.#chore('catch up', async () => {
+      do {
+        const wanted = this.#announced;
+        this.#announced = 0;
+        await this.#transactor.catchUp(wanted);
+      } while (this.#announced > this.#transactor.lastCommit);
+    });
+  }
+
+  /** Any node clears any purged list, a piece at a time. */
+  #clearPurged(): void {
+    const next = (replica: Replica | undefined) =>
+      [...(replica?.ledger.catalog.discarded ?? [])].find(({ count }) => count > 0);
+    if (this.#leaving || !next(this.#replica)) return;
+    this.#chore('clear', async () => {
+      while (!this.#leaving && next(this.#replica)) {
+        await this.#transactor.transact(async (replica) => {
+          const list = next(replica);
+          if (list) await replica.ledger.clearSome(list);
+          return { changed: list !== undefined };
+        });
+      }
+    });
+  }
+
+  async #join(replica: Replica): Promise<Worked> {
+    const { link, ledger } = replica;
+    const nodes = `"${this.#address.schema}".nodes`;
+    const silent = await link.writer.query<[NodeId]>(
+      `select id from ${nodes} where seen_at < now() - $1 * interval '1 ms'`,
+      [SILENT_MS_MAX],
+    );
+    await this.#retire(replica, silent.flat());
+    await link.writer.query(`insert into ${nodes} (id, epoch, host, seen_at) values ($1, $2, $3, clock_timestamp())`, [
+      this.node,
+      replica.next,
+      hostname(),
+    ]);
+    ledger.catalog.setNodes([...ledger.catalog.nodes, this.node]);
+    return { changed: true };
+  }
+
+  /** From this commit on, the nodes' leases are due, and any step of theirs is refused. */
+  async #retire(replica: Replica, ended: readonly NodeId[]): Promise<Worked> {
+    const { catalog } = replica.ledger;
+    const live = [...catalog.nodes].filter((node) => !ended.includes(node));
+    if (live.length === catalog.nodes.size) return { changed: false };
+    await replica.link.writer.query(`delete from "${this.#address.schema}".nodes where id = any ($1)`, [ended]);
+    if (!ended.includes(this.node)) this.#log.warn({ nodes: ended }, 'taking over from nodes that have gone silent');
+    catalog.setNodes(live);
+    this.#caughtUp(replica, []);
+    return { changed: true };
+  }
+
+  #chore(name: string, work: () => Promise<void>): void {
+    if (this.#chores.has(name)) return;
+    const done = Promise.resolve()
+      .then(work)
+      .catch((error) => this.#fail(error));
+    this.#chores.set(
+      name,
+      done.finally(() => this.#chores.delete(name)),
+    );
+  }
+
+  #fail(error: unknown): void {
+    const cause = error instanceof Error ? error : new Error(String(error));
+    this.#transactor.joined = false;
+    this.#transactor.end(cause);
+    this.#watcher?.failed(cause);
+  }
+}

@@ -1,0 +1,154 @@
+/*
+ * A node's copy of what is small in the store: the counters, the live nodes, the topology, and each list's count and
+ * cursor. Every commit adds a row that sums up its changes to these, and each node replays the rows of the others.
+ *
+ * Rows that were updated in place would be read through all their dead versions while a long transaction holds back
+ * vacuum. These are only appended, and now and then one is whole, so that the rows before it can go.
+ */
+import { randomBytes } from 'node:crypto';
+import type { Clock } from '../../core/clock.ts';
+import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import { Ledger, newCounters } from '../lists/ledger.ts';
+import type { ListRecord } from '../lists/list.ts';
+import type { Commits, Counters } from '../lists/medium.ts';
+import type { Changes } from '../store.ts';
+import type { Link } from './link.ts';
+import { ContentsTable, RecordsTable } from './tables.ts';
+
+/** At least this many commits lie between two that are whole, and at least one for each list. */
+const WHOLE_EVERY = 256;
+/** A node that was away can settle its last commit as long as that is among these. */
+export const COMMITS_KEPT = 16_384;
+
+interface Head extends Counters {
+  nextAddress: number;
+}
+
+interface Summary {
+  readonly head: Head;
+  readonly nodes: NodeId[];
+  readonly topology: [string, string | null][];
+  readonly changed: ListRecord[];
+  readonly dropped: number[];
+  /** Only in a commit that is whole. */
+  readonly unchanged?: ListRecord[] | undefined;
+}
+
+/** The token tells a commit from another that got the same number. */
+export interface CommitId {
+  readonly number: number;
+  readonly token: string;
+}
+
+/** `pg` gives a bigint as text. `since` is the number of the last commit that was whole. */
+export type CommitRow = [number: string, token: string, since: string, summary: string];
+
+export class Replica implements Commits {
+  readonly link: Link;
+  readonly ledger: Ledger;
+  readonly head: Head = { ...newCounters(), nextAddress: 1 };
+  readonly batch: RecordsTable;
+  last: CommitId = { number: 0, token: '' };
+  readonly #schema: string;
+  readonly #contents: ContentsTable;
+  #since = 0;
+
+  constructor(link: Link, schema: string, node: NodeId, clock: Clock) {
+    this.link = link;
+    this.#schema = schema;
+    this.batch = new RecordsTable(link, schema);
+    this.#contents = new ContentsTable(link, schema, this.head);
+    this.ledger = new Ledger({ records: this.batch, commits: this, bodies: this.#contents }, node, clock);
+    this.ledger.catalog.setNodes([]);
+  }
+
+  get durable(): number {
+    return this.last.number;
+  }
+
+  get next(): number {
+    return this.last.number + 1;
+  }
+
+  /** A step begins only when the one before is durable, so there is nothing to wait for. */
+  async reach(): Promise<void> {}
+
+  async flushed(): Promise<void> {}
+
+  /** The lock must be held. Returns the queues that have ready messages. */
+  async load(): Promise<QueueId[]> {
+    const commits = `"${this.#schema}".commits`;
+    const rows = await this.link.writer.query<CommitRow>(
+      `select number, token, since, summary from ${commits}
+        where number >= (select since from ${commits} order by number desc limit 1) order by number`,
+    );
+    const whole: Summary | undefined = rows[0] && JSON.parse(rows[0][3]);
+    for (const record of whole?.unchanged ?? []) this.ledger.catalog.adopt(record);
+    this.replay(rows);
+    this.ledger.definitions.clear();
+    await this.ledger.loadDefinitions();
+    return [...this.ledger.catalog.counts().queues.keys()];
+  }
+
+  /** Returns the queues that may have gained ready messages. */
+  replay(rows: readonly CommitRow[]): QueueId[] {
+    const { catalog } = this.ledger;
+    const stocked = new Set<QueueId>();
+    for (const [number, token, since, text] of rows) {
+      const { head, nodes, topology, changed, dropped }: Summary = JSON.parse(text);
+      Object.assign(this.head, head);
+      this.ledger.define(topology);
+      for (const id of dropped) catalog.forget(id);
+      for (const record of changed) {
+        catalog.adopt(record);
+        if (record.kind === 'ready' && record.count > 0) stocked.add(record.owner);
+      }
+      catalog.setNodes(nodes);
+      this.last = { number: Number(number), token };
+      this.#since = Number(since);
+    }
+    return [...stocked];
+  }
+
+  /** Writes what has gathered into the transaction that is open. */
+  async write(topology: Changes['topology'] | undefined): Promise<CommitId> {
+    const { catalog } = this.ledger;
+    const id = { number: this.next, token: randomBytes(9).toString('base64url') };
+    const before = this.#since;
+    const isWhole = before === 0 || id.number - before >= Math.max(WHOLE_EVERY, catalog.size);
+    const dropped = isWhole ? catalog.sweep().dropped : [];
+    const changed = catalog.takeUnsaved();
+    const ids = new Set(changed.map((record) => record.id));
+    const summary: Summary = {
+      head: this.head,
+      nodes: [...catalog.nodes],
+      topology: Array.from(topology ?? [], ([key, text]) => [key, text ?? null]),
+      changed,
+      dropped,
+      unchanged: isWhole ? catalog.records().filter((record) => !ids.has(record.id)) : undefined,
+    };
+    if (isWhole) this.#since = id.number;
+    await this.link.writer.query(
+      `select "${this.#schema}".write_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+      [...this.batch.take(), ...this.#contents.take(), id.number, id.token, this.#since, asciiJson(summary)],
+    );
+    if (isWhole && id.number > COMMITS_KEPT) {
+      const range = [before - COMMITS_KEPT, id.number - COMMITS_KEPT];
+      await this.link.writer.query(`delete from "${this.#schema}".commits where number >= $1 and number < $2`, range);
+    }
+    return id;
+  }
+
+  committed(id: CommitId): void {
+    this.last = id;
+    this.ledger.committed();
+  }
+}
+
+/** Whatever the database's encoding, it can hold this. */
+function asciiJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\u007f-\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,150 @@
+/* The lists' medium in PostgreSQL. A step's changes gather here, and go out in one statement. */
+import { ByteReader, ByteWriter } from '../../core/bytes.ts';
+import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
+import { isItemKey, type Range } from '../lists/keys.ts';
+import type { Bodies, Contents, Records, Row, Writes } from '../lists/medium.ts';
+import type { Link } from './link.ts';
+
+const BYTEA_OID = 17;
+
+/** A `bytea[]` in PostgreSQL's binary form. As text it would be twice the size, and parsed a character at a time. */
+class ByteaArray {
+  readonly #writer = new ByteWriter(1024).u32(1).u32(0).u32(BYTEA_OID).u32(0).u32(1);
+  #count = 0;
+
+  add(write: (writer: ByteWriter) => void): void {
+    this.#writer.sized(() => write(this.#writer));
+    this.#count++;
+  }
+
+  finish(): Buffer {
+    this.#writer.bytes.writeUInt32BE(this.#count, 12);
+    return this.#writer.finish();
+  }
+}
+
+const numbers = (values: Iterable<number>): string => `{${[...values].join()}}`;
+
+export class RecordsTable implements Records, Writes {
+  readonly #link: Link;
+  readonly #table: string;
+  #values = new ByteWriter();
+  /** By key in Latin-1. A new item's key is known to be free, which spares the insert a look for a conflict. */
+  readonly #changes = new Map<string, { start: number; end: number; isNew: boolean } | undefined>();
+
+  constructor(link: Link, schema: string) {
+    this.#link = link;
+    this.#table = `"${schema}".records`;
+  }
+
+  async read({ gte, lt }: Range, limit?: number): Promise<Row[]> {
+    const rows = await this.#link.reader.query<[Buffer, Buffer]>(
+      `select key, value from ${this.#table} where key >= $1 and key < $2 order by key limit $3`,
+      [gte, lt, limit],
+    );
+    return rows.map(([key, value]) => ({ key, value: new ByteReader(value) }));
+  }
+
+  async getMany(keys: Buffer[]): Promise<(ByteReader | undefined)[]> {
+    const wanted = new ByteaArray();
+    for (const key of keys) wanted.add((writer) => writer.raw(key));
+    // As a subquery it is a probe of the index for each key, whatever the statistics say.
+    const rows = await this.#link.reader.query<[Buffer | null]>(
+      `select (select value from ${this.#table} r where r.key = w.key) from unnest($1::bytea[]) with ordinality w (key, n) order by n`,
+      [wanted.finish()],
+    );
+    return rows.map(([value]) => (value ? new ByteReader(value) : undefined));
+  }
+
+  put(key: Buffer, write: (value: ByteWriter) => void): void {
+    const name = key.toString('latin1');
+    const isNew = isItemKey(key) && !this.#changes.has(name);
+    const start = this.#values.length;
+    write(this.#values);
+    this.#changes.set(name, { start, end: this.#values.length, isNew });
+  }
+
+  delete(key: Buffer): void {
+    this.#changes.set(key.toString('latin1'), undefined);
+  }
+
+  /** The first five arguments of `write_step`. */
+  take(): Buffer[] {
+    const deleted = new ByteaArray();
+    const inserted = { keys: new ByteaArray(), values: new ByteaArray() };
+    const put = { keys: new ByteaArray(), values: new ByteaArray() };
+    for (const [name, change] of this.#changes) {
+      const into = change?.isNew ? inserted : put;
+      (change ? into.keys : deleted).add((writer) => {
+        const at = writer.reserve(name.length);
+        writer.bytes.write(name, at, 'latin1');
+      });
+      if (change) into.values.add((writer) => writer.raw(this.#values.bytes, change.start, change.end));
+    }
+    this.#changes.clear();
+    this.#values = new ByteWriter();
+    return [deleted, inserted.keys, inserted.values, put.keys, put.values].map((array) => array.finish());
+  }
+}
+
+export class ContentsTable implements Bodies {
+  readonly #link: Link;
+  readonly #table: string;
+  readonly #head: { nextAddress: number };
+  #added: Content[] = [];
+  /** By address. */
+  readonly #changes = new Map<number, number>();
+
+  constructor(link: Link, schema: string, head: { nextAddress: number }) {
+    this.#link = link;
+    this.#table = `"${schema}".contents`;
+    this.#head = head;
+  }
+
+  append(contents: readonly Content[]): void {
+    for (const content of contents) {
+      content.ref.address = this.#head.nextAddress++;
+      this.#added.push(content);
+    }
+  }
+
+  reference({ address }: ContentRef, change: number): void {
+    this.#changes.set(address, (this.#changes.get(address) ?? 0) + change);
+  }
+
+  async read(refs: ContentRef[], into: Contents): Promise<void> {
+    const rows = await this.#link.reader.query<[Buffer | null]>(
+      `select (select bytes from ${this.#table} c where c.address = w.address)
+        from unnest($1::bigint[]) with ordinality w (address, n) order by n`,
+      [numbers(refs.map(({ address }) => address))],
+    );
+    for (const [index, ref] of refs.entries()) {
+      const bytes = rows[index]?.[0];
+      into.set(ref.address, bytes?.length === ref.bytes ? readContent(ref, bytes, 0) : undefined);
+    }
+  }
+
+  /** The next five arguments of `write_step`. */
+  take(): (Buffer | string)[] {
+    const references = new Map<number, number>();
+    const bytes = new ByteaArray();
+    for (const content of this.#added) {
+      const { address } = content.ref;
+      const count = 1 + (this.#changes.get(address) ?? 0);
+      this.#changes.delete(address);
+      if (count === 0) continue;
+      references.set(address, count);
+      bytes.add((writer) => writeContent(writer, content));
+    }
+    const taken = [
+      numbers(references.keys()),
+      numbers(references.values()),
+      bytes.finish(),
+      numbers(this.#changes.keys()),
+      numbers(this.#changes.values()),
+    ];
+    this.#added = [];
+    this.#changes.clear();
+    return taken;
+  }
+}
