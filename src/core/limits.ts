@@ -3,6 +3,8 @@ export const BODY_BYTES_MAX = 16 * 1024 * 1024;
 export const NAME_BYTES_MAX = 255;
 export const NESTING_MAX = 32;
 export const BATCH_MESSAGES_MAX = 10_000;
+/** Counting each queue that a message is routed to. */
+export const BATCH_COPIES_MAX = 100_000;
 export const BATCH_BYTES_MAX = 64 * 1024 * 1024;
 /** The message of a recurring schedule, which is stored again at every run. */
 export const RECURRING_BYTES_MAX = 64 * 1024;

@@ -107,3 +107,36 @@ test('a long redrive keeps the order, and pushes nothing out of a queue that fil
   });
   expect([await client.drain('q'), await client.drain('dead')]).toEqual([range(1000), range(100, 1000)]);
 });
+
+test('a bulk cancel also takes what is parked while it runs', async () => {
+  const client = await withPending(3000);
+  await client.channel.deleteQueue('q');
+  const { id } = await client.control.startJob({ action: 'cancel', filter: { keyPrefix: 'odd:' } });
+  client.broker.clock.advance(2 * MINUTE);
+  await client.settle();
+  expect([(await client.control.job(id)).done, await client.control.count({ keyPrefix: 'odd:' })]).toEqual([1500, 0]);
+});
+
+test('a redrive gets past a message of high priority that has nowhere to go', async () => {
+  const client = await start();
+  await client.queue('dead', { 'x-max-priority': 9 });
+  await client.queue('q', deadTo('dead'));
+  await client.send('q', 'died');
+  await client.reject('q');
+  await client.send('dead', 'never died', { priority: 9 });
+  expect(await finish(client, { action: 'redrive', queue: 'dead' })).toMatchObject({ done: 1, skipped: 1 });
+});
+
+test('a redrive keeps the order of a group of which some were set aside', async () => {
+  const client = await start();
+  for (const name of ['dead', 'q']) await client.queue(name);
+  const grouped = { headers: { 'x-message-group': 'g' } };
+  await client.send('dead', ['a', 'b'], grouped);
+  const [{ receipt }] = await client.control.receive('dead', { max: 9, leaseMs: MINUTE });
+  await client.control.dispose('dead', [receipt], { action: 'nack' });
+  await client.send('dead', 'c', grouped);
+  await finish(client, { action: 'redrive', queue: 'dead', to: 'q' });
+  const order = [];
+  while (order.length < 3) order.push(String((await client.reject('q')).content));
+  expect(order).toEqual(['a', 'b', 'c']);
+});

@@ -141,3 +141,16 @@ test('lists page by due time or by key, under every filter', async () => {
   expect(await keys({ keyPrefix: 'k', lane: { kind: 'queue', name: 'q' }, dueBefore: START + 10 })).toEqual([22, 23]);
   expect(await outcomeOf(control.list({}, { limit: 1, cursor: 'nonsense' }))).toBe('invalid-argument');
 });
+
+test('a keyed message that every queue refused is parked once, so that its cancel is decisive', async () => {
+  const client = await start();
+  await client.exchange('x', 'fanout');
+  for (const name of ['a', 'b']) {
+    await client.queue(name, { 'x-max-length': 0, 'x-overflow': 'reject-publish' });
+    await client.channel.bindQueue(name, 'x', '');
+  }
+  await client.publish('x', '', 'm', keyed('k', 0));
+  expect(await client.counts()).toMatchObject({ parked: 1 });
+  await client.control.cancel({ key: 'k' });
+  expect(await client.counts()).toMatchObject({ parked: 0 });
+});

@@ -32,7 +32,9 @@ export function changePage(record: JobRecord, page: Page<Pending>): Operation<Jo
       let done = 0;
       for (const id of ids) {
         const entry = lanes.byId(id);
-        if (!entry || entry.seq >= seqLimit) continue;
+        if (!entry) continue;
+        // A cancel follows a message that has been parked or moved meanwhile. Another job would follow its own moves.
+        if (Math.min(entry.seq, order.action === 'cancel' ? idOf(entry).seq : entry.seq) >= seqLimit) continue;
         if (order.action === 'cancel') lanes.cancel(entry);
         else lanes.move(entry, dueTimeFor(when, time));
         done++;
@@ -66,18 +68,19 @@ export function redrive(
         }
         const { entry, content } = head;
         const target = queues.get(order.to ?? entry.journey.deadLetter?.last.queue ?? '');
-        if (entry.seq >= record.seqLimit) {
+        const isNew = entry.seq >= record.seqLimit;
+        if (isNew && entry.priority === 0) {
           queueing.putBack(source, { entry: { ...entry }, content });
           finished = true;
           break;
         }
-        if (target && target !== source && queueing.hasRoom(target, content)) {
+        if (!isNew && target && target !== source && queueing.hasRoom(target, content)) {
           queueing.enqueue(target, { content, journey: sentBack(entry.journey) });
           done++;
         } else {
           // To the back, so that it is out of the way of those behind it.
-          queueing.putBack(source, { entry: { ...entry, seq: UNNUMBERED }, content });
-          skipped++;
+          queueing.putBack(source, { entry: { ...entry, seq: UNNUMBERED, priority: 0 }, content });
+          if (!isNew) skipped++;
         }
       }
       return { done, skipped, finished: finished || job.done + job.skipped + done + skipped === job.total };

@@ -6,7 +6,7 @@
  * It names one delivery, so it is the same after an extension or a restart, and stale after a redelivery.
  */
 import type { Delivery } from '../consuming/consumer.ts';
-import { LATER, type Operation } from '../engine/requests.ts';
+import { type Operation, STALLED } from '../engine/requests.ts';
 import type { Ending } from '../engine/settling.ts';
 import { STEP } from '../engine/step.ts';
 import type { QueueId } from '../message/entry.ts';
@@ -29,7 +29,7 @@ export function receive(caller: Caller, name: string, { max, leaseMs }: ReceiveO
       const deliveries: Delivery[] = [];
       for (let bytes = 0; deliveries.length < max && bytes < STEP.heads.bytes; ) {
         const { delivery, stalled } = queueing.get(queue, deadline(attempt.now, leaseMs));
-        if (stalled && deliveries.length === 0) return LATER;
+        if (stalled && deliveries.length === 0) return STALLED;
         if (!delivery) break;
         deliveries.push(delivery);
         bytes += delivery.lease.entry.ref.bytes;

@@ -251,8 +251,9 @@ export class Engine {
     for (const job of plan.stalledJobs) this.onStalledJob(job);
     for (const id of plan.unused) this.#expireQueue(id);
     this.#inbox.putBack(plan.postponed);
+    for (const request of plan.stalled) this.#inbox.push(request);
 
-    const postponed = new Set<Request>(plan.postponed);
+    const postponed = new Set<Request>([...plan.postponed, ...plan.stalled]);
     const answered = postponed.size > 0 ? requests.filter((request) => !postponed.has(request)) : requests;
     this.#whenDurable(durable, answered, () => this.#announce(plan));
   }

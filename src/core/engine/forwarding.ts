@@ -81,26 +81,31 @@ export class Forwarding {
   buryDead(): void {
     const { dying } = this.#parts.queueing;
     if (dying.length === 0) return;
-    for (const one of dying) this.#deadLetter(one);
+    // Dead letters can multiply without end through fanouts, so past a bound they wait on disk for later steps.
+    // Others can overtake them there, so the bound is far off for those that did not come of other dead letters.
+    const firstGeneration = dying.length;
+    for (const [index, one] of dying.entries()) this.#deadLetter(one, (index < firstGeneration ? 32 : 4) * STEP.copies);
     dying.length = 0;
   }
 
-  #deadLetter({ queue, message, reason }: Dying): void {
+  #deadLetter({ queue, message, reason }: Dying, copiesMax: number): void {
     const target = queue.rules.deadLetter;
     if (!target) return;
     const { now } = this.#parts.attempt;
     const { content } = message;
     const journey = afterDeath(message, { queue: queue.name, reason, now }, target);
-    const lane = laneOfMessage(queue.vhost, { content, journey });
+    // A lane for each routing key that names no queue would fill the memory. Any queue's lane routes the same way.
+    const namesNoQueue =
+      target.exchange === '' && target.routingKey === undefined && !queue.vhost.queues.has(routingKeyOf(message));
+    const lane = namesNoQueue ? queue.lane : laneOfMessage(queue.vhost, { content, journey });
     const stranded: Stranded = { ref: content.ref, journey, lane, dueAt: Math.floor(now), cause: 'dead-letter' };
-    // Dead letters can multiply without end through fanouts, so past a bound they wait on disk for later steps.
-    if (this.copies > 4 * STEP.copies) this.#parts.lanes.schedule(lane, stranded.dueAt, stranded);
+    if (this.copies > copiesMax) this.#parts.lanes.schedule(lane, stranded.dueAt, stranded);
     else this.#forward({ content, journey }, stranded, undefined);
   }
 
   /** The publisher is long gone, so what cannot be delivered is parked, as `stranded` describes it. */
   #forward(message: Message, stranded: Stranded, onlyQueue: string | undefined): void {
-    const { topology, lanes, parking } = this.#parts;
+    const { topology, lanes, queueing, parking } = this.#parts;
     const lane = this.#laneOf(stranded.lane);
     const vhost = topology.vhost(lane.vhost);
     if (onlyQueue !== undefined) {
@@ -123,6 +128,13 @@ export class Forwarding {
       return;
     }
     if (next.lanes.length === 0 && next.queues.length === 0) parking.park(stranded, 'no-route');
+    const isFull = (queue: Queue): boolean =>
+      queue.rules.overflow === 'reject-publish' && !queueing.hasRoom(queue, message.content);
+    if (stranded.names?.key !== undefined && next.queues.length > 1 && next.queues.every(isFull)) {
+      // Nobody has had it, so it stays one message, which its key can cancel.
+      parking.park(stranded, 'queue-full');
+      return;
+    }
     for (const id of next.lanes)
       lanes.schedule(id, next.dueAt, { ref: stranded.ref, journey: message.journey, cause: 'delay' });
     for (const queue of next.queues) this.#enqueue(queue, message, stranded);

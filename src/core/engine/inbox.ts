@@ -1,3 +1,4 @@
+import { weightOf } from './gate.ts';
 import type { Command, MessageRequest, Request } from './requests.ts';
 import { STEP } from './step.ts';
 
@@ -61,7 +62,7 @@ function bytesOf(request: MessageRequest): number {
       return request.verdict === 'ack' ? 0 : request.lease.entry.ref.bytes;
     case 'transaction':
       return (
-        request.publishes.reduce((sum, { content }) => sum + content.ref.bytes, 0) +
+        request.publishes.reduce((sum, { content }) => sum + weightOf(content), 0) +
         request.settlements.reduce((sum, settlement) => sum + bytesOf({ kind: 'settle', ...settlement }), 0)
       );
     case 'get':

@@ -14,6 +14,7 @@ import {
   type PublishOutcome,
   type PublishRequest,
   type Sender,
+  STALLED,
   type TransactionRequest,
 } from './requests.ts';
 import type { Scope } from './scope.ts';
@@ -39,6 +40,8 @@ export class Plan {
   readonly answers: (() => void)[] = [];
   /** Requests that this step could not answer, in order. */
   readonly postponed: MessageRequest[] = [];
+  /** Requests that may take many steps to answer, and must not hold up those behind them. */
+  readonly stalled: MessageRequest[] = [];
   /** Queues that may have expired. */
   readonly unused: QueueId[] = [];
   /** Jobs that nobody seems to be working on. */
@@ -78,7 +81,7 @@ export class Plan {
     const sound = new Map<TransactionRequest, Checked[]>();
     for (const request of requests) {
       if (request.kind !== 'transaction') continue;
-      const checked = orRefusal(() => request.publishes.map((publish) => this.scope.publishing.check(publish)));
+      const checked = orRefusal(() => this.scope.publishing.checkTogether(request.publishes));
       if (checked instanceof Refusal) this.answers.push(() => request.answer.reject(checked));
       else sound.set(request, checked);
     }
@@ -93,15 +96,18 @@ export class Plan {
         for (const { lease, verdict } of request.settlements) settling.settle(lease.entry, verdict);
       }
     }
-    for (const loaded of attempt.view.due) {
-      const { entry } = loaded;
-      if (entry.state === 'leased') settling.settle(entry, 'requeue');
-      else if (entry.state === 'ready') {
-        const queue = topology.queues.get(entry.queue);
+    for (const { entry } of attempt.view.due) if (entry.state === 'leased') settling.settle(entry, 'requeue');
+    forwarding.buryDead();
+    this.#inTurns<Ready>(
+      'ready',
+      ({ queue }) => queue,
+      (loaded) => {
+        const queue = topology.queues.get(loaded.entry.queue);
         invariant(queue, 'a ready message has a queue');
-        queueing.expire(queue, loaded as Loaded<Ready>);
-      }
-    }
+        queueing.expire(queue, loaded);
+        forwarding.buryDead();
+      },
+    );
     for (const queue of [...settling.refilled, ...this.#queues(batch.overfull)]) queueing.trim(queue);
     forwarding.buryDead();
   }
@@ -137,17 +143,39 @@ export class Plan {
     const { operation, answer } = request;
     const result = orRefusal(() => operation.decide(this.scope));
     if (result === LATER) this.postponed.push(request);
+    else if (result === STALLED) this.stalled.push(request);
     else this.answers.push(() => (result instanceof Refusal ? answer.reject(result) : answer.resolve(result())));
     this.scope.forwarding.buryDead();
   }
 
   #release(): void {
-    const { attempt, lanes, forwarding } = this.scope;
-    const copiesMax = forwarding.copies + STEP.copies;
-    for (const loaded of attempt.view.due) {
-      if (forwarding.copies >= copiesMax) return;
-      if (loaded.entry.state === 'scheduled' && !lanes.isGone(loaded.entry))
-        forwarding.release(loaded as Loaded<Scheduled>);
+    const { lanes, forwarding } = this.scope;
+    this.#inTurns<Scheduled>(
+      'scheduled',
+      ({ lane }) => lane,
+      (loaded) => {
+        if (!lanes.isGone(loaded.entry)) forwarding.release(loaded);
+      },
+    );
+  }
+
+  /** Each lane or queue gets an equal share of the copies, so that a wide fanout holds up no other. The rest stay due. */
+  #inTurns<E extends Ready | Scheduled>(
+    state: E['state'],
+    ownerOf: (entry: E) => string,
+    move: (loaded: Loaded<E>) => void,
+  ): void {
+    const { attempt, forwarding } = this.scope;
+    const due = attempt.view.due.filter(({ entry }) => entry.state === state) as Loaded<E>[];
+    const used = new Map(due.map(({ entry }) => [ownerOf(entry), 0]));
+    const share = STEP.copies / used.size;
+    for (const loaded of due) {
+      const owner = ownerOf(loaded.entry);
+      const soFar = used.get(owner) as number;
+      if (soFar >= share) continue;
+      const before = forwarding.copies;
+      move(loaded);
+      used.set(owner, soFar + forwarding.copies - before);
     }
   }
 
@@ -160,7 +188,7 @@ export class Plan {
     }
     if (queue.consumers.size === 0) noteUse(attempt, queue);
     const { delivery, remaining, stalled } = queueing.get(queue);
-    if (stalled) this.postponed.push(request);
+    if (stalled) this.stalled.push(request);
     else this.answers.push(() => request.answer.resolve(delivery && { delivery, remaining }));
   }
 

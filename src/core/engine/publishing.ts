@@ -1,6 +1,7 @@
 /* The rules for a message that has just been published: what is refused, when it is due, and what its key does. */
 import type { When } from '../control/types.ts';
 import { Refusal } from '../errors.ts';
+import { BATCH_COPIES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import type { Content } from '../message/content.ts';
 import type { Pending } from '../message/entry.ts';
@@ -109,6 +110,17 @@ export class Publishing {
       keeps,
     };
     return mandatory && lanes.length > 0 && !hasRoute(checked) ? { ...checked, lanes: [] } : checked;
+  }
+
+  /** For publishes that must all be made in one step. */
+  checkTogether(publishes: readonly Publish[]): Checked[] {
+    let copies = 0;
+    return publishes.map((publish) => {
+      const checked = this.check(publish);
+      copies += checked.lanes.length + checked.queues.length;
+      if (copies <= BATCH_COPIES_MAX) return checked;
+      throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);
+    });
   }
 
   publish(checked: Checked): PublishOutcome {

@@ -18,7 +18,7 @@ export class QueueDraft {
   /** Read only when a rule asks, because a shared store must lock the queue to answer. */
   #stored: QueueView | undefined;
   #nextHead = 0;
-  /** Stored messages that were taken out of turn, by `seq`. */
+  /** Expired messages that have been taken, by `seq`. */
   readonly #plucked = new Set<number>();
   #storedTaken = 0;
   #blockedTaken = 0;
@@ -82,10 +82,12 @@ export class QueueDraft {
     this.#bodyBytesAdded += arrival.entry.ref.bodyBytes;
   }
 
-  /** Removes a stored message from wherever it stands. This must come before any `shift`. */
-  pluck(entry: Ready): void {
+  /** Removes an expired message from wherever it is stored. Returns false if it has been shifted already. */
+  pluck(entry: Ready): boolean {
+    if (this.#plucked.has(entry.seq)) return false;
     this.#plucked.add(entry.seq);
     this.#removeStored(entry);
+    return true;
   }
 
   /** Removes the first message. Undefined while `available` is above 0 means that the store did not supply it. */
@@ -96,6 +98,7 @@ export class QueueDraft {
     const arrival = this.#arrivals.at(0);
     if (head && !(arrival && before(arrival, head))) {
       this.#nextHead++;
+      if (head.entry.expiresAt <= this.#attempt.now) this.#plucked.add(head.entry.seq);
       this.#removeStored(head.entry);
       return head;
     }

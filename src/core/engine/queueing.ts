@@ -132,8 +132,7 @@ export class Queueing {
   }
 
   expire(queue: Queue, loaded: Loaded<Ready>): void {
-    this.#draft(queue).pluck(loaded.entry);
-    this.#kill(queue, loaded, 'expired');
+    if (this.#draft(queue).pluck(loaded.entry)) this.#kill(queue, loaded, 'expired');
   }
 
   /** Drops from the head until the queue is within its limits, if that is its overflow rule. */
@@ -172,10 +171,10 @@ export class Queueing {
     return { delivery: head && this.#lease(queue, head, [], until), remaining: draft.count, stalled };
   }
 
-  /** Takes the first message out for good, whether or not its group is busy. */
+  /** Takes the first message out for good. It waits for its group only if others may be waiting before it. */
   take(queue: Queue): { head: Intact | undefined; stalled: boolean } {
     const draft = this.#draft(queue);
-    const head = this.#shiftLive(draft);
+    const head = draft.count > draft.available ? this.#shiftDeliverable(draft) : this.#shiftLive(draft);
     if (head) this.#groups.leaves(head.entry, { wasOut: false });
     return { head, stalled: !head && (draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft)) };
   }

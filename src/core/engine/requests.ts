@@ -68,6 +68,8 @@ export interface GetRequest {
 
 /** An operation's answer when it must be decided in the next step. */
 export const LATER: unique symbol = Symbol('later');
+/** The same when that may go on for many steps. It then goes to the back of the line. */
+export const STALLED: unique symbol = Symbol('stalled');
 
 /** Any other work on messages and memos. It shares a step with the publishes around it, and takes effect in its turn. */
 export interface Operation<T> {
@@ -79,7 +81,7 @@ export interface Operation<T> {
    * May run more than once, and may throw a `Refusal` only before it has changed anything.
    * The function that it returns is called when the step is durable.
    */
-  decide(scope: Scope): (() => T) | typeof LATER;
+  decide(scope: Scope): (() => T) | typeof LATER | typeof STALLED;
 }
 
 export interface OperationRequest<T = unknown> {
