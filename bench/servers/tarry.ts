@@ -7,7 +7,9 @@ export const PROJECT_ROOT: string = dirname(createRequire(import.meta.url).resol
 export const TARRY_MAIN: string = join(PROJECT_ROOT, 'dist/cli/main.js');
 
 export interface TarryOptions extends SpawnOptions {
-  readonly data: string;
+  readonly data?: string | undefined;
+  /** A PostgreSQL URL, in place of `data`. */
+  readonly store?: string | undefined;
   /** More flags for `tarry serve`. They come last, so they can name fixed ports. */
   readonly args?: readonly string[] | undefined;
   /** A command that runs the broker, such as `['prlimit', '--fsize=1000000']`. */
@@ -27,8 +29,10 @@ export interface TarryAddress {
 }
 
 /** Starts the built broker on free loopback ports. `env` is added to the environment. */
-export function spawnTarry({ data, args = [], wrap = [], env, detached }: TarryOptions): ServerProcess {
-  const serve = ['serve', '--data', data, '--amqp-port', '0', '--http-port', '0', ...args];
+export function spawnTarry({ data, store, args = [], wrap = [], env, detached }: TarryOptions): ServerProcess {
+  const where = store ? ['--store', store] : data ? ['--data', data] : undefined;
+  if (!where) throw new Error('give the broker `data` or a `store`');
+  const serve = ['serve', ...where, '--amqp-port', '0', '--http-port', '0', ...args];
   const [command, ...rest] = [...wrap, process.execPath, TARRY_MAIN, ...serve];
   // The caller's own settings could point a throwaway broker at a real store or a public address.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TARRY_'));

@@ -12,10 +12,10 @@ import {
   tarryReady,
 } from '../../bench/servers/tarry.ts';
 
-export type StartOptions = Partial<Pick<TarryOptions, 'data' | 'args' | 'env' | 'wrap'>>;
+export type StartOptions = Partial<Pick<TarryOptions, 'data' | 'store' | 'args' | 'env' | 'wrap'>>;
 
 export interface TarryProcess extends TarryAddress {
-  /** Pass it to `startTarry` again for a restart. */
+  /** Pass it to `startTarry` again for a restart. With a `store`, it stays empty. */
   readonly data: string;
   /** Grows as the broker writes, and is complete once it has exited. */
   readonly logs: readonly LogLine[];
