@@ -59,7 +59,7 @@ export async function startBroker({ cluster = inject('cluster'), ...settings } =
       const lastCommit = async () => (await database.sql('select max(number) from commits'))[0].max;
       for (let before; before !== (await lastCommit()); ) {
         before = await lastCommit();
-        for (const node of [broker.server, broker.peer]) {
+        for (const node of [broker.server, broker.peer].filter(Boolean)) {
           // Counting makes a node catch up with the other.
           await node.broker.storeOf('/')?.counts();
           await node.broker.idle();
@@ -72,8 +72,8 @@ export async function startBroker({ cluster = inject('cluster'), ...settings } =
     },
 
     /** An amqplib connection. The error that closed it, if any, is kept as `failure`. */
-    async connect(path = '') {
-      const connection = await amqp.connect(broker.url + path, { noDelay: true });
+    async connect(path = '', { amqpPort } = broker.server) {
+      const connection = await amqp.connect(`amqp://guest:guest@127.0.0.1:${amqpPort}${path}`, { noDelay: true });
       connection.on('error', (error) => Object.assign(connection, { failure: error }));
       return connection;
     },

@@ -1,4 +1,5 @@
 /* The lists' medium in PostgreSQL. A step's changes gather here, and go out in one statement. */
+import { crc32 } from 'node:zlib';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
 import { isItemKey, type Range } from '../lists/keys.ts';
@@ -87,6 +88,7 @@ export class RecordsTable implements Records, Writes {
   }
 }
 
+/** Each content is followed by its CRC-32, since PostgreSQL's own checksums may be off. */
 export class ContentsTable implements Bodies {
   readonly #link: Link;
   readonly #table: string;
@@ -120,7 +122,9 @@ export class ContentsTable implements Bodies {
     );
     for (const [index, ref] of refs.entries()) {
       const bytes = rows[index]?.[0];
-      into.set(ref.address, bytes?.length === ref.bytes ? readContent(ref, bytes, 0) : undefined);
+      const intact =
+        bytes?.length === ref.bytes + 4 && bytes.readUInt32BE(ref.bytes) === crc32(bytes.subarray(0, ref.bytes));
+      into.set(ref.address, intact ? readContent(ref, bytes, 0) : undefined);
     }
   }
 
@@ -134,7 +138,10 @@ export class ContentsTable implements Bodies {
       this.#changes.delete(address);
       if (count === 0) continue;
       references.set(address, count);
-      bytes.add((writer) => writeContent(writer, content));
+      bytes.add((writer) => {
+        writeContent(writer, content);
+        writer.u32(crc32(writer.bytes.subarray(writer.length - content.ref.bytes, writer.length)));
+      });
     }
     const taken = [
       numbers(references.keys()),

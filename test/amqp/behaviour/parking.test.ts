@@ -98,6 +98,8 @@ test('corrupt: a body was damaged on disk, and its neighbour was not', async () 
   await client.queue('jobs');
   await client.send('jobs', ['to be damaged', 'intact'], SOON);
   const { data } = client.broker.config;
+  await client.broker.database?.sql(`update contents set bytes = overlay(bytes placing 'DAMAGED' from position('damaged' in bytes))
+    where position('damaged' in bytes) > 0`);
   for (const name of await readdir(data, { recursive: true })) {
     if (!/\.\d+\.log$/.test(name)) continue;
     const bytes = await readFile(join(data, name));
@@ -111,7 +113,8 @@ test('corrupt: a body was damaged on disk, and its neighbour was not', async () 
 });
 
 test('a burst is logged at once, and the rest of it as one line a second later', async () => {
-  const client = await startClient();
+  // Each node sums up its own.
+  const client = await startClient({ cluster: false });
   await client.send('absent', range(3000), SOON);
   await client.advance(10);
   expect(parkingLines(client)).toHaveLength(1);
