@@ -4,6 +4,7 @@ import type { Services } from './control/control.ts';
 import { Jobs } from './control/jobs.ts';
 import { Engine, type EngineOptions } from './engine/engine.ts';
 import { Fenced, messageOf } from './errors.ts';
+import { refuseHalfMigrated } from './migration-marks.ts';
 import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
 
 const REJOIN_MS = 1000;
@@ -20,6 +21,8 @@ export class Member {
   /** Undefined while it is joining again. */
   services: Services | undefined;
   readonly #options: MemberOptions;
+  /** The latest, which may be one that is still being joined. */
+  #store: Store | undefined;
   #rejoining: Promise<void> | undefined;
   #leaving = false;
 
@@ -29,6 +32,9 @@ export class Member {
 
   async join(): Promise<void> {
     const store = await this.#options.open();
+    await refuseHalfMigrated(store);
+    this.#store = store;
+    if (this.#leaving) store.hurry();
     const engine = new Engine({ ...this.#options, store });
     const services = { engine, store, jobs: new Jobs(engine, store, this.#options.log) };
     engine.onStalledJob = (job) => services.jobs.resume(job);
@@ -45,16 +51,15 @@ export class Member {
     this.services = services;
     void engine.failed.then((error) => {
       if (this.#leaving) return;
-      if (error instanceof Fenced) this.#rejoining = this.#rejoin(services, error);
+      if (error instanceof Fenced) this.#rejoining = this.#rejoin(services, error).catch(this.#options.failed);
       else this.#options.failed(error);
     });
   }
 
   prepareToStop(): void {
     this.#leaving = true;
-    if (!this.services) return;
-    this.services.engine.leaving = true;
-    this.services.store.hurry();
+    if (this.services) this.services.engine.leaving = true;
+    this.#store?.hurry();
   }
 
   async idle(): Promise<void> {
@@ -76,13 +81,15 @@ export class Member {
     this.services = undefined;
     fenced(reason);
     await leave(before);
-    for (let logged = ''; !this.#leaving && !this.services; ) {
-      await this.join().catch(async (error) => {
+    for (let logged = ''; !this.#leaving; ) {
+      try {
+        return await this.join();
+      } catch (error) {
         const why = messageOf(error);
         if (why !== logged) log.warn({}, `cannot join yet: ${why}`);
         logged = why;
         await sleep(REJOIN_MS);
-      });
+      }
     }
   }
 }

@@ -12,4 +12,9 @@ export class DatabaseClock extends SystemClock {
   set(reading: number): void {
     this.#offset = reading - performance.now();
   }
+
+  /** Follows a reading only if it proves this clock wrong. One that was slow to arrive would put it back, and shorten a delay. */
+  check(reading: number, askedAt: number): void {
+    if (this.now() < reading || askedAt + this.#offset > reading) this.set(reading);
+  }
 }

@@ -10,6 +10,8 @@ export const SILENT_MS_MAX = BEAT_MS * MISSED_MAX;
 
 export interface Beat {
   readonly nowMs: number;
+  /** By `performance.now()`. */
+  readonly askedAt: number;
   readonly lastCommit: number;
   readonly silent: NodeId[];
 }
@@ -30,6 +32,7 @@ export function startHeartbeat({ connection, schema, node, beaten, failed }: Hea
 
   const beat = async (): Promise<void> => {
     timeout = setTimeout(() => failed(new LinkError(`no answer within ${ANSWER_MS} ms`)), ANSWER_MS);
+    const askedAt = performance.now();
     // It need not be durable, and must not wait for a standby that is away.
     const [[, nowMs, lastCommit, nodes]] = (await connection.query(
       `with beat as (update "${schema}".nodes set beats = beats + 1, seen_at = now() where id = $1)
@@ -37,6 +40,7 @@ export function startHeartbeat({ connection, schema, node, beaten, failed }: Hea
          (select max(number) from "${schema}".commits), (select json_object_agg(id, beats::text) from "${schema}".nodes)`,
       [node],
     )) as [[string, number, string | null, Record<NodeId, string> | null]];
+    if (stopped) return;
     const before = seen;
     seen = new Map();
     for (const [id, beats] of Object.entries(nodes ?? {})) {
@@ -44,7 +48,7 @@ export function startHeartbeat({ connection, schema, node, beaten, failed }: Hea
       if (id !== node) seen.set(id, { beats, missed: earlier?.beats === beats ? earlier.missed + 1 : 0 });
     }
     const silent = [...seen].filter(([, { missed }]) => missed >= MISSED_MAX).map(([id]) => id);
-    await beaten({ nowMs, lastCommit: Number(lastCommit), silent });
+    await beaten({ nowMs, askedAt, lastCommit: Number(lastCommit), silent });
     clearTimeout(timeout);
     plan(BEAT_MS);
   };

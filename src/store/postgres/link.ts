@@ -17,15 +17,24 @@ export class LinkError extends Error {
 /** One connection. Its queries run one after another. */
 export class Connection {
   readonly client: pg.Client;
+  readonly #onDestroy: () => void;
   #last: Promise<unknown> = Promise.resolve();
   /** Queries that have been asked for and not answered. */
   load = 0;
 
-  private constructor(client: pg.Client) {
+  private constructor(client: pg.Client, onDestroy: () => void) {
     this.client = client;
+    this.#onDestroy = onDestroy;
   }
 
-  static async open(url: string, name: string, onLost: (error: Error) => void): Promise<Connection> {
+  /** `signal` cuts it, also while it is being opened. */
+  static async open(
+    url: string,
+    name: string,
+    onLost: (error: Error) => void,
+    signal?: AbortSignal,
+  ): Promise<Connection> {
+    signal?.throwIfAborted();
     const client = new pg.Client({
       connectionString: url,
       application_name: name,
@@ -35,7 +44,9 @@ export class Connection {
       keepAliveInitialDelayMillis: 30_000,
     });
     client.on('error', onLost);
-    const connection = new Connection(client);
+    const cut = (): void => void (client.connection.stream as Socket).destroy();
+    signal?.addEventListener('abort', cut);
+    const connection = new Connection(client, () => signal?.removeEventListener('abort', cut));
     try {
       await client.connect();
     } catch (error) {
@@ -50,31 +61,35 @@ export class Connection {
     address: Address,
     name: string,
     onLost: (error: Error) => void,
+    signal?: AbortSignal,
   ): Promise<{ connection: Connection; url: string }> {
-    const reasons: string[] = [];
+    const reasons = new Set<string>();
     for (const url of address.urls) {
       let chosen = false;
       let connection: Connection | undefined;
       try {
-        connection = await Connection.open(url, name, (error) => chosen && onLost(error));
-        const [[standby]] = (await connection.query('select pg_is_in_recovery()')) as [[boolean]];
-        chosen = !standby;
+        connection = await Connection.open(url, name, (error) => chosen && onLost(error), signal);
+        const [[readOnly]] = (await connection.query('show transaction_read_only', [], CONNECT_TIMEOUT_MS)) as [
+          [string],
+        ];
+        chosen = readOnly === 'off';
         if (chosen) return { connection, url };
-        reasons.push('it is a standby');
+        reasons.add('it is a standby, or read-only');
       } catch (error) {
-        reasons.push(messageOf(error));
+        reasons.add(messageOf(error));
       }
       connection?.destroy();
     }
-    throw new LinkError(reasons.join('; '));
+    throw new LinkError([...reasons].join('; '));
   }
 
   /** The rows of the last statement, each as an array. */
-  query<Row = unknown[]>(text: string, values?: unknown[]): Promise<Row[]> {
+  query<Row = unknown[]>(text: string, values?: unknown[], timeoutMs = QUERY_TIMEOUT_MS): Promise<Row[]> {
     this.load++;
     const rows = this.#last.then(async () => {
       try {
-        const result = await this.client.query({ text, values, rowMode: 'array' });
+        const config = { text, values, rowMode: 'array', query_timeout: timeoutMs } as const;
+        const result = await this.client.query(config);
         return (Array.isArray(result) ? result.at(-1) : result).rows as Row[];
       } catch (error) {
         if (error instanceof pg.DatabaseError && PERMANENT.test(error.code ?? '')) throw error;
@@ -89,14 +104,18 @@ export class Connection {
 
   /** Does not wait for the other side, which may never answer. */
   destroy(): void {
+    this.#onDestroy();
     void this.client.end().catch(() => {});
     (this.client.connection.stream as Socket).destroy();
   }
 }
 
-/** Connecting to a name with several addresses fails with an error that has no message. */
 function reasonOf(error: unknown): string {
-  return messageOf(error) || (error as NodeJS.ErrnoException).code || 'no reason given';
+  const message = messageOf(error);
+  if (message === 'timeout expired') return `no answer within ${CONNECT_TIMEOUT_MS} ms`;
+  if (message.includes('client password must be')) return 'it asks for a password: give one in the URL or PGPASSWORD';
+  // Connecting to a name with several addresses fails with an error that has no message.
+  return message || (error as NodeJS.ErrnoException).code || 'no reason given';
 }
 
 /** A node's connections. They are opened together, and if one fails all are given up. */
@@ -113,13 +132,18 @@ export class Link {
     this.#readers = readers;
   }
 
-  static async open(address: Address, name: string, onLost: (error: Error) => void): Promise<Link> {
-    const { connection: watcher, url } = await Connection.openPrimary(address, name, onLost);
+  static async open(
+    address: Address,
+    name: string,
+    onLost: (error: Error) => void,
+    signal?: AbortSignal,
+  ): Promise<Link> {
+    const { connection: watcher, url } = await Connection.openPrimary(address, name, onLost, signal);
     const opened = [watcher];
     try {
       // A connection of ours that was cut off may still hold the lock.
       await endConnections(watcher, name);
-      while (opened.length < 4) opened.push(await Connection.open(url, name, onLost));
+      while (opened.length < 4) opened.push(await Connection.open(url, name, onLost, signal));
     } catch (error) {
       for (const connection of opened) connection.destroy();
       throw error;
@@ -143,5 +167,6 @@ export async function endConnections(connection: Connection, name: string): Prom
     `select pg_terminate_backend(pid) from pg_stat_activity
       where application_name = $1 and datname = current_database() and usename = current_user and pid <> pg_backend_pid()`,
     [name],
+    CONNECT_TIMEOUT_MS,
   );
 }

@@ -79,33 +79,44 @@ const MIGRATIONS: readonly ((schema: string) => string)[] = [
     end $$;`,
 ];
 
+export interface Migrations {
+  /** Where those that have been applied are recorded. */
+  readonly table: string;
+  readonly steps: readonly ((schema: string) => string)[];
+}
+
 /** Safe when nodes start together: they take turns, and each sees what the one before it did. */
-export async function migrate(connection: Connection, schema: string): Promise<void> {
+export async function migrate(
+  connection: Connection,
+  schema: string,
+  { table, steps }: Migrations = { table: 'migrations', steps: MIGRATIONS },
+): Promise<void> {
   await connection.query(
-    `begin isolation level read committed; select pg_advisory_xact_lock(${lockOf(schema, 'migrate')})`,
+    `begin isolation level read committed; set local idle_in_transaction_session_timeout = '8s';
+     select pg_advisory_xact_lock(${lockOf(schema, 'migrate')})`,
   );
   // Looked at first, because even "if not exists" needs the right to create.
   const [[hasSchema, hasTable]] = (await connection.query(
-    `select exists (select from pg_namespace where nspname = $1), exists (select from pg_tables where schemaname = $1 and tablename = 'migrations')`,
-    [schema],
+    `select exists (select from pg_namespace where nspname = $1), exists (select from pg_tables where schemaname = $1 and tablename = $2)`,
+    [schema, table],
   )) as [[boolean, boolean]];
   if (!hasSchema) await connection.query(`create schema "${schema}"`);
   if (!hasTable) {
     await connection.query(
-      `create table "${schema}".migrations (version integer primary key, applied_at timestamptz not null default now())`,
+      `create table "${schema}".${table} (version integer primary key, applied_at timestamptz not null default now())`,
     );
   }
-  const [[version]] = (await connection.query(`select coalesce(max(version), 0) from "${schema}".migrations`)) as [
+  const [[version]] = (await connection.query(`select coalesce(max(version), 0) from "${schema}".${table}`)) as [
     [number],
   ];
-  if (version > MIGRATIONS.length) {
+  if (version > steps.length) {
     throw new SetupError(
-      `the schema ${schema} has version ${version}, and this Tarry knows up to ${MIGRATIONS.length}: upgrade Tarry`,
+      `the schema ${schema} has version ${version}, and this Tarry knows up to ${steps.length}: upgrade Tarry`,
     );
   }
-  for (const [index, sql] of MIGRATIONS.entries()) {
+  for (const [index, sql] of steps.entries()) {
     if (index >= version)
-      await connection.query(`${sql(schema)}; insert into "${schema}".migrations values (${index + 1})`);
+      await connection.query(`${sql(schema)}; insert into "${schema}".${table} values (${index + 1})`);
   }
   await connection.query('commit');
 }

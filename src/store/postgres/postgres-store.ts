@@ -7,9 +7,12 @@ import type { NodeId, Pending, QueueId } from '../../core/message/entry.ts';
 import type { Ledger } from '../lists/ledger.ts';
 import type {
   Accepted,
+  Budget,
   Changes,
   Counts,
   DueQuery,
+  EntryCursor,
+  EntryPage,
   Memo,
   NameQuery,
   Needs,
@@ -25,9 +28,10 @@ import { migrate } from './migrations.ts';
 import type { Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
 
+const NO_RIGHT = '42501';
 const DURABLE: Accepted = { durable: Promise.resolve() };
-/** How long a stop waits for the database. */
-const LEAVE_MS = 3000;
+/** How often a node that is stopping looks whether the database is away. */
+const LEAVE_CHECK_MS = 300;
 
 export interface PostgresStoreOptions {
   readonly url: string;
@@ -74,6 +78,7 @@ export class PostgresStore implements Store {
         if (away !== this.#away) this.#watcher?.pressure(away ? 'store-away' : undefined);
         this.#away = away;
       },
+      fenced: (error) => this.#fail(error),
     });
   }
 
@@ -83,9 +88,13 @@ export class PostgresStore implements Store {
       await store.#transactor.transact((replica) => store.#join(replica));
     } catch (error) {
       store.#transactor.end(new Unavailable('the store did not open'));
-      throw error instanceof SetupError
-        ? error
-        : new SetupError(`cannot use ${store.#address.shown}: ${messageOf(error)}`, { cause: error });
+      if (error instanceof SetupError) throw error;
+      const { shown, schema } = store.#address;
+      const remedy =
+        (error as { code?: string }).code === NO_RIGHT
+          ? `: let the role create the schema ${schema}, or make it the owner of that schema`
+          : '';
+      throw new SetupError(`cannot use ${shown}: ${messageOf(error)}${remedy}`, { cause: error });
     }
     store.#transactor.joined = true;
     return store;
@@ -93,6 +102,7 @@ export class PostgresStore implements Store {
 
   watch(watcher: StoreWatcher): void {
     this.#watcher = watcher;
+    if (this.#away) watcher.pressure('store-away');
     if (this.#replica) this.#caughtUp(this.#replica, []);
   }
 
@@ -117,6 +127,10 @@ export class PostgresStore implements Store {
     return this.#read((ledger) => ledger.pageByKey(query));
   }
 
+  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
+    return this.#read((ledger) => ledger.pageEntries(from, budget));
+  }
+
   pageMemos(query: NameQuery): Promise<Memo[]> {
     return this.#read((ledger) => ledger.pageMemos(query));
   }
@@ -124,7 +138,7 @@ export class PostgresStore implements Store {
   hurry(): void {
     const giveUp = (): void =>
       this.#transactor.end(new Unavailable('the broker is stopping, and the database is away'));
-    this.#leaving ??= setInterval(() => this.#away && giveUp(), LEAVE_MS / 10);
+    this.#leaving ??= setInterval(() => this.#away && giveUp(), LEAVE_CHECK_MS);
   }
 
   /** Leaving hands this node's work over at once. If that fails, the others notice by themselves. */
@@ -134,6 +148,7 @@ export class PostgresStore implements Store {
     await this.#transactor.transact((replica) => this.#retire(replica, [this.node])).catch(() => {});
     this.#transactor.end(new Unavailable('the store is closed'));
     await Promise.all(this.#chores.values());
+    this.#replica?.ledger.watch(undefined);
     clearInterval(this.#leaving);
   }
 
@@ -157,7 +172,8 @@ export class PostgresStore implements Store {
         );
     }
     connection.client.on('notification', ({ payload }) => this.#catchUp(Number(payload)));
-    await connection.query(`listen "${schema}"`);
+    // The heartbeat starts meanwhile, so that it notices if this gets no answer.
+    const listening = connection.query(`listen "${schema}"`);
     this.#stopHeartbeat = startHeartbeat({
       connection,
       schema,
@@ -169,18 +185,20 @@ export class PostgresStore implements Store {
       },
       failed: (error) => (error instanceof LinkError ? this.#transactor.lose(error) : this.#fail(error)),
     });
+    await listening;
   }
 
-  #beaten({ nowMs, lastCommit, silent }: Beat): void {
+  #beaten({ nowMs, askedAt, lastCommit, silent }: Beat): void {
     if (!this.#transactor.joined) return;
     // A step sets it too. This is for a clock that is stepped while nothing happens.
-    if (this.#clock instanceof DatabaseClock && Math.abs(nowMs - this.#clock.now()) > 50) this.#clock.set(nowMs);
+    if (this.#clock instanceof DatabaseClock) this.#clock.check(nowMs, askedAt);
     this.#catchUp(lastCommit);
     if (silent.length > 0)
       this.#chore('retire', () => this.#transactor.transact((replica) => this.#retire(replica, silent)));
   }
 
   #caughtUp(replica: Replica, stocked: QueueId[]): void {
+    if (replica !== this.#replica) this.#replica?.ledger.watch(undefined);
     this.#replica = replica;
     const watcher = this.#watcher;
     if (!watcher) return;
@@ -263,6 +281,8 @@ export class PostgresStore implements Store {
     const cause = error instanceof Error ? error : new Error(String(error));
     this.#transactor.joined = false;
     this.#transactor.end(cause);
-    this.#watcher?.failed(cause);
+    const watcher = this.#watcher;
+    this.#watcher = undefined;
+    watcher?.failed(cause);
   }
 }

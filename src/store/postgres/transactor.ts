@@ -44,6 +44,8 @@ export interface TransactorOptions {
   /** The replica has taken in what other nodes did, or is new. */
   caughtUp(replica: Replica, stocked: QueueId[]): void;
   away(away: boolean): void;
+  /** Every transaction fails from now on. */
+  fenced(error: Fenced): void;
 }
 
 export class Transactor {
@@ -57,8 +59,10 @@ export class Transactor {
   /** It has seen commits, and no write of its own has shown since that the standby has them. */
   #unvouched = false;
   #standbyMissed = false;
-  #lost = false;
+  /** Why the link is lost, as last logged. */
+  #lost: string | undefined;
   #ended: Error | undefined;
+  readonly #ending = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(options: TransactorOptions) {
@@ -67,10 +71,6 @@ export class Transactor {
 
   get lastCommit(): number {
     return this.#replica?.last.number ?? 0;
-  }
-
-  get connected(): boolean {
-    return !this.#lost && !this.#ended;
   }
 
   /** `work` may run more than once. Resolves when what it did last is durable. */
@@ -88,7 +88,7 @@ export class Transactor {
           `select number, token, since, summary from "${this.#options.address.schema}".commits where number > $1 order by number`,
           [replica.last.number],
         );
-        if (replica && rows) this.#replay(replica, rows);
+        if (replica && rows && replica === this.#replica) this.#replay(replica, rows);
       } catch (error) {
         if (!(error instanceof LinkError)) throw error;
         this.lose(error);
@@ -100,14 +100,17 @@ export class Transactor {
 
   /** Gives the link up. Whatever is waiting on it fails at once, and the next transaction opens another. */
   lose(error: unknown): void {
-    if (this.joined && this.connected) {
-      this.#options.log.warn(
-        { store: this.#options.address.shown },
-        `the database is away, and nothing is confirmed: ${messageOf(error)}`,
-      );
-      this.#lost = true;
-      this.#options.away(true);
+    const { log, address, away } = this.#options;
+    // A later reason may be one that somebody has to mend, such as a changed password.
+    if (this.joined && !this.#ended && this.#lost !== messageOf(error)) {
+      this.#lost = messageOf(error);
+      log.warn({ store: address.shown }, `the database is away, and nothing is confirmed: ${this.#lost}`);
+      away(true);
     }
+    this.#drop();
+  }
+
+  #drop(): void {
     this.#known = this.#replica?.last ?? this.#known;
     this.#replica?.ledger.watch(undefined);
     this.#replica = undefined;
@@ -119,11 +122,23 @@ export class Transactor {
   /** Every transaction from now on fails with `error`. */
   end(error: Error): void {
     this.#ended ??= error;
-    this.lose(error);
+    this.#drop();
+    this.#ending.abort();
   }
 
   #inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const done = this.#turn.then(action);
+    const done = this.#turn.then(action).catch((error) => {
+      if (this.#ended) throw this.#ended;
+      if (error instanceof Fenced) {
+        // The news is replayed only once, so the next transaction would not meet it.
+        this.end(error);
+        this.#options.fenced(error);
+      } else {
+        // The lock may be held, and the replica half changed.
+        this.#drop();
+      }
+      throw error;
+    });
     this.#turn = done.catch(() => {});
     return done;
   }
@@ -135,12 +150,14 @@ export class Transactor {
     try {
       for (;;) {
         if (this.#ended) throw this.#ended;
+        const linked = this.#link !== undefined;
         try {
           await this.#attempt(work, attempt);
           break;
         } catch (error) {
           if (!this.joined || !(await this.#isDueToLink(error))) throw error;
-          this.lose(error);
+          // If the link has gone already, this error is only an echo of that.
+          if (this.#link || !linked) this.lose(error);
           await sleep(RECONNECT_MS);
         }
       }
@@ -148,8 +165,8 @@ export class Transactor {
       clearTimeout(stalled);
     }
     if (!this.#link) return;
-    if (this.#lost) log.info({ store: address.shown }, 'the database is back');
-    this.#lost = false;
+    if (this.#lost !== undefined) log.info({ store: address.shown }, 'the database is back');
+    this.#lost = undefined;
     away(false);
   }
 
@@ -211,12 +228,12 @@ export class Transactor {
   async #connect(): Promise<Link> {
     const { address, node } = this.#options;
     let link: Link | undefined;
-    link = await Link.open(address, connectionNameOf(node), (error) => {
-      if (!link || this.#link !== link) return;
-      this.lose(error);
-    });
+    const onLost = (error: Error): void => {
+      if (link && this.#link === link) this.lose(error);
+    };
+    link = await Link.open(address, connectionNameOf(node), onLost, this.#ending.signal);
     this.#link = link;
-    if (this.#ended) this.lose(this.#ended);
+    if (this.#ended) this.#drop();
     // Someone cancelled the wait for the standby. PostgreSQL then reports success, with only this warning in its log's language.
     link.writer.client.on('notice', ({ routine }) => {
       if (routine === 'SyncRepWaitForLSN') this.#standbyMissed = true;
