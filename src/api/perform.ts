@@ -34,7 +34,8 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   signal?.throwIfAborted();
   const input: unknown = call.input === undefined ? {} : call.input;
   validate(Name, vhost, 'vhost');
-  if (ROUTES[operation][1].includes('{name}')) validate(Name, call.name, 'name');
+  const [, path] = ROUTES[operation];
+  if (path.includes('{name}')) validate(Name, call.name, fieldInPath(path));
   if (idempotencyKey !== undefined) validate(Name, idempotencyKey, 'Idempotency-Key');
   validate(SCHEMAS[operation].input ?? Nothing, input);
   try {
@@ -45,6 +46,12 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     if (error instanceof Refusal) throw problem(error.code, error.message);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
+}
+
+/** What the user knows a route's `{name}` as. */
+function fieldInPath(path: string): string {
+  if (path.startsWith('/v1/keys/')) return 'key';
+  return /^\/v1\/(messages|jobs|imports)\//.test(path) ? 'id' : 'name';
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */

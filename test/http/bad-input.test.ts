@@ -119,6 +119,9 @@ it('refuses bad input to the other operations', async () => {
     ['GET /v1/stats?vhost=', undefined, ARGUMENT, 'vhost', /empty/],
     ['POST /v1/queues/q/receive?wait=5s', undefined, ARGUMENT, 'wait', /go in the JSON/],
 
+    [`DELETE /v1/keys/${'k'.repeat(256)}`, undefined, LIMIT, 'key', /^key: .*255/],
+    [`GET /v1/messages/${'i'.repeat(256)}`, undefined, LIMIT, 'id', /^id: .*255/],
+
     ['PUT /v1/queues/r', { arguments: { 'x-max-length': '5' } }, ARGUMENT, undefined, /x-max-length/],
     ['POST /v1/queues/q/receive', { max: 0 }, ARGUMENT, 'max', /1 to 1000/],
     ['POST /v1/queues/q/receive', { wait: '61s' }, LIMIT, 'wait', /limit of 1m/],
