@@ -128,7 +128,7 @@ it('refuses bad input to the other operations', async () => {
     ['POST /v1/queues/q/receive', { lease: '13h' }, LIMIT, 'lease', /12h/],
     ['POST /v1/queues/q/receive', { lease: 0 }, ARGUMENT, 'lease', /more than 0/],
     ['POST /v1/queues/q/ack', { receipt: 'r' }, ARGUMENT, 'receipt', /did you mean receipts/],
-    ['POST /v1/queues/q/ack', { receipts: [] }, ARGUMENT, 'receipts', /empty/],
+    ['POST /v1/queues/q/ack', {}, ARGUMENT, 'receipts', /missing/],
     ['POST /v1/queues/q/nack', { receipts: ['r'], delay: 1, deadLetter: true }, ARGUMENT, 'deadLetter', /either/],
 
     ['POST /v1/jobs', { action: 'drop' }, ARGUMENT, 'action', /cancel, release, reschedule, redrive/],

@@ -187,6 +187,15 @@ it('takes any name of up to 255 bytes in the path', async () => {
   expect(await api.call('PUT', `/v1/queues/${long}`)).toMatchObject(refusal(400, 'limit-exceeded', 'name', /255/));
 });
 
+it.each(['ack', 'nack', 'extend'])('lets %s take the receipts of an empty receive', async (action) => {
+  const api = await startApi();
+  await api.put('/v1/queues/q');
+  expect(await api.post(`/v1/queues/q/${action}`, { receipts: [] })).toEqual({ count: 0, stale: [] });
+  expect(await api.call('POST', `/v1/queues/none/${action}`, { receipts: [] })).toMatchObject(
+    refusal(404, 'not-found'),
+  );
+});
+
 it('runs jobs', async () => {
   const api = await startApi();
   await api.put('/v1/queues/dead');

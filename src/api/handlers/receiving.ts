@@ -54,6 +54,7 @@ function disposalOf({ delay, deadLetter }: T.NackInput): Disposal {
 async function dispose({ session, name, input }: Request<T.Receipts>, disposal: Disposal): Promise<T.Settled> {
   const receipts = [...new Set(input.receipts)];
   const { stale } = await session.control.dispose(name, receipts, disposal);
-  if (stale.length < receipts.length) return { count: receipts.length - stale.length, stale };
+  // An empty list is good, so that the result of any receive can be passed on.
+  if (stale.length === 0 || stale.length < receipts.length) return { count: receipts.length - stale.length, stale };
   throw problem('lease-lost', 'no receipt is good: each lease has run out, has been settled, or is not of this queue');
 }

@@ -50,7 +50,7 @@ export const ReceiveInput = object(
   { title: 'ReceiveInput', examples: [{ max: 10, wait: '20s', lease: '1m' }] },
 );
 
-const receipts = Type.Array(shortText('The `receipt` of a received message.'), { minItems: 1, maxItems: RECEIPTS_MAX });
+const receipts = Type.Array(shortText('The `receipt` of a received message.'), { maxItems: RECEIPTS_MAX });
 
 export const Receipts = object({ receipts }, { title: 'Receipts' });
 
