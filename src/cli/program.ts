@@ -78,13 +78,24 @@ export function parse(args: readonly string[], { stdout, stderr }: Pick<Io, 'std
     });
   }
   try {
-    program.parse(args, { from: 'user' });
+    program.parse(commandFirst(args), { from: 'user' });
     return request;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return { exitCode: EXIT.ok };
     if (error.code === 'commander.help') return { exitCode: EXIT.badInput };
     throw usage(error.message.replace(/^error: /, '').replace('\n(Did you', ' (did you'));
+  }
+}
+
+/** Moves shared flags from before the command's name to after it, as an alias such as `tarry --url URL` needs. */
+function commandFirst(args: readonly string[]): readonly string[] {
+  let at = 0;
+  for (;;) {
+    const arg = args[at] ?? '';
+    if (/^--(url|vhost)$/.test(arg)) at += 2;
+    else if (/^--(json$|url=|vhost=)/.test(arg)) at += 1;
+    else return /^[a-z]/.test(arg) ? [arg, ...args.toSpliced(at, 1)] : args;
   }
 }
 

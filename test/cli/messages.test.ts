@@ -185,6 +185,13 @@ describe('receive', () => {
   });
 });
 
+it('takes the shared flags before the command too', async () => {
+  const { ok, broker } = await openShell({ vhosts: ['/', 'shop'] });
+  await ok(`--url ${httpUrl(broker)} --vhost shop queues declare jobs`);
+  await ok('--vhost=shop send --queue jobs --delay 1m -- --json');
+  expect(JSON.parse(await ok('--json --vhost shop list'))).toMatchObject({ messages: [{ body: '--json' }] });
+});
+
 it('works in the vhost that it is given', async () => {
   const { ok, json } = await openShell({ vhosts: ['/', 'shop'] });
   await ok('queues --vhost shop declare jobs');

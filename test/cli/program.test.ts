@@ -41,6 +41,7 @@ describe('a wrong command line', () => {
     ['cancel --yes --key-prefix ""', '--key-prefix is empty'],
     ['cancel --key-prefix --yes', '--key-prefix has no value'],
     ['queues --vhost a delete q --vhost b', '--vhost is given twice'],
+    ['--vhost a stats --vhost b', '--vhost is given twice'],
     ['cancel ""', 'is empty'],
     ['cancel k --queue a', 'not both'],
     ['cancel k --id 1', 'name one message'],
