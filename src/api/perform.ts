@@ -13,6 +13,8 @@ import { type Call, type Operation, type ResultOf, ROUTES } from './operations.t
 import { problem } from './problem.ts';
 import { SCHEMAS } from './schemas/operations.ts';
 import { name, object } from './schemas/parts.ts';
+import { problemOf } from './times.ts';
+import type { When } from './types.ts';
 import { validate } from './validate.ts';
 
 export interface Context {
@@ -43,7 +45,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     const handle = HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>;
     return await handle({ broker, session, clock, name: call.name ?? '', input, idempotencyKey, signal });
   } catch (error) {
-    if (error instanceof Refusal) throw problem(error.code, error.message);
+    if (error instanceof Refusal) throw problemOf(error, input as When);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
 }

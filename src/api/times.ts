@@ -1,11 +1,12 @@
 /* Users' times, read by the core's one parser. */
 import type { When } from '../core/control/types.ts';
+import type { Refusal } from '../core/errors.ts';
 import { formatDuration, parseDuration } from '../core/time/duration.ts';
 import { parseInstant } from '../core/time/instant.ts';
 import { tidy } from '../core/time/typed.ts';
 import { parseZone } from '../core/time/zone.ts';
 import { child, inField, invalid } from './fields.ts';
-import { problem } from './problem.ts';
+import { type ProblemError, problem } from './problem.ts';
 import type * as T from './types.ts';
 
 export function durationOf(field: string, input: T.Duration, maxMs = Number.POSITIVE_INFINITY): number {
@@ -38,6 +39,12 @@ export function requireWhen(input: T.When, now: number): When {
   const when = whenOf(input, now);
   if (!when) throw invalid('delay', 'is missing; give the new time as one of delay, at and level');
   return when;
+}
+
+/** Only the core knows the configured levels, so its refusal of one names no field. */
+export function problemOf({ code, message }: Refusal, { level }: T.When, path = ''): ProblemError {
+  const isLevel = level !== undefined && code === 'invalid-time';
+  return problem(code, message, { field: isLevel ? child(path, 'level') : path });
 }
 
 export function timestampOf(instant: number): T.Timestamp;

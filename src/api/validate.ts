@@ -28,6 +28,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map(
     at: 'dueAt deliverAt runAt time when',
     body: 'payload data content message',
     delay: 'in after deliverIn delaySeconds',
+    keyPrefix: 'prefix',
     ttl: 'expiration',
     timezone: 'tz zone',
     receipts: 'receiptHandle ids',

@@ -119,6 +119,7 @@ it('refuses bad input to the other operations', async () => {
     ['GET /v1/stats?vhost=', undefined, ARGUMENT, 'vhost', /empty/],
     ['POST /v1/queues/q/receive?wait=5s', undefined, ARGUMENT, 'wait', /go in the JSON/],
 
+    ['GET /v1/messages?prefix=a', undefined, ARGUMENT, 'prefix', /did you mean keyPrefix/],
     [`DELETE /v1/keys/${'k'.repeat(256)}`, undefined, LIMIT, 'key', /^key: .*255/],
     [`GET /v1/messages/${'i'.repeat(256)}`, undefined, LIMIT, 'id', /^id: .*255/],
 
@@ -131,6 +132,8 @@ it('refuses bad input to the other operations', async () => {
     ['POST /v1/queues/q/ack', {}, ARGUMENT, 'receipts', /missing/],
     ['POST /v1/queues/q/nack', { receipts: ['r'], delay: 1, deadLetter: true }, ARGUMENT, 'deadLetter', /either/],
 
+    ['POST /v1/messages', { queue: 'q', level: 19 }, TIME, 'level', /1 to 18/],
+    ['POST /v1/jobs', { action: 'reschedule', filter: {}, level: 19 }, TIME, 'level', /1 to 18/],
     ['POST /v1/jobs', { action: 'drop' }, ARGUMENT, 'action', /cancel, release, reschedule, redrive/],
     ['POST /v1/jobs', { action: 'cancel' }, ARGUMENT, 'filter', /missing/],
     ['POST /v1/jobs', { action: 'cancel', filter: { qeue: 'q' } }, ARGUMENT, 'filter.qeue', /did you mean queue/],

@@ -72,7 +72,7 @@ it('takes a batch whole or not at all, and names the message at fault', async ()
   const good = { queue: 'q', delay: '1h' };
   for (const [bad, expected] of [
     [{ queue: 'q', delay: 'soon' }, refusal(400, 'invalid-time', 'messages[1].delay')],
-    [{ queue: 'q', level: 19 }, refusal(400, 'invalid-time', 'messages[1]', /1 to 18/)],
+    [{ queue: 'q', level: 19 }, refusal(400, 'invalid-time', 'messages[1].level', /1 to 18/)],
     [{ exchange: 'none' }, refusal(404, 'not-found', 'messages[1]', /exchange 'none'/)],
     [{ queue: 'none', mandatory: true }, refusal(422, 'no-route', 'messages[1]')],
     [{ queue: 'q', userId: 'root' }, refusal(403, 'access-refused', 'messages[1].userId')],

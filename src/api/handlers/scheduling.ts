@@ -11,7 +11,7 @@ import { GATE_WAIT_MS_MAX } from '../limits.ts';
 import { messageOf } from '../message-input.ts';
 import { requireSender } from '../payload.ts';
 import { problem } from '../problem.ts';
-import { timestampOf } from '../times.ts';
+import { problemOf, timestampOf } from '../times.ts';
 import type * as T from '../types.ts';
 import type { Handlers, Request } from './request.ts';
 
@@ -47,7 +47,7 @@ async function schedule(
     return acceptances.map((acceptance, index) => acceptedOf(acceptance, messages[index] as NewMessage));
   } catch (error) {
     if (!(error instanceof Refusal) || error.index === undefined) throw error;
-    throw problem(error.code, error.message, { field: pathOf(error.index) });
+    throw problemOf(error, batch.messages[error.index] ?? {}, pathOf(error.index));
   }
 }
 
