@@ -13,6 +13,8 @@ import { type Call, type Operation, type ResultOf, ROUTES } from './operations.t
 import { problem } from './problem.ts';
 import { SCHEMAS } from './schemas/operations.ts';
 import { name, object } from './schemas/parts.ts';
+import { problemOf } from './times.ts';
+import type { When } from './types.ts';
 import { validate } from './validate.ts';
 
 export interface Context {
@@ -34,7 +36,8 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   signal?.throwIfAborted();
   const input: unknown = call.input === undefined ? {} : call.input;
   validate(Name, vhost, 'vhost');
-  if (ROUTES[operation][1].includes('{name}')) validate(Name, call.name, 'name');
+  const [, path] = ROUTES[operation];
+  if (path.includes('{name}')) validate(Name, call.name, fieldInPath(path));
   if (idempotencyKey !== undefined) validate(Name, idempotencyKey, 'Idempotency-Key');
   validate(SCHEMAS[operation].input ?? Nothing, input);
   try {
@@ -43,9 +46,15 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     const handle = HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>;
     return await handle({ broker, session, clock, name: call.name ?? '', input, idempotencyKey, signal });
   } catch (error) {
-    if (error instanceof Refusal) throw problem(error.code, error.message);
+    if (error instanceof Refusal) throw problemOf(error, input as When);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
+}
+
+/** What the user knows a route's `{name}` as. */
+function fieldInPath(path: string): string {
+  if (path.startsWith('/v1/keys/')) return 'key';
+  return /^\/v1\/(messages|jobs|imports)\//.test(path) ? 'id' : 'name';
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */

@@ -72,7 +72,7 @@ it('takes a batch whole or not at all, and names the message at fault', async ()
   const good = { queue: 'q', delay: '1h' };
   for (const [bad, expected] of [
     [{ queue: 'q', delay: 'soon' }, refusal(400, 'invalid-time', 'messages[1].delay')],
-    [{ queue: 'q', level: 19 }, refusal(400, 'invalid-time', 'messages[1]', /1 to 18/)],
+    [{ queue: 'q', level: 19 }, refusal(400, 'invalid-time', 'messages[1].level', /1 to 18/)],
     [{ exchange: 'none' }, refusal(404, 'not-found', 'messages[1]', /exchange 'none'/)],
     [{ queue: 'none', mandatory: true }, refusal(422, 'no-route', 'messages[1]')],
     [{ queue: 'q', userId: 'root' }, refusal(403, 'access-refused', 'messages[1].userId')],
@@ -185,6 +185,15 @@ it('takes any name of up to 255 bytes in the path', async () => {
   }
   const long = encodeURIComponent('订'.repeat(86));
   expect(await api.call('PUT', `/v1/queues/${long}`)).toMatchObject(refusal(400, 'limit-exceeded', 'name', /255/));
+});
+
+it.each(['ack', 'nack', 'extend'])('lets %s take the receipts of an empty receive', async (action) => {
+  const api = await startApi();
+  await api.put('/v1/queues/q');
+  expect(await api.post(`/v1/queues/q/${action}`, { receipts: [] })).toEqual({ count: 0, stale: [] });
+  expect(await api.call('POST', `/v1/queues/none/${action}`, { receipts: [] })).toMatchObject(
+    refusal(404, 'not-found'),
+  );
 });
 
 it('runs jobs', async () => {
