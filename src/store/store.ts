@@ -76,6 +76,8 @@ export interface View {
   readonly dueMemos: readonly Memo[];
   /** Every stored entry has a lower `seq`, and no later one will. */
   readonly nextSeq: number;
+  /** Rises with every step that changes something, and with nothing else. */
+  readonly revision: number;
   /** Each of these maps has all that the needs named: undefined for a content that is damaged, or what does not exist. */
   readonly contents: ReadonlyMap<number, Content | undefined>;
   /** The due memos are here too. */
@@ -105,6 +107,8 @@ export interface Changes {
    * A value is read after the entries are numbered, so a getter can put their ids in it.
    */
   readonly memos: Map<string, Memo | undefined>;
+  /** Raises the counters that are lower, before the other changes. For entries and definitions from another store. */
+  readonly floor?: { readonly topologyVersion: number; readonly nextSeq: number } | undefined;
 }
 
 /** Later steps see the changes at once. Nobody may be told of them before `durable`, which settle in step order. */
@@ -136,6 +140,15 @@ export interface NameQuery {
   readonly prefix: string;
   readonly after: string | undefined;
   readonly limit: number;
+}
+
+/** A place in the order of all entries, which means something only to the store that gave it. It outlasts a restart. */
+export type EntryCursor = readonly [list: number, rank: number, seq: number];
+
+export interface EntryPage {
+  readonly entries: readonly Entry[];
+  /** Undefined after the last page. */
+  readonly next: EntryCursor | undefined;
 }
 
 /** Why publishers should wait: `busy` passes by itself in moments, and the others may not. */
@@ -176,6 +189,8 @@ export interface Store {
   pageByDueTime(query: DueQuery): Promise<Pending[]>;
   pageByKey(query: NameQuery): Promise<Pending[]>;
   pageMemos(query: NameQuery): Promise<Memo[]>;
+  /** Every entry once, whatever its state, in an order that is stable while the store does not change. */
+  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage>;
   /** The node is stopping: from now on a step fails instead of waiting for a store that is away. */
   hurry(): void;
   close(): Promise<void>;

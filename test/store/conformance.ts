@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { LOST_ADDRESS } from '../../src/core/message/content.ts';
 import { NEVER, NO_NODE } from '../../src/core/message/entry.ts';
 import { formatId, idOf } from '../../src/core/message/id.ts';
 import { ALL, bodies, content, leased, NOW, parked, ready, scheduled } from './harness.ts';
@@ -347,6 +348,56 @@ export function describeConformance(start) {
       expect(await due(driver)).toEqual([]);
       driver.clock.advance(1);
       expect(await due(driver)).toEqual(['late']);
+    });
+  });
+
+  describe('moving to another store', () => {
+    test('every entry is paged once, within the budget and across restarts', async () => {
+      const driver = await start();
+      await add(driver, ['purged'], (c) => ready(c, 'gone'));
+      await driver.commit({ purged: ['gone'] });
+      const contents = numbers(3).map(content);
+      const added = contents.flatMap((c) => [
+        scheduled(c, 'lane', NOW + 5),
+        parked(c, 'lane'),
+        ready(c, 'q', { expiresAt: NOW + 9 }),
+        ready(c, 'q', { group: 7, blocked: true }),
+        leased(ready(c, 'q'), 'ended'),
+        leased(ready(c, 'q'), NO_NODE, NOW + 9),
+      ]);
+      await driver.commit(
+        { contents, added, memos: new Map([['m', { value: '', dueAt: NOW + 1 }]]) },
+        { memos: ['m'] },
+      );
+      const pages = [];
+      for (let from; pages.length === 0 || from; await driver.reopen()) {
+        const { entries, next } = await driver.store.pageEntries(from, { ...ALL, count: 4 });
+        pages.push(entries);
+        from = next;
+      }
+      expect(pages.map(({ length }) => length)).toEqual([4, 4, 4, 4, 2]);
+      expect(pages.flat().sort((a, b) => a.seq - b.seq)).toEqual(added);
+      expect((await driver.store.pageEntries(undefined, { ...ALL, bytes: 1 })).entries).toEqual([pages[0][0]]);
+    });
+
+    test('counters are raised and never lowered, and only a change raises the revision', async () => {
+      const driver = await start();
+      const counters = () => driver.look({}, (view) => [view.topology.version, view.nextSeq, view.revision]);
+      await driver.commit({ floor: { topologyVersion: 50, nextSeq: 2 ** 47 } });
+      await driver.reopen();
+      expect([await counters(), await counters()]).toEqual(Array(2).fill([50, 2 ** 47, 1]));
+      await driver.commit({ floor: { topologyVersion: 1, nextSeq: 1 }, topology: new Map([['a', '1']]) });
+      expect(await counters()).toEqual([51, 2 ** 47, 2]);
+    });
+
+    test('an entry whose content was lost reads as damaged, and can leave', async () => {
+      const driver = await start();
+      await driver.commit({ added: [ready({ ref: { address: LOST_ADDRESS, bytes: 9, bodyBytes: 1 } }, 'q')] });
+      await driver.reopen();
+      const heads = await driver.heads('q');
+      expect(bodies(heads)).toEqual([undefined]);
+      await driver.commit({ removed: [heads[0].entry] }, { queues: { q: ALL } });
+      expect(await countsOf(driver)).toEqual({});
     });
   });
 

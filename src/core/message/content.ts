@@ -13,6 +13,9 @@ export interface ContentRef {
   readonly bodyBytes: number;
 }
 
+/** The address of a content that was damaged before its entry came from another store. It reads as damaged here too. */
+export const LOST_ADDRESS = 2 ** 52;
+
 export interface ContentParts {
   readonly exchange: string;
   readonly routingKey: string;

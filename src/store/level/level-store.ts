@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
@@ -8,9 +9,12 @@ import type { ListRecord } from '../lists/list.ts';
 import { Corrupt, readJson } from '../lists/medium.ts';
 import type {
   Accepted,
+  Budget,
   Changes,
   Counts,
   DueQuery,
+  EntryCursor,
+  EntryPage,
   Memo,
   NameQuery,
   Needs,
@@ -50,7 +54,8 @@ export class LevelStore implements Store {
   #failure: Error | undefined;
 
   private constructor({ path, clock, log }: LevelStoreOptions, index: IndexDb, bodies: BodyLog, head: Head) {
-    this.node = `n${++head.run}`;
+    // Not the run alone: leases and consumers that were migrated here name the runs of another store.
+    this.node = `n${++head.run}x${randomBytes(4).toString('hex')}`;
     this.#index = index;
     this.#bodies = bodies;
     const committer = new Committer(index, head, {
@@ -134,6 +139,10 @@ export class LevelStore implements Store {
 
   pageByKey(query: NameQuery): Promise<Pending[]> {
     return this.#ledger.pageByKey(query);
+  }
+
+  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
+    return this.#ledger.pageEntries(from, budget);
   }
 
   pageMemos(query: NameQuery): Promise<Memo[]> {

@@ -91,6 +91,12 @@ export class Catalog {
     return Array.from(this.#all.values(), (list) => list.record);
   }
 
+  /** Those that hold something and are not purged, by id from `first` on. */
+  listsFrom(first: number): List[] {
+    const lists = [...this.#all.values()].filter(({ id, count, discarded }) => id >= first && count > 0 && !discarded);
+    return lists.sort((a, b) => a.id - b.id);
+  }
+
   get items(): number {
     let items = 0;
     for (const list of this.#all.values()) items += list.count;

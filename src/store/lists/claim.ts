@@ -23,6 +23,7 @@ const DUE_MEMOS_MAX = 64;
 export class Claim implements View {
   now: number;
   readonly nextSeq: number;
+  readonly revision: number;
   readonly topology: View['topology'];
   readonly nodes: View['nodes'];
   due: View['due'] = [];
@@ -45,6 +46,7 @@ export class Claim implements View {
     this.#ledger = ledger;
     this.#catalog = ledger.catalog;
     this.nextSeq = head.nextSeq;
+    this.revision = head.revision ?? 0;
     this.topology = { version: head.topologyVersion, definitions: ledger.definitions };
     this.nodes = ledger.catalog.nodes;
     this.now = now;

@@ -1,11 +1,12 @@
 import { hash, randomInt } from 'node:crypto';
 import type { Cancel, Clock } from '../../core/clock.ts';
 import { invariant } from '../../core/errors.ts';
-import type { ContentRef } from '../../core/message/content.ts';
+import { type ContentRef, LOST_ADDRESS } from '../../core/message/content.ts';
 import { type Entry, NEVER, NO_NODE, type NodeId, type Pending, UNNUMBERED } from '../../core/message/entry.ts';
-import type { Changes, DueQuery, Memo, NameQuery, Needs, View } from '../store.ts';
+import type { Budget, Changes, DueQuery, EntryCursor, EntryPage, Memo, NameQuery, Needs, View } from '../store.ts';
 import { Catalog } from './catalog.ts';
 import { Claim } from './claim.ts';
+import { pageEntries } from './entry-pages.ts';
 import { keys, namesFrom } from './keys.ts';
 import type { List } from './list.ts';
 import { type Contents, type Counters, type Medium, pagesOf, readJson } from './medium.ts';
@@ -60,7 +61,7 @@ export class Ledger {
 
   /** Changes nothing. */
   async decide(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Decided> {
-    const contents: Contents = new Map();
+    const contents: Contents = new Map([[LOST_ADDRESS, undefined]]);
     for (;;) {
       const claim = new Claim(this, this.#clock.now(), contents);
       await claim.load(needs);
@@ -73,8 +74,12 @@ export class Ledger {
 
   /** Adds a step to the commit that is gathering, and says whether it changed anything. If it throws, that commit is ruined. */
   apply({ claim, changes }: Decided): boolean {
-    const { topology, purged, removed, added, memos } = changes;
+    const { topology, purged, removed, added, memos, floor } = changes;
     const { batch, head } = this.medium.commits;
+    if (floor) {
+      head.topologyVersion = Math.max(head.topologyVersion, floor.topologyVersion);
+      head.nextSeq = Math.max(head.nextSeq, floor.nextSeq);
+    }
     if (topology.size > 0) head.topologyVersion++;
     this.define(topology);
     for (const [key, text] of topology) {
@@ -97,7 +102,11 @@ export class Ledger {
       this.catalog.touch(list);
     }
     this.review();
-    return topology.size + discarded.length + changes.contents.length + removed.length + added.length + memos.size > 0;
+    const size =
+      topology.size + discarded.length + changes.contents.length + removed.length + added.length + memos.size;
+    if (size === 0 && !floor) return false;
+    head.revision = (head.revision ?? 0) + 1;
+    return true;
   }
 
   define(changes: Iterable<readonly [string, string | null | undefined]>): void {
@@ -112,7 +121,7 @@ export class Ledger {
     await list.load(CLEARED_PER_COMMIT);
     for (let item = list.at(0), n = 0; item && n < CLEARED_PER_COMMIT; item = list.at(0), n++) {
       list.remove(item);
-      if (list.kind !== 'expiring' && 'ref' in item) this.medium.bodies.reference(item.ref, -1);
+      if (list.kind !== 'expiring' && 'ref' in item) this.#reference(item.ref, -1);
     }
     this.catalog.save(list);
   }
@@ -150,6 +159,10 @@ export class Ledger {
     return this.memos.records.page(prefix, after, limit);
   }
 
+  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
+    return pageEntries(this.catalog, from, budget);
+  }
+
   #move({ contents, removed, added, withdrawn }: Changes): void {
     const { bodies, commits } = this.medium;
     bodies.append(contents);
@@ -165,7 +178,11 @@ export class Ledger {
       this.#file(entry, 'add');
       references.set(entry.ref, (references.get(entry.ref) ?? 0) + 1);
     }
-    for (const [ref, change] of references) if (change !== 0) bodies.reference(ref, change);
+    for (const [ref, change] of references) if (change !== 0) this.#reference(ref, change);
+  }
+
+  #reference(ref: ContentRef, change: number): void {
+    if (ref.address !== LOST_ADDRESS) this.medium.bodies.reference(ref, change);
   }
 
   #file(entry: Entry, action: 'add' | 'remove'): void {

@@ -35,6 +35,8 @@ export interface Counters {
   topologyVersion: number;
   nextSeq: number;
   nextList: number;
+  /** Missing until the first change. */
+  revision?: number;
 }
 
 export interface Commits {
