@@ -1,5 +1,6 @@
 import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
+import { MIGRATE } from './migrate/spec.ts';
 import { EXPORT, IMPORT } from './transfer/specs.ts';
 
 /** Every command but `serve`, in the order of the help. The files that declare them import no code that runs them. */
@@ -17,4 +18,5 @@ export const COMMANDS: readonly CommandSpec[] = [
   specs.SCHEDULES,
   IMPORT,
   EXPORT,
+  MIGRATE,
 ];

@@ -1,0 +1,105 @@
+/*
+ *   mark the target ─► topology ─► entries ─► memos ─► compare the counts ─► mark it finished
+ *
+ * Keys, ids, TTLs and deadlines are not copied as such: the target's steps make them from the entries.
+ */
+import { Fenced, messageOf, Unavailable } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
+import type { Entry } from '../core/message/entry.ts';
+import { differences, messagesIn, type Totals, takeCensus } from './census.ts';
+import { MigrationError } from './errors.ts';
+import { inspect, type Place } from './place.ts';
+import { Side } from './side.ts';
+import { Source } from './source.ts';
+import { notEmpty, Target } from './target.ts';
+
+const DIFFERENCES_SHOWN = 10;
+const RESUME = 'run the same command again to resume';
+
+export interface MigrateOptions {
+  readonly from: Place;
+  readonly to: Place;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  /** In messages. It is called before the first page, and after each. */
+  onProgress(done: number, total: number): void;
+  onComparing(): void;
+  /** The entry has been moved, and reads as damaged in the target too. */
+  onDamaged(entry: Entry): void;
+}
+
+export interface Migrated {
+  readonly outcome: 'migrated' | 'resumed' | 'already-migrated';
+  readonly finishedAt: string;
+  readonly counts: Totals;
+  readonly damaged: number;
+}
+
+export async function migrate(options: MigrateOptions): Promise<Migrated> {
+  const { from, to, log, signal } = options;
+  if (from.shown === to.shown) throw new MigrationError('usage', '--from and --to are the same store: name another');
+  const sides: Side[] = [];
+  const open = async (place: Place): Promise<Side> => {
+    const side = await Side.open(place, log, signal);
+    sides.push(side);
+    return side;
+  };
+  try {
+    if ((await inspect(from, signal)) !== 'store') {
+      const hint = from.url === undefined ? 'the data directory of a broker' : 'the database and its ?schema=';
+      throw new MigrationError('not-found', `there is no Tarry store at ${from.shown}: --from must name ${hint}`);
+    }
+    const source = await Source.of(await open(from));
+    if ((await inspect(to, signal)) === 'other') throw notEmpty(to.shown);
+    return await move(source, await open(to), options);
+  } catch (error) {
+    if (signal.aborted) throw new MigrationError('interrupted', `interrupted; ${RESUME}`);
+    if (error instanceof Unavailable || error instanceof Fenced)
+      throw new MigrationError('connection-failed', `${messageOf(error)}; ${RESUME}`);
+    throw error;
+  } finally {
+    await Promise.all(sides.map((side) => side.close()));
+  }
+}
+
+async function move(source: Source, side: Side, options: MigrateOptions): Promise<Migrated> {
+  const target = await Target.claim(side, source);
+  const earlier = target.mark.finished;
+  if (!earlier) {
+    await copy(source, target, options);
+    options.onComparing();
+    await target.finish(await compare(source, side, options.signal));
+  }
+  const { finished, damaged } = target.mark as Required<Target['mark']>;
+  const outcome = earlier ? 'already-migrated' : target.resumed ? 'resumed' : 'migrated';
+  return { outcome, finishedAt: finished.at, counts: finished.totals, damaged };
+}
+
+async function copy(source: Source, target: Target, { signal, onProgress, onDamaged }: MigrateOptions): Promise<void> {
+  const total = messagesIn(await source.side.store.counts());
+  for (;;) {
+    const { position, messages } = target.mark;
+    onProgress(messages, total);
+    if (position.part === 'end') return;
+    signal.throwIfAborted();
+    const page = await source.read(position);
+    const intact = new Set(page.contents?.map(({ ref }) => ref));
+    const damaged = page.added?.filter(({ ref }) => !intact.has(ref)) ?? [];
+    await target.add(page, damaged.length);
+    for (const entry of damaged) onDamaged(entry);
+  }
+}
+
+async function compare(source: Source, side: Side, signal: AbortSignal): Promise<Totals> {
+  const onPage = (): void => signal.throwIfAborted();
+  const before = await takeCensus(source.side, onPage);
+  const found = differences(before, await takeCensus(side, onPage));
+  await source.check();
+  if (found.length === 0) return before.totals;
+  const more = found.length > DIFFERENCES_SHOWN ? `; and ${found.length - DIFFERENCES_SHOWN} more` : '';
+  throw new MigrationError(
+    'counts-differ',
+    `the counts differ (${found.slice(0, DIFFERENCES_SHOWN).join('; ')}${more}). ` +
+      `No broker will start on ${side.shown}: remove it, and keep using ${source.side.shown}`,
+  );
+}

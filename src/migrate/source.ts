@@ -1,0 +1,114 @@
+import { type Content, type ContentRef, LOST_ADDRESS } from '../core/message/content.ts';
+import type { Entry } from '../core/message/entry.ts';
+import { MIGRATION_MARKS } from '../core/migration-marks.ts';
+import type { Budget, Changes, EntryCursor, Memo, Needs, Store, View } from '../store/store.ts';
+import { MigrationError } from './errors.ts';
+import type { Side } from './side.ts';
+
+const PAGE: Budget = { count: 2048, bytes: 8 << 20 };
+/** Memos can be large. */
+const MEMOS_PER_PAGE = 64;
+const MARKS: readonly string[] = Object.values(MIGRATION_MARKS);
+
+/** What is to be read next. */
+export type Position =
+  | { readonly part: 'topology'; readonly index: number }
+  | { readonly part: 'entries'; readonly from?: EntryCursor | undefined }
+  | { readonly part: 'memos'; readonly after?: string | undefined }
+  | { readonly part: 'end' };
+
+/** Each store numbers from a random start, so this tells both which store it is and whether it has changed. */
+export interface Stamp {
+  readonly topologyVersion: number;
+  readonly nextSeq: number;
+  readonly revision: number;
+}
+
+export interface Page extends Partial<Pick<Changes, 'topology' | 'contents' | 'added'>> {
+  readonly memos?: readonly Memo[];
+  readonly next: Position;
+}
+
+const stampOf = ({ topology, nextSeq, revision }: View): Stamp => ({
+  topologyVersion: topology.version,
+  nextSeq,
+  revision,
+});
+
+/** Without the marks of migrations, which are about one store and stay in it. */
+export async function pageOfMemos(store: Store, after?: string): Promise<{ memos: Memo[]; last: string | undefined }> {
+  const page = await store.pageMemos({ prefix: '', after, limit: MEMOS_PER_PAGE });
+  return { memos: page.filter(({ name }) => !MARKS.includes(name)), last: page[MEMOS_PER_PAGE - 1]?.name };
+}
+
+/** Reads the old store in pages, each of which is known to come from the same state of it. */
+export class Source {
+  readonly side: Side;
+  readonly stamp: Stamp;
+  readonly #definitions: readonly [string, string][];
+
+  private constructor(side: Side, view: View) {
+    this.side = side;
+    this.stamp = stampOf(view);
+    this.#definitions = [...view.topology.definitions].sort(([a], [b]) => (a < b ? -1 : 1));
+  }
+
+  static of(side: Side): Promise<Source> {
+    return side.look({ memos: new Set(MARKS) }, (view) => {
+      if (!view.memos.get(MIGRATION_MARKS.unfinished)) return new Source(side, view);
+      throw new MigrationError(
+        'source-unfinished',
+        `${side.shown} is the target of an unfinished migration: finish that one first, or migrate from its source`,
+      );
+    });
+  }
+
+  has({ topologyVersion, nextSeq, revision }: Stamp): boolean {
+    const { stamp } = this;
+    return stamp.topologyVersion === topologyVersion && stamp.nextSeq === nextSeq && stamp.revision === revision;
+  }
+
+  async read(position: Exclude<Position, { part: 'end' }>): Promise<Page> {
+    switch (position.part) {
+      case 'topology': {
+        const index = position.index + PAGE.count;
+        const topology = new Map(this.#definitions.slice(position.index, index));
+        return { topology, next: index < this.#definitions.length ? { part: 'topology', index } : { part: 'entries' } };
+      }
+      case 'entries': {
+        const { entries, next } = await this.side.store.pageEntries(position.from, PAGE);
+        return { ...(await this.#load(entries)), next: next ? { part: 'entries', from: next } : { part: 'memos' } };
+      }
+      case 'memos': {
+        const { memos, last } = await pageOfMemos(this.side.store, position.after);
+        await this.check();
+        return { memos, next: last === undefined ? { part: 'end' } : { part: 'memos', after: last } };
+      }
+    }
+  }
+
+  /** Throws if a node has joined, or has been and changed something. */
+  check(needs: Partial<Needs> = {}): Promise<View> {
+    return this.side.look(needs, (view) => {
+      if (this.has(stampOf(view))) return view;
+      throw new MigrationError(
+        'source-changed',
+        `${this.side.shown} changed during the migration: stop every broker on it, and migrate to an empty target`,
+      );
+    });
+  }
+
+  /** The target gives each content a new address, through a ref that the page's copies share. */
+  async #load(entries: readonly Entry[]): Promise<{ contents: Content[]; added: Entry[] }> {
+    const refs = new Map<number, ContentRef>(entries.map(({ ref }) => [ref.address, ref]));
+    const view = await this.check({ contents: new Map(refs) });
+    const contents: Content[] = [];
+    for (const [address, old] of refs) {
+      const content = view.contents.get(address);
+      const ref = { ...old, address: LOST_ADDRESS };
+      refs.set(address, ref);
+      if (content) contents.push({ ...content, ref });
+    }
+    return { contents, added: entries.map((entry) => ({ ...entry, ref: refs.get(entry.ref.address) as ContentRef })) };
+  }
+}
