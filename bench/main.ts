@@ -4,6 +4,8 @@ import { messageOf } from '../src/core/errors.ts';
 import { formatControl, runControl } from './control/run.ts';
 import { type Context, type Measurement, measure } from './measure.ts';
 import { parseOptions, type Target } from './options.ts';
+import { formatPostgres } from './postgres/report.ts';
+import { runPostgres } from './postgres/run.ts';
 import { buildReport, describeMachine, formatReport } from './report.ts';
 import { checkTarget } from './servers/broker.ts';
 
@@ -16,7 +18,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { targets, settings, control, json } = parseOptions(args);
+  const { targets, settings, control, postgres, json } = parseOptions(args);
   targets.forEach(checkTarget);
 
   let interruptedBy: NodeJS.Signals | undefined;
@@ -36,7 +38,8 @@ async function main(args: readonly string[]): Promise<number> {
   });
 
   const context = { settings, signal: interruption.signal, note: console.error };
-  const { report, text, sound } = await (control ? measureControl(context) : compare(targets, context));
+  const special = (control && measureControl) || (postgres && measurePostgres);
+  const { report, text, sound } = await (special ? special(context) : compare(targets, context));
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
   if (interruptedBy) return 128 + constants.signals[interruptedBy];
   return sound && !interruption.signal.aborted ? EXIT.sound : EXIT.failed;
@@ -55,6 +58,11 @@ async function compare(targets: readonly Target[], context: Context): Promise<Ou
 async function measureControl(context: Context): Promise<Outcome> {
   const report = await runControl(describeMachine(), context);
   return { report, text: formatControl(report), sound: report.problems.length === 0 };
+}
+
+async function measurePostgres(context: Context): Promise<Outcome> {
+  const report = await runPostgres(describeMachine(), context);
+  return { report, text: formatPostgres(report), sound: report.problems.length === 0 };
 }
 
 try {

@@ -5,6 +5,7 @@ import { DELAY_METHODS, type DelayMethod } from './delay-methods.ts';
 const COUNT_MAX = 100_000_000;
 const BODY_BYTES_MAX = 65_536;
 const DAY_SECONDS = 86_400;
+const POSTGRES_TIMEOUT_SECONDS = 7200;
 
 export type Target = { method: DelayMethod } & (
   | { readonly kind: 'tarry' }
@@ -25,6 +26,9 @@ export interface Settings {
   readonly calls: number;
   readonly importSmall: number;
   readonly importLarge: number;
+  readonly largeBacklog: number;
+  readonly churn: number;
+  readonly heldChurn: number;
   /** Seconds. */
   readonly patience: number;
   /** Seconds. */
@@ -35,6 +39,7 @@ export interface Options {
   readonly targets: readonly Target[];
   readonly settings: Settings;
   readonly control: boolean;
+  readonly postgres: boolean;
   readonly json: boolean;
 }
 
@@ -69,6 +74,18 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--calls <count>', 'calls for each median, after as many to warm up', whole(1, 1_000_000), 1000)
     .option('--import-small <count>', 'rows of the smaller import', whole(1, COUNT_MAX), 100_000)
     .option('--import-large <count>', 'rows of the larger import', whole(1, COUNT_MAX), 1_000_000)
+    .optionsGroup('PostgreSQL (a count of 0 skips its part):')
+    .addOption(
+      new Option(
+        '--postgres',
+        `compare with pg-boss on a temporary PostgreSQL instead (--timeout ${POSTGRES_TIMEOUT_SECONDS})`,
+      )
+        .conflicts(['tarry', 'rabbitmq', 'url', 'control'])
+        .implies({ timeout: POSTGRES_TIMEOUT_SECONDS }),
+    )
+    .option('--large-backlog <count>', 'then raise the backlog to this', whole(0, COUNT_MAX), 10_000_000)
+    .option('--churn <count>', 'then pass this many through', whole(0, COUNT_MAX), 10_000_000)
+    .option('--held-churn <count>', 'then this many, with vacuum held back', whole(0, COUNT_MAX), 1_000_000)
     .optionsGroup('Run:')
     .option('--patience <seconds>', 'longest wait for a reply or an overdue message', whole(1, DAY_SECONDS), 60)
     .option('--timeout <seconds>', 'longest time for one broker', whole(1, DAY_SECONDS), 1800)
@@ -96,8 +113,21 @@ export function parseOptions(args: readonly string[]): Options {
 
   // A peer is there to be compared with something.
   if (targets.every(({ kind }) => kind === 'rabbitmq')) targets.unshift({ kind: 'tarry', method: 'header' });
-  const { control = false, json = false, tarry, rabbitmq, url, method, pid, ...settings } = program.opts();
-  return { targets, settings: settings as Settings, control, json };
+  const {
+    control = false,
+    postgres = false,
+    json = false,
+    tarry,
+    rabbitmq,
+    url,
+    method,
+    pid,
+    ...settings
+  } = program.opts();
+  if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
+    program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
+  }
+  return { targets, settings: settings as Settings, control, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

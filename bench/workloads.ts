@@ -6,9 +6,9 @@ import { type Subject, withTrial } from './trial.ts';
 
 const HOUR_MS = 3_600_000;
 export const BACKLOG_DELAYS = { minMs: HOUR_MS, maxMs: 40 * 24 * HOUR_MS };
-const LATENESS_DELAYS = { minMs: 1000, maxMs: 3000 };
-const WARM_UP_DELAY_MS = 100;
-const BURST_ATTEMPTS_MAX = 3;
+export const LATENESS_DELAYS = { minMs: 1000, maxMs: 3000 };
+export const WARM_UP_DELAY_MS = 100;
+export const BURST_ATTEMPTS_MAX = 3;
 
 /** Takes the audit of each trial as soon as there is one, so that a later error cannot hide it. */
 export type Recorder = (audit: Audit) => void;
@@ -110,6 +110,6 @@ function startMeter({ pid }: Subject): (work: { count: number; elapsedMs: number
   };
 }
 
-function randomDelayMs({ minMs, maxMs }: { minMs: number; maxMs: number }): number {
+export function randomDelayMs({ minMs, maxMs }: { minMs: number; maxMs: number }): number {
   return minMs + Math.random() * (maxMs - minMs);
 }
