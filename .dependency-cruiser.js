@@ -1,5 +1,6 @@
 const PROTOCOLS = 'amqp|http|rocketmq|bridges';
 const STORE_INTERFACE = '^src/store/store\\.ts$';
+const OUTBOX = '^src/bridges/outbox/';
 
 const rules = [
   {
@@ -36,12 +37,18 @@ const rules = [
   },
   {
     name: 'protocols-import-only-core',
-    from: { path: `^src/(${PROTOCOLS})/` },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: OUTBOX },
     to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
   },
   {
+    name: 'outbox-borrows-little',
+    comment: 'It connects as the store does, and checks a message as the API does.',
+    from: { path: OUTBOX },
+    to: { path: '^src/', pathNot: ['^src/(core|api)/', OUTBOX, '^src/store/postgres/(address|link|migrations)\\.ts$'] },
+  },
+  {
     name: 'only-http-serves-the-api',
-    from: { path: `^src/(${PROTOCOLS})/`, pathNot: '^src/http/' },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: ['^src/http/', OUTBOX] },
     to: { path: '^src/api/' },
   },
   {

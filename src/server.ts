@@ -13,7 +13,7 @@ export interface ServerOptions {
   readonly log: Log;
   /** For due times. */
   readonly clock?: Clock;
-  /** For heartbeats and the deadlines of connections, which must not notice when a test skips 30 minutes. */
+  /** For heartbeats, polls and the deadlines of connections, which must not notice when a test skips 30 minutes. */
   readonly networkClock?: Clock;
 }
 
@@ -39,9 +39,22 @@ export async function startServer(config: Config, options: ServerOptions): Promi
   };
 
   try {
-    const broker = await Broker.start({ stores: storesOf(config, options), clock, log, delayLevelsMs });
+    const stores = storesOf(config, options);
+    const holdClock = config.outbox === undefined ? undefined : networkClock;
+    const broker = await Broker.start({ stores, clock, log, delayLevelsMs, holdClock });
     closers.push(() => broker.stop());
     const failed = broker.failed.then((error) => (failure = error));
+
+    if (config.outbox !== undefined) {
+      const { startOutbox } = await import('./bridges/outbox/outbox.ts');
+      const vhostsByStore = stores.map(({ vhosts }) => vhosts);
+      const stopOutbox = await startOutbox({ url: config.outbox, vhostsByStore, broker, log, clock, networkClock });
+      closers.push(() => {
+        // The reader may be waiting for a store that is away.
+        broker.prepareToStop();
+        return stopOutbox();
+      });
+    }
 
     const ready = (): string | undefined => failure?.message ?? (closed ? 'the broker is stopping' : broker.notReady);
     const http = await createHttpServer({ broker, clock, log, ready });

@@ -8,6 +8,8 @@ export interface Config {
   store: string | undefined;
   /** Vhosts that have a database of their own. */
   vhostStores: ReadonlyMap<string, string>;
+  /** The PostgreSQL URL of the outbox, if there is one. */
+  outbox: string | undefined;
   host: string;
   /** 0 asks for any free port. */
   amqpPort: number;

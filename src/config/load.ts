@@ -3,6 +3,7 @@ import type { Config } from './config.ts';
 import { readConfigFile } from './file.ts';
 import { CONFIG_VARIABLE, flagOf, SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
+import { SAME_AS_STORE } from './stores.ts';
 import { parsePath } from './values.ts';
 import { readVariables } from './variables.ts';
 
@@ -32,6 +33,12 @@ export async function loadConfig(input: {
     throw new SetupError(
       `--data and ${winner(SETTINGS.store).origin} name two stores; keep one, or add --store embedded`,
     );
+  }
+  if (config.outbox === SAME_AS_STORE) {
+    if (config.store === undefined) {
+      throw new SetupError(`${winner(SETTINGS.outbox).origin}: the store is not PostgreSQL; give the outbox's own URL`);
+    }
+    config.outbox = config.store;
   }
   return { config, warnings: variables.warnings };
 }

@@ -1,7 +1,7 @@
 import { formatDuration } from '../core/time/duration.ts';
 import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
 import type { Config } from './config.ts';
-import { parseStore, parseVhostStores } from './stores.ts';
+import { parseOutbox, parseStore, parseVhostStores } from './stores.ts';
 import {
   parseHost,
   parseLevels,
@@ -45,6 +45,13 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     help: 'vhosts with a database of their own, as vhost=URL, separated by spaces',
     fallback: 'none',
     parse: parseVhostStores,
+  },
+  outbox: {
+    key: 'outbox',
+    placeholder: 'url',
+    help: 'a postgres:// URL where applications schedule by SQL, or "store" for that of --store',
+    fallback: 'none',
+    parse: parseOutbox,
   },
   host: {
     key: 'host',

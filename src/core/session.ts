@@ -3,6 +3,7 @@ import { Control, type Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Gate } from './engine/gate.ts';
+import type { ReleaseHold } from './engine/hold.ts';
 import type { Got, Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
 import { addConsumer, type ConsumerOptions, removeConsumer } from './topology/consumer-commands.ts';
 import type { Caller, Edit } from './topology/edit.ts';
@@ -33,6 +34,10 @@ export class Session {
 
   get gate(): Gate {
     return this.#engine.gate;
+  }
+
+  get hold(): ReleaseHold {
+    return this.#engine.hold;
   }
 
   declareExchange(options: exchanges.ExchangeOptions): Promise<void> {

@@ -12,6 +12,7 @@ import { dispose, receive } from './receiving.ts';
 import { deleteRecurrence, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
 import { cursorAfterName, nameIn, Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
+import { applySourceBatch, type SourceBatch, type SourceOutcome } from './source.ts';
 import type * as T from './types.ts';
 
 /** Each may hold a message, and has its next runs worked out. */
@@ -51,6 +52,14 @@ export class Control {
   async schedule(messages: readonly T.NewMessage[], options: T.ScheduleOptions = {}): Promise<T.Acceptance[]> {
     const { gate } = this.#engine;
     const operation = scheduleBatch(this.#vhost, messages, options);
+    gate.enter(operation.bytes);
+    return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
+  }
+
+  /** Each item is refused on its own. The caller should wait while the gate is shut. */
+  async take(batch: SourceBatch): Promise<SourceOutcome> {
+    const { gate } = this.#engine;
+    const operation = applySourceBatch(this.#vhost, batch);
     gate.enter(operation.bytes);
     return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
   }

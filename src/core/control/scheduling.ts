@@ -94,7 +94,12 @@ function requireProgress({ attempt }: Scope, { id, offset }: { id: string; offse
     throw new Refusal('import-moved', `${done} rows of this import are done, not ${offset}: go on from there`);
 }
 
-function check(scope: Scope, vhost: string, { when, mandatory, restore }: NewMessage, content: Content): Placement {
+export function check(
+  scope: Scope,
+  vhost: string,
+  { when, mandatory, restore }: NewMessage,
+  content: Content,
+): Placement {
   if (content.body.length > BODY_BYTES_MAX) {
     throw new Refusal(
       'limit-exceeded',

@@ -15,6 +15,7 @@ import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
+import { ReleaseHold } from './hold.ts';
 import { Inbox } from './inbox.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
@@ -28,6 +29,8 @@ export interface EngineOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly delayLevelsMs: readonly number[];
+  /** Given if a source must catch up after downtime before anything is released. It times that hold. */
+  readonly holdClock?: Clock | undefined;
 }
 
 /**
@@ -37,6 +40,7 @@ export interface EngineOptions {
 export class Engine {
   readonly gate = new Gate();
   readonly waiters = new Waiters();
+  readonly hold: ReleaseHold;
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
   onNodesChanged: () => void = () => {};
@@ -66,6 +70,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
+    this.hold = new ReleaseHold(options.holdClock, options.log, () => this.#wake());
   }
 
   get node(): NodeId {
@@ -79,13 +84,17 @@ export class Engine {
 
   /** Starts listening to the store. Requests that were submitted before this come ahead of any timer. */
   start(): void {
+    this.hold.begin();
     this.#options.store.watch({
       due: () => {
         this.#due = true;
         this.#wake();
       },
       changed: (news) => this.#hear(news),
-      pressure: (pressure) => this.gate.setPressure(pressure),
+      pressure: (pressure) => {
+        this.hold.setStoreAway(pressure === 'store-away');
+        this.gate.setPressure(pressure);
+      },
       failed: (error) => this.#fail(error),
     });
   }
@@ -132,6 +141,7 @@ export class Engine {
 
   /** Finishes the requests that it has, and leaves what is due for the next start. */
   async stop(): Promise<void> {
+    this.hold.close();
     await this.command(() => {}).catch(() => {});
     this.#stopped ??= new Unavailable('the broker is stopping');
     this.waiters.wakeAll();
@@ -145,7 +155,7 @@ export class Engine {
   }
 
   get #hasOwnWork(): boolean {
-    return this.#due || this.#behind || this.#hungry.size > 0 || this.#overfull.size > 0;
+    return (this.#due && !this.hold.on) || this.#behind || this.#hungry.size > 0 || this.#overfull.size > 0;
   }
 
   #wake(): void {
@@ -172,7 +182,8 @@ export class Engine {
       }
       const batch = this.#inbox.takeBatch();
       requests = batch;
-      if (batch.length > 0 || this.#hasOwnWork) await this.#moveMessages(batch);
+      // Under a hold, what is due starts no step by itself, but taking over from a node needs its leases back.
+      if (batch.length > 0 || this.#hasOwnWork || (command && this.#due)) await this.#moveMessages(batch);
     } catch (error) {
       this.#fail(error);
       // Behind the effects of earlier steps, so that each sender still gets its answers in order.
@@ -292,7 +303,7 @@ export class Engine {
     this.#due = false;
     this.#behind = false;
     wants.answering = requests.some(({ kind }) => kind !== 'settle');
-    return { requests, hungry, overfull };
+    return { requests, hungry, overfull, hold: this.hold };
   }
 
   #announce(plan: Plan): void {

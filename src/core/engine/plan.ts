@@ -24,6 +24,8 @@ export interface Batch {
   readonly requests: readonly MessageRequest[];
   readonly hungry: readonly QueueId[];
   readonly overfull: readonly QueueId[];
+  /** While it is on, scheduled messages stay due. It may come on while the step waits for the store. */
+  readonly hold: { readonly on: boolean };
 }
 
 /**
@@ -56,7 +58,7 @@ export class Plan {
     this.#takeBack(batch, transactions);
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
-    this.#release();
+    if (!batch.hold.on) this.#release();
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);
     for (const queue of this.#queues(batch.hungry)) queueing.dispatch(queue);
     queueing.dispatchAll();
