@@ -63,7 +63,8 @@ function settingNamed(name: string, place: string): Setting {
   const keys = settings.map(({ key }) => key);
   const meant = nearest(name, keys);
   const remedy = meant === undefined ? `the settings are ${keys.join(', ')}` : `did you mean ${meant}?`;
-  throw new SetupError(`${place}: unknown setting ${quote(name)}; ${remedy}`);
+  // A URL that has slipped into a key may hold a password.
+  throw new SetupError(`${place}: unknown setting ${quote(name.replace(/:\/\/.*/s, '://…'))}; ${remedy}`);
 }
 
 function isBlank(node: unknown): boolean {

@@ -22,8 +22,13 @@ async function load({ flags = {}, env = {}, file }: Input): Promise<Config> {
   return (await loadConfig({ flags: file === undefined ? flags : { config: path, ...flags }, env })).config;
 }
 
+const URL = 'postgres://tarry:hunter2@one,two:5433/shop?schema=timers';
+
 const DEFAULTS: Config = {
   data: './data',
+  store: undefined,
+  vhostStores: new Map(),
+  outbox: undefined,
   host: '127.0.0.1',
   amqpPort: 5672,
   httpPort: 15672,
@@ -56,6 +61,9 @@ describe('sources', () => {
   it('reads every setting from its variable', async () => {
     const env = {
       TARRY_DATA: '~/tarry',
+      TARRY_STORE: URL,
+      TARRY_VHOST_STORES: `shop=${URL}`,
+      TARRY_OUTBOX: 'postgres://app/orders',
       TARRY_HOST: '[::1]',
       TARRY_AMQP_PORT: '0',
       TARRY_HTTP_PORT: '0\r',
@@ -66,6 +74,9 @@ describe('sources', () => {
     };
     expect(await load({ env })).toEqual({
       data: `${homedir()}/tarry`,
+      store: URL,
+      vhostStores: new Map([['shop', URL]]),
+      outbox: 'postgres://app/orders',
       host: '::1',
       amqpPort: 0,
       httpPort: 0,
@@ -82,6 +93,41 @@ describe('sources', () => {
     const { config, warnings } = await loadConfig({ flags: {}, env });
     expect(config).toEqual(DEFAULTS);
     expect(warnings).toEqual(['TARRY_VHOST is not a setting and is ignored; did you mean TARRY_VHOSTS?']);
+  });
+});
+
+describe('databases', () => {
+  it("puts the outbox in the store's database", async () => {
+    expect((await load({ flags: { outbox: 'store' }, env: { TARRY_STORE: URL } })).outbox).toBe(URL);
+  });
+
+  it('lets a flag turn off what a variable set', async () => {
+    const env = { TARRY_STORE: URL, TARRY_VHOST_STORES: `shop=${URL}`, TARRY_OUTBOX: URL };
+    expect(await load({ flags: { store: 'embedded', vhostStores: 'none', outbox: 'none' }, env })).toEqual(DEFAULTS);
+  });
+
+  it('reads a list of vhost stores from the file', async () => {
+    const { vhostStores } = await load({ file: `vhostStores:\n  - a=${URL}\n  - b = postgres://other/db` });
+    expect(Object.fromEntries(vhostStores)).toEqual({ a: URL, b: 'postgres://other/db' });
+  });
+
+  it.each<[RegExp, Input]>([
+    [/^--store: expected a URL/, { flags: { store: 'mysql://u:hunter2@host/db' } }],
+    [/^TARRY_OUTBOX: expected a URL/, { env: { TARRY_OUTBOX: 'postgres://u:hunter2#@host/db' } }],
+    [/^--outbox: a schema is/, { flags: { outbox: `${URL}-x` } }],
+    [/^--outbox: the store is not PostgreSQL/, { flags: { outbox: 'store' } }],
+    [/line 1, outbox: takes one value/, { file: `outbox: ["${URL}"]` }],
+    [/^--vhost-stores: write each as/, { flags: { vhostStores: URL } }],
+    [/^--vhost-stores: .* two stores/, { flags: { vhostStores: `a=${URL} a=${URL}` } }],
+    [/^--data and TARRY_STORE name two stores/, { flags: { data: 'here' }, env: { TARRY_STORE: URL } }],
+    [/line 1: unknown setting/, { file: `store=${URL}: x` }],
+    [/invalid YAML|write one setting/, { file: `store=${URL}` }],
+    [/line 1, vhostStores: takes a plain value/, { file: `vhostStores:\n  shop: ${URL}` }],
+  ])('shows no password in %s', async (expected, input) => {
+    const error = await load(input).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(SetupError);
+    expect(error.message).toMatch(expected);
+    expect(error.message).not.toContain('hunter2');
   });
 });
 
@@ -139,7 +185,7 @@ describe('a mistake names its place and cause', () => {
     [/yaml line 1, vhosts: takes a plain value/, { file: 'vhosts: &self [*self]' }],
     [/yaml line 1: unknown setting "ampqPort"; did you mean amqpPort\?/, { file: 'ampqPort: 1' }],
     [/yaml line 1: unknown setting "vhost"; did you mean vhosts\?/, { file: 'vhost: shop' }],
-    [/yaml line 1: unknown setting "cluster"; the settings are data, host/, { file: 'cluster:\n  size: 3' }],
+    [/yaml line 1: unknown setting "cluster"; the settings are data, store/, { file: 'cluster:\n  size: 3' }],
     [/yaml line 2, amqp_port: already set at .* line 1/, { file: 'amqpPort: 1\namqp_port: 2' }],
     [/yaml line 2: invalid YAML: Tabs/, { file: 'vhosts:\n\t- shop' }],
     [/yaml line 2: invalid YAML: a second document/, { file: 'data: a\n---\ndata: b' }],
