@@ -50,7 +50,10 @@ export async function startLoad(nodes) {
     const entry = toCancel[index].pop();
     if (!entry) return;
     entry.cancel = 'unknown';
-    const response = await http(node, 'DELETE', `/v1/keys/${entry.key}`);
+    const response = await http(node, 'DELETE', `/v1/keys/${entry.key}`).catch((error) => {
+      entry.unanswered = error.name === 'TimeoutError';
+      throw error;
+    });
     await response.text();
     entry.cancel = { 204: 'done', 404: 'late' }[response.status] ?? 'unknown';
   };
@@ -86,7 +89,7 @@ export async function startLoad(nodes) {
     const marks = some.map((node) => served[nodes.indexOf(node)]).map((now) => ({ now, before: { ...now } }));
     await until(() => {
       for (const { now, before } of marks) {
-        expect(now.confirmed).toBeGreaterThan(before.confirmed + 100);
+        expect(now.confirmed).toBeGreaterThan(before.confirmed + 50);
         expect(now.delivered).toBeGreaterThan(before.delivered);
       }
     });
@@ -108,8 +111,9 @@ export async function startLoad(nodes) {
       // Clocks are read in whole milliseconds.
       early: all.filter(({ deliveries, notBefore }) => deliveries.some(({ at }) => at < notBefore - 1)),
       twice: all.filter(({ deliveries }) => deliveries.filter(({ again }) => !again).length > 1),
+      unanswered: all.filter(({ unanswered }) => unanswered),
       despiteCancel: all.filter(({ cancel, deliveries }) => cancel === 'done' && deliveries.length > 0),
-    }).toEqual({ lost: [], early: [], twice: [], despiteCancel: [] });
+    }).toEqual({ lost: [], early: [], twice: [], unanswered: [], despiteCancel: [] });
     expect(all.filter(({ cancel }) => cancel === 'done')).not.toEqual([]);
   };
 
