@@ -21,6 +21,10 @@ const COLUMNS = 'id, vhost, action, key, due_at, fields, body, created_at';
 const SYNCHRONOUS = `set_config('synchronous_commit',
   case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end, true)`;
 
+/** The ids are in order. Without the range, the planner may read the whole vhost, deleted rows and all. */
+const among = (ids: string): string =>
+  `id between (${ids}::bigint[])[1] and (${ids}::bigint[])[cardinality(${ids}::bigint[])] and id = any (${ids}::bigint[])`;
+
 export interface Batch {
   readonly vhost: string;
   /** New whenever the outbox is made again. */
@@ -110,7 +114,7 @@ export class OutboxTable {
   rowsOf({ vhost, ids, number }: Batch): Promise<Row[]> {
     return this.#connection.query<Row>(
       `select id, action, key, ceil(extract(epoch from due_at) * 1000)::double precision, fields, body
-       from "${this.#schema}".outbox where vhost = $1 and id = any ($2) and batch = $3 order by id`,
+       from "${this.#schema}".outbox where vhost = $1 and ${among('$2')} and batch = $3 order by id`,
       [vhost, ids, number],
     );
   }
@@ -123,7 +127,7 @@ export class OutboxTable {
          where vhost = $1 and number = $2 and token = $3 and ids is not null returning 1
        ), gone as (
          delete from "${this.#schema}".outbox
-         where vhost = $1 and id = any ($4) and batch = $2 and exists (select from closed) returning ${COLUMNS}
+         where vhost = $1 and ${among('$4')} and batch = $2 and exists (select from closed) returning ${COLUMNS}
        )
        insert into "${this.#schema}".outbox_unusable
        select ${COLUMNS}, reason from gone join unnest($5::bigint[], $6::text[]) r (id, reason) using (id) returning id`,
@@ -140,7 +144,7 @@ export class OutboxTable {
          where vhost = $1 and number = $2 and token = $3 and ids is not null returning 1
        ), stamped as (
          update "${this.#schema}".outbox set batch = $5
-         where vhost = $1 and id = any ($4) and batch = $2 and exists (select from moved)
+         where vhost = $1 and ${among('$4')} and batch = $2 and exists (select from moved)
        )
        select from moved`,
       [vhost, number, token, ids, to],
@@ -153,13 +157,13 @@ export class OutboxTable {
     const kept = await this.#connection.query(
       `with known as (select unnest($1::text[]) collate "C" as name), strays as (
          select s.* from (select name, lag(name, 1, '') over (order by name) as before from known) gap, lateral (
-           select vhost, id from "${this.#schema}".outbox
+           select ctid as place from "${this.#schema}".outbox
            where vhost > gap.before and vhost < gap.name and batch is null limit ${BATCH_ROWS_MAX}
          ) s
-         union all select vhost, id from "${this.#schema}".outbox where vhost > (select max(name) from known) and batch is null
+         union all select ctid as place from "${this.#schema}".outbox where vhost > (select max(name) from known) and batch is null
          limit ${BATCH_ROWS_MAX}
        ), gone as (
-         delete from "${this.#schema}".outbox o using strays s where o.vhost = s.vhost and o.id = s.id and batch is null returning o.*
+         delete from "${this.#schema}".outbox where ctid = any (array(select place from strays)) and batch is null returning *
        )
        insert into "${this.#schema}".outbox_unusable select ${COLUMNS}, $2 from gone returning id`,
       [known, reason],
@@ -190,7 +194,7 @@ export class OutboxTable {
        )
        select identity, number, ids, pg_current_snapshot()::text,
          (select array_agg(id order by id) from sized where fits), (select min(id) from sized where not fits),
-         case when exists (select from head) then (select max(id) from ${outbox} where vhost = $1) end
+         (select max(id) from ${outbox} where vhost = $1 and id >= (select max(id) from head))
        from "${this.#schema}".outbox_batches where vhost = $1`,
       [vhost, snapshot, nextId],
     );
@@ -205,7 +209,7 @@ export class OutboxTable {
          update "${this.#schema}".outbox_batches set number = number + 1, token = gen_random_uuid(), ids = $4, taken_at = now()
          where vhost = $1 and identity = $2 and number = $3 and ids is null returning number, token
        ), stamped as (
-         update "${this.#schema}".outbox set batch = opened.number from opened where vhost = $1 and id = any ($4)
+         update "${this.#schema}".outbox set batch = opened.number from opened where vhost = $1 and ${among('$4')}
        )
        select token, ${SYNCHRONOUS} from opened`,
       [vhost, identity, after, ids],
