@@ -14,7 +14,8 @@ import type * as T from './types.ts';
 const readProperties = propertyReader([]);
 
 export function contentOf(input: T.Payload & PropertyFields, path: string): ContentParts {
-  const content = { ...addressOf(input, path), properties: propertiesOf(input, path), body: bodyOf(input, path) };
+  const { exchange, routingKey } = addressOf(input, path);
+  const content = { exchange, routingKey, properties: propertiesOf(input, path), body: bodyOf(input, path) };
   const { bytes, headers } = content.properties;
   const field = child(path, 'headers');
   if (bytes.length > PROPERTIES_BYTES_MAX) {

@@ -31,7 +31,26 @@ const FIELD_OF_HEADER: ReadonlyMap<string, string> = new Map([
 
 export type PropertyFields = T.MessageProperties & Pick<T.MessageInput, 'key' | 'mode'>;
 
+const PLAIN = Properties.of({ deliveryMode: PERSISTENT });
+const FIELDS: ReadonlySet<string> = new Set<keyof PropertyFields>([
+  ...TEXTS,
+  'headers',
+  'group',
+  'key',
+  'mode',
+  'priority',
+  'ttl',
+  'timestamp',
+]);
+
+/** Most messages have no property at all, and share one encoding. */
+function isPlain(input: PropertyFields): boolean {
+  for (const name in input) if (FIELDS.has(name)) return false;
+  return true;
+}
+
 export function propertiesOf(input: PropertyFields, path: string): Properties {
+  if (isPlain(input)) return PLAIN;
   const at = child(path, 'headers');
   const given = input.headers ?? {};
   for (const name of Object.keys(given)) {

@@ -50,5 +50,16 @@ export function problemOf({ code, message }: Refusal, { level }: T.When, path = 
 export function timestampOf(instant: number): T.Timestamp;
 export function timestampOf(instant: number | undefined): T.Timestamp | undefined;
 export function timestampOf(instant: number | undefined): T.Timestamp | undefined {
-  return instant === undefined ? undefined : new Date(instant).toISOString();
+  if (instant === undefined) return undefined;
+  // The messages of one answer often share their times.
+  return recentTimestamps.get(instant) ?? remember(instant);
+}
+
+const recentTimestamps = new Map<number, T.Timestamp>();
+
+function remember(instant: number): T.Timestamp {
+  if (recentTimestamps.size === 8) recentTimestamps.clear();
+  const timestamp = new Date(instant).toISOString();
+  recentTimestamps.set(instant, timestamp);
+  return timestamp;
 }

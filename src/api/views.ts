@@ -30,15 +30,13 @@ export function pendingView(pending: PendingMessage): T.PendingMessage {
 }
 
 export function receivedView({ id, receipt, attempt, leaseUntil, dueAt, message }: ReceivedMessage): T.ReceivedMessage {
-  return defined({
-    id,
-    receipt,
-    attempt,
-    leaseUntil: timestampOf(leaseUntil),
-    dueAt: timestampOf(dueAt),
-    key: labelOf(message.properties, RELEASED_KEY_HEADER),
-    ...contentView(message),
-  });
+  const { exchange, routingKey, properties, body } = message;
+  // Built up in place: spreading takes most of the time of a large answer.
+  const view = { id, receipt, attempt, leaseUntil: timestampOf(leaseUntil), exchange, routingKey } as T.ReceivedMessage;
+  if (dueAt !== undefined) view.dueAt = timestampOf(dueAt);
+  const key = labelOf(properties, RELEASED_KEY_HEADER);
+  if (key !== undefined) view.key = key;
+  return Object.assign(view, bodyFields(body), readProperties(properties));
 }
 
 type ContentView = T.Body & T.MessageProperties & Pick<T.ReceivedMessage, 'exchange' | 'routingKey' | 'headers'>;

@@ -1,10 +1,10 @@
-import type { Consumer, Lease, Receiver } from './consuming/consumer.ts';
+import type { Consumer, Delivery, Lease, Receiver } from './consuming/consumer.ts';
 import { Control, type Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Gate } from './engine/gate.ts';
 import type { ReleaseHold } from './engine/hold.ts';
-import type { Got, Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
+import type { Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
 import { addConsumer, type ConsumerOptions, removeConsumer } from './topology/consumer-commands.ts';
 import type { Caller, Edit } from './topology/edit.ts';
 import * as exchanges from './topology/exchange-commands.ts';
@@ -92,10 +92,12 @@ export class Session {
     return this.#engine.leaving ? this.sync() : this.#engine.command((edit) => removeConsumer(edit, consumer));
   }
 
-  get(queue: string): Promise<Got | undefined> {
-    const answer = deferred<Got | undefined>();
-    this.#engine.submit({ kind: 'get', caller: this.#caller, queue, answer });
-    return answer.promise;
+  async get(queue: string): Promise<{ delivery: Delivery; remaining: number } | undefined> {
+    const {
+      deliveries: [delivery],
+      remaining,
+    } = await this.#engine.get(this.#caller, queue, { max: 1 });
+    return delivery && { delivery, remaining };
   }
 
   settle(lease: Lease, verdict: Verdict): void {

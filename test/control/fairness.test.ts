@@ -16,8 +16,6 @@ test('a burst through a wide fanout holds up no other lane', async () => {
   await client.send('quiet', 'm', { headers: { 'x-deliver-in': 2 } });
   await client.settle();
   client.broker.clock.advance(2);
-  // This shares the first step, and so waits for it.
-  await client.control.receive('q0', { max: 1, leaseMs: 1000 });
   expect(await client.control.receive('quiet', { max: 1, leaseMs: 1000 })).toHaveLength(1);
 });
 
@@ -65,4 +63,17 @@ test('dead letters whose keys name no queue share one lane, and can still be rep
   await client.queue('order.1');
   await client.control.startJob({ action: 'release', filter: {} });
   expect(await client.drain('order.1')).toEqual(['1']);
+});
+
+test('waiting receivers are served in their order, by the step that releases', async () => {
+  const client = await start();
+  const { control } = client;
+  await client.queue('q');
+  await control.schedule(['a', 'b'].map((key) => timed('q', key, 5)));
+  const patience = new AbortController();
+  const waiting = range(3).map(() => control.receive('q', { max: 1, leaseMs: 1000, until: patience.signal }));
+  await client.advance(5);
+  patience.abort();
+  const got = (await Promise.all(waiting)).map((messages) => messages.map(({ message }) => String(message.body)));
+  expect(got).toEqual([['a'], ['b'], []]);
 });

@@ -17,7 +17,7 @@ function grudging(store) {
       const changes = decide({ ...view, queue: (id) => (asked.has(id) ? view.queue(id) : undefined) });
       return changes && decisions++ % 2 === 1 ? changes : undefined;
     });
-  return new Proxy(store, { get: (_, name) => (name === 'step' ? step : (store[name].bind?.(store) ?? store[name])) });
+  return new Proxy(store, { get: (_, name) => (name === 'step' ? step : (store[name]?.bind?.(store) ?? store[name])) });
 }
 
 test('the core asks for what it lacks, and deciding twice does nothing twice', async () => {

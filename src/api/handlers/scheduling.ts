@@ -4,7 +4,7 @@ import type { Acceptance, NewMessage } from '../../core/control/types.ts';
 import type { Gate } from '../../core/engine/gate.ts';
 import { Refusal } from '../../core/errors.ts';
 import { BATCH_BYTES_MAX } from '../../core/limits.ts';
-import { newContent } from '../../core/message/content.ts';
+import { bytesOf } from '../../core/message/content.ts';
 import { quote } from '../../core/time/typed.ts';
 import { canonicalJson } from '../fields.ts';
 import { GATE_WAIT_MS_MAX } from '../limits.ts';
@@ -34,7 +34,7 @@ async function schedule(
     if (!input.restore) requireSender(input, session.user, pathOf(index));
     return messageOf(input, now, pathOf(index));
   });
-  const bytes = messages.reduce((sum, { content }) => sum + newContent(content).ref.bytes, 0);
+  const bytes = messages.reduce((sum, { content }) => sum + bytesOf(content), 0);
   if (bytes > BATCH_BYTES_MAX) {
     const complaint = `take ${bytes} bytes, and the limit is ${BATCH_BYTES_MAX}; send them in several requests`;
     throw problem('limit-exceeded', complaint, { field: 'messages', status: 413 });

@@ -5,10 +5,10 @@ import type { ContentParts } from '../message/content.ts';
 import { describeRecurrence, memoNameOf, readRecurrence } from '../recurrence/record.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';
-import { type Lane, laneId, laneOf } from '../topology/lane.ts';
+import { type Lane, laneOf } from '../topology/lane.ts';
 import type { Jobs } from './jobs.ts';
 import { cancelPending, showPage, showPending } from './pending.ts';
-import { dispose, receive } from './receiving.ts';
+import { describeDelivery, dispose } from './receiving.ts';
 import { deleteRecurrence, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
 import { cursorAfterName, nameIn, Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
@@ -91,10 +91,8 @@ export class Control {
     return new Scan(this.#store, this.#vhost, filter).count();
   }
 
-  receive(queue: string, options: T.ReceiveOptions): Promise<T.ReceivedMessage[]> {
-    const look = (): Promise<T.ReceivedMessage[]> => this.#engine.operate(receive(this.#caller, queue, options));
-    if (!options.until) return look();
-    return this.#engine.waiters.poll(laneId({ vhost: this.#vhost, kind: 'queue', name: queue }), options.until, look);
+  async receive(queue: string, options: T.ReceiveOptions): Promise<T.ReceivedMessage[]> {
+    return (await this.#engine.get(this.#caller, queue, options)).deliveries.map(describeDelivery);
   }
 
   async dispose(queue: string, receipts: readonly string[], disposal: T.Disposal): Promise<{ stale: string[] }> {

@@ -116,7 +116,10 @@ export function check(
   const routable = hasRoute(checked);
   if (mandatory && !routable)
     throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');
-  return () => ({ ...scope.publishing.schedule(checked), routable });
+  return () => {
+    const { entry, outcome } = scope.publishing.schedule(checked);
+    return { entry, outcome, routable };
+  };
 }
 
 /** What is pending under the id or the key stays: it is at least as new as the export. */

@@ -9,7 +9,7 @@ import { Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import type { NodeId, QueueId } from '../message/entry.ts';
 import type { ConsumerDefinition } from '../topology/definitions.ts';
-import { Edit } from '../topology/edit.ts';
+import { type Caller, Edit } from '../topology/edit.ts';
 import { laneId } from '../topology/lane.ts';
 import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { type Applied, Topology } from '../topology/topology.ts';
@@ -19,7 +19,7 @@ import { ReleaseHold } from './hold.ts';
 import { Inbox } from './inbox.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
-import type { Command, Operation, OperationRequest, Request } from './requests.ts';
+import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
 import { newScope } from './scope.ts';
 import { Attempt, STEP, Wants } from './step.ts';
 import { Waiters } from './waiters.ts';
@@ -39,7 +39,6 @@ export interface EngineOptions {
  */
 export class Engine {
   readonly gate = new Gate();
-  readonly waiters = new Waiters();
   readonly hold: ReleaseHold;
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
@@ -50,6 +49,7 @@ export class Engine {
   readonly #parkingLog: ParkingLog;
   readonly #failure = deferred<Error>();
   readonly #inbox = new Inbox();
+  readonly #waiters = new Waiters(() => this.#wake());
   readonly #consumers = new Map<string, Consumer>();
   /** Queues that may have messages for a consumer with room, longest waiting first. */
   readonly #hungry = new Set<QueueId>();
@@ -117,6 +117,12 @@ export class Engine {
     return answer.promise;
   }
 
+  get(caller: Caller, queue: string, { max, leaseMs, until }: GetOptions): Promise<Got> {
+    const answer = deferred<Got>();
+    this.submit({ kind: 'get', caller, queue, max, leaseMs, until, answer });
+    return answer.promise;
+  }
+
   /** Joins a stored consumer to its receiver. */
   attach(definition: ConsumerDefinition, receiver: Receiver): Consumer {
     const consumer = new Consumer(definition, receiver, () => this.#feed(definition.queue));
@@ -144,7 +150,7 @@ export class Engine {
     this.hold.close();
     await this.command(() => {}).catch(() => {});
     this.#stopped ??= new Unavailable('the broker is stopping');
-    this.waiters.wakeAll();
+    this.#wake();
     await this.idle();
     this.#parkingLog.flush();
   }
@@ -167,13 +173,14 @@ export class Engine {
       // Sockets are read in between, so that a step takes everything that has arrived.
       await nextTurn();
       if (!this.#stopped) await this.#runOnce();
-      if (this.#stopped) this.#abort(this.#inbox.takeAll());
-    } while (!this.#stopped && (this.#hasOwnWork || !this.#inbox.empty));
+      if (this.#stopped) this.#abort([...this.#inbox.takeAll(), ...this.#waiters.takeAll()]);
+    } while (!this.#stopped && (this.#hasOwnWork || !this.#inbox.empty || this.#waiters.anyWoken));
     this.#running = undefined;
   }
 
   async #runOnce(): Promise<void> {
     let requests: readonly Request[] = [];
+    for (const request of this.#waiters.takeWoken()) this.#inbox.push(request);
     try {
       const command = this.#inbox.takeCommand();
       if (command) {
@@ -222,7 +229,7 @@ export class Engine {
   /** Follows changes to the topology, whichever node made them. */
   #notice(applied: readonly Applied[]): void {
     for (const { definition, exists } of applied) {
-      if (definition.kind === 'queue') this.waiters.wake(laneId(definition), Number.POSITIVE_INFINITY);
+      if (definition.kind === 'queue') this.#waiters.wake(laneId(definition), Number.POSITIVE_INFINITY);
       const consumer = definition.kind === 'consumer' ? this.#consumers.get(definition.id) : undefined;
       if (!consumer) continue;
       if (exists) consumer.wake();
@@ -237,11 +244,11 @@ export class Engine {
   #hear({ stocked, topologyVersion, nodes }: News): void {
     for (const id of stocked) {
       const queue = this.#topology.queues.get(id);
-      if (queue) this.waiters.wake(queue.lane, 1);
+      if (queue) this.#waiters.wake(queue.lane, 1);
       if (queue && queue.consumers.size > 0) this.#feed(id);
     }
     // Any step brings the topology up to date.
-    if (topologyVersion !== this.#topology.version && (this.#consumers.size > 0 || this.waiters.any)) {
+    if (topologyVersion !== this.#topology.version && (this.#consumers.size > 0 || this.#waiters.any)) {
       this.#behind = true;
       this.#wake();
     }
@@ -253,7 +260,7 @@ export class Engine {
     const wants = new Wants();
     const batch = this.#prepare(requests, wants);
     const { delayLevelsMs } = this.#options;
-    const node = { id: this.node, consumers: this.#consumers, awaited: this.waiters };
+    const node = { id: this.node, consumers: this.#consumers };
     const { decision: plan, durable } = await this.#step(
       wants,
       (attempt) => new Plan(newScope(attempt, this.#topology, node, delayLevelsMs), batch),
@@ -265,15 +272,17 @@ export class Engine {
     for (const id of hungry) this.#hungry.add(id);
     for (const id of overfull) this.#overfull.add(id);
     for (const [sender, refusal] of plan.refusedSenders) sender.refusal = refusal;
-    for (const [id, count] of stocked) this.waiters.wake(this.#topology.queues.get(id)?.lane ?? '', count);
+    for (const request of plan.served) this.#waiters.remove(request);
+    for (const [request, queue] of plan.waiting) this.#waiters.add(queue, request);
+    for (const [id, count] of stocked) this.#waiters.wake(this.#topology.queues.get(id)?.lane ?? '', count);
     for (const job of plan.stalledJobs) this.onStalledJob(job);
     for (const id of plan.unused) this.#expireQueue(id);
     this.#inbox.putBack(plan.postponed);
     for (const request of plan.stalled) this.#inbox.push(request);
 
-    const postponed = new Set<Request>([...plan.postponed, ...plan.stalled]);
+    const postponed = new Set<Request>([...plan.postponed, ...plan.stalled, ...plan.waiting.keys()]);
     const answered = postponed.size > 0 ? requests.filter((request) => !postponed.has(request)) : requests;
-    this.#whenDurable(durable, answered, () => this.#announce(plan));
+    this.#whenDurable(durable, [...answered, ...plan.served], () => this.#announce(plan));
   }
 
   /** Works out what the step will need, as far as that can be known before it is decided. */
@@ -303,7 +312,7 @@ export class Engine {
     this.#due = false;
     this.#behind = false;
     wants.answering = requests.some(({ kind }) => kind !== 'settle');
-    return { requests, hungry, overfull, hold: this.hold };
+    return { requests, hungry, overfull, waiters: this.#waiters, hold: this.hold };
   }
 
   #announce(plan: Plan): void {
@@ -319,7 +328,7 @@ export class Engine {
   }
 
   #expireQueue(id: QueueId): void {
-    this.command((edit) => deleteIfExpired(edit, id, ({ lane }) => this.waiters.has(lane))).then(
+    this.command((edit) => deleteIfExpired(edit, id, ({ lane }) => this.#waiters.lineOf(lane) !== undefined)).then(
       (deleted) => {
         if (!deleted?.ready) return;
         const fields = { vhost: deleted.queue.vhost.name, queue: deleted.queue.name, count: deleted.ready };
@@ -351,7 +360,6 @@ export class Engine {
     this.#failure.resolve(cause);
     // Those who wait at the gate must come in to be told.
     this.gate.setPressure(undefined);
-    this.waiters.wakeAll();
     this.#wake();
   }
 

@@ -19,7 +19,7 @@ export function foresee(request: MessageRequest, wants: Wants, topology: Topolog
       break;
     case 'get': {
       const queue = topology.vhost(request.caller.vhost).queues.get(request.queue);
-      if (queue) wants.addHeads(queue.id, { count: 1, bytes: STEP.heads.bytes });
+      if (queue) wants.addHeads(queue.id, { count: request.max, bytes: STEP.heads.bytes });
       break;
     }
     case 'operation':

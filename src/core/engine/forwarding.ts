@@ -64,7 +64,8 @@ export class Forwarding {
     attempt.changes.removed.push(entry);
     const { seat, lane, dueAt, cause, key } = entry;
     const id = idOf(entry);
-    const journey = cause === 'delay' ? { ...entry.journey, id: entry.journey.id ?? id, dueAt } : entry.journey;
+    const { id: firstId = id, retry, deadLetter } = entry.journey;
+    const journey = cause === 'delay' ? { id: firstId, retry, dueAt, deadLetter } : entry.journey;
     const seatedIn = seat && content && topology.queues.get(seat.queue);
     if (seatedIn) {
       queueing.resume(seatedIn, seat, { content, journey });

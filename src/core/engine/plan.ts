@@ -1,29 +1,33 @@
 import { JOB_PREFIX, type JobRecord, jobFellDue, readJob } from '../control/job-record.ts';
 import { invariant, Refusal } from '../errors.ts';
-import type { Loaded, QueueId, Ready, Scheduled } from '../message/entry.ts';
+import { type LaneId, type Loaded, NEVER, type QueueId, type Ready, type Scheduled } from '../message/entry.ts';
+import { deadline } from '../message/timing.ts';
 import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
-import { requireQueue } from '../topology/edit.ts';
+import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import type { Queue } from '../topology/topology.ts';
 import type { Checked } from './publishing.ts';
 import {
+  type GetOptions,
   type GetRequest,
+  type Got,
   LATER,
   type MessageRequest,
   type OperationRequest,
   type PublishOutcome,
   type PublishRequest,
   type Sender,
-  STALLED,
   type TransactionRequest,
 } from './requests.ts';
 import type { Scope } from './scope.ts';
 import { STEP } from './step.ts';
+import type { Waiters } from './waiters.ts';
 
 export interface Batch {
   readonly requests: readonly MessageRequest[];
   readonly hungry: readonly QueueId[];
   readonly overfull: readonly QueueId[];
+  readonly waiters: Pick<Waiters, 'lineOf'>;
   /** While it is on, scheduled messages stay due. It may come on while the step waits for the store. */
   readonly hold: { readonly on: boolean };
 }
@@ -44,6 +48,9 @@ export class Plan {
   readonly postponed: MessageRequest[] = [];
   /** Requests that may take many steps to answer, and must not hold up those behind them. */
   readonly stalled: MessageRequest[] = [];
+  /** Requests that begin to wait for their queues, and those that have been waiting and now have their answers. */
+  readonly waiting = new Map<GetRequest, LaneId>();
+  readonly served: GetRequest[] = [];
   /** Queues that may have expired. */
   readonly unused: QueueId[] = [];
   /** Jobs that nobody seems to be working on. */
@@ -59,6 +66,7 @@ export class Plan {
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
     if (!batch.hold.on) this.#release();
+    this.#serveWaiters(batch.waiters);
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);
     for (const queue of this.#queues(batch.hungry)) queueing.dispatch(queue);
     queueing.dispatchAll();
@@ -145,7 +153,6 @@ export class Plan {
     const { operation, answer } = request;
     const result = orRefusal(() => operation.decide(this.scope));
     if (result === LATER) this.postponed.push(request);
-    else if (result === STALLED) this.stalled.push(request);
     else this.answers.push(() => (result instanceof Refusal ? answer.reject(result) : answer.resolve(result())));
     this.scope.forwarding.buryDead();
   }
@@ -182,16 +189,34 @@ export class Plan {
   }
 
   #get(request: GetRequest): void {
-    const { attempt, topology, queueing } = this.scope;
-    const queue = orRefusal(() => requireQueue(topology, request.caller, request.queue));
+    const queue = orRefusal(() => requireQueue(this.scope.topology, request.caller, request.queue));
     if (queue instanceof Refusal) {
       this.answers.push(() => request.answer.reject(queue));
       return;
     }
+    const { stalled, ...got } = this.#lease(queue, request);
+    if (got.deliveries.length === 0 && stalled) this.stalled.push(request);
+    else if (got.deliveries.length === 0 && request.until?.aborted === false) this.waiting.set(request, queue.lane);
+    else this.answers.push(() => request.answer.resolve(got));
+  }
+
+  #serveWaiters(waiters: Batch['waiters']): void {
+    for (const queue of this.scope.queueing.touched) {
+      for (const request of waiters.lineOf(queue.lane) ?? []) {
+        // One that has given up, or whose queue is now someone else's, has been woken and is answered in the next step.
+        if (request.until?.aborted || !mayUse(queue, request.caller)) continue;
+        const { stalled, ...got } = this.#lease(queue, request);
+        if (got.deliveries.length === 0) break;
+        this.served.push(request);
+        this.answers.push(() => request.answer.resolve(got));
+      }
+    }
+  }
+
+  #lease(queue: Queue, { max, leaseMs }: GetOptions): Got & { stalled: boolean } {
+    const { attempt, queueing } = this.scope;
     if (queue.consumers.size === 0) noteUse(attempt, queue);
-    const { delivery, remaining, stalled } = queueing.get(queue);
-    if (stalled) this.stalled.push(request);
-    else this.answers.push(() => request.answer.resolve(delivery && { delivery, remaining }));
+    return queueing.get(queue, max, leaseMs === undefined ? NEVER : deadline(attempt.now, leaseMs));
   }
 
   #queues(ids: readonly QueueId[]): Queue[] {

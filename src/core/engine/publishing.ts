@@ -169,5 +169,6 @@ export class Publishing {
 
 /** Whether the message would reach a queue if it were due now. */
 export function hasRoute({ exchange, message }: Checked): boolean {
+  if (exchange.name === '' && exchange.vhost.queues.has(message.content.routingKey)) return true;
   return route(exchange, message, () => false).queues.length > 0;
 }

@@ -4,7 +4,6 @@ import { Rota, type Taken } from '../consuming/rota.ts';
 import type { Window } from '../consuming/window.ts';
 import type { Content } from '../message/content.ts';
 import {
-  type LaneId,
   type Leased,
   type Loaded,
   NEVER,
@@ -35,8 +34,6 @@ export interface Dying {
 export interface LocalNode {
   readonly id: NodeId;
   readonly consumers: ReadonlyMap<string, Consumer>;
-  /** The queues that a receiver is waiting on. */
-  readonly awaited: { has(queue: LaneId): boolean };
 }
 
 export interface QueueingParts {
@@ -55,7 +52,7 @@ export class Queueing {
   readonly taken: Taken = new Map();
   /** Queues that may still have both messages and a consumer with room. */
   readonly hungry: QueueId[] = [];
-  /** How many messages each awaited queue is left with. */
+  /** How many messages each queue is left with that could be delivered. */
   readonly stocked = new Map<QueueId, number>();
   /** Queues still over their limit, because the step could not see enough of their heads to drop them. */
   readonly overfull = new Set<QueueId>();
@@ -70,6 +67,11 @@ export class Queueing {
     this.#node = node;
     this.#parking = parking;
     this.#groups = groups;
+  }
+
+  /** The queues that the step has dealt with so far. */
+  get touched(): Iterable<Queue> {
+    return this.#drafts.keys();
   }
 
   /** Whether it would fit without refusing or dropping anything. */
@@ -161,14 +163,19 @@ export class Queueing {
   }
 
   /**
-   * Leases the first message to nobody in particular: to this node, or until a deadline.
-   * `stalled` means that there may be one which this step cannot see, so that the next should be asked.
+   * Leases the first messages to nobody in particular: until a deadline, or with `NEVER` to this node.
+   * `stalled` means that there may be more which this step cannot see, so that the next should be asked.
    */
-  get(queue: Queue, until = NEVER): { delivery: Delivery | undefined; remaining: number; stalled: boolean } {
+  get(queue: Queue, max: number, until: number): { deliveries: Delivery[]; remaining: number; stalled: boolean } {
     const draft = this.#draft(queue);
-    const head = this.#shiftDeliverable(draft);
-    const stalled = !head && (draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft));
-    return { delivery: head && this.#lease(queue, head, [], until), remaining: draft.count, stalled };
+    const deliveries: Delivery[] = [];
+    for (let bytes = 0; deliveries.length < max && bytes < STEP.heads.bytes; ) {
+      const head = this.#shiftDeliverable(draft);
+      if (!head) break;
+      deliveries.push(this.#lease(queue, head, [], until));
+      bytes += head.entry.ref.bytes;
+    }
+    return { deliveries, remaining: draft.count, stalled: this.#mayHaveMore(draft) };
   }
 
   /** Takes the first message out for good. It waits for its group only if others may be waiting before it. */
@@ -176,7 +183,7 @@ export class Queueing {
     const draft = this.#draft(queue);
     const head = draft.count > draft.available ? this.#shiftDeliverable(draft) : this.#shiftLive(draft);
     if (head) this.#groups.leaves(head.entry, { wasOut: false });
-    return { head, stalled: !head && (draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft)) };
+    return { head, stalled: !head && this.#mayHaveMore(draft) };
   }
 
   dispatchAll(): void {
@@ -190,16 +197,20 @@ export class Queueing {
       this.stocked.set(id, 1 + (this.stocked.get(id) ?? 0));
     }
     for (const draft of this.#drafts.values()) {
-      const { id, lane, rules } = draft.queue;
+      const { id, rules } = draft.queue;
       if (this.overfull.has(id)) {
         // Doubling leaves room for what falls due before the next attempt, and for a limit in bytes.
         const count = 2 * (draft.headsUsed + Math.max(8, draft.count - rules.lengthMax));
         this.#attempt.wantHeads(id, Math.min(count, STEP.dropsPerQueue));
       }
       if (draft.rota.next() && draft.available > 0) this.hungry.push(id);
-      if (this.#node.awaited.has(lane)) this.stocked.set(id, draft.available + (this.stocked.get(id) ?? 0));
+      if (draft.available > 0) this.stocked.set(id, draft.available + (this.stocked.get(id) ?? 0));
       draft.finish();
     }
+  }
+
+  #mayHaveMore(draft: QueueDraft): boolean {
+    return draft.available > 0 || (draft.count > 0 && this.#groups.anyLeft);
   }
 
   #draft(queue: Queue): QueueDraft {

@@ -55,21 +55,27 @@ export interface TransactionRequest {
 }
 
 export interface Got {
-  readonly delivery: Delivery;
+  readonly deliveries: Delivery[];
   readonly remaining: number;
 }
 
-export interface GetRequest {
+export interface GetOptions {
+  readonly max: number;
+  /** Without it, the leases last as long as this node. */
+  readonly leaseMs?: number | undefined;
+  /** While this has not fired, an empty queue is waited on. */
+  readonly until?: AbortSignal | undefined;
+}
+
+export interface GetRequest extends GetOptions {
   readonly kind: 'get';
   readonly caller: Caller;
   readonly queue: string;
-  readonly answer: Deferred<Got | undefined>;
+  readonly answer: Deferred<Got>;
 }
 
 /** An operation's answer when it must be decided in the next step. */
 export const LATER: unique symbol = Symbol('later');
-/** The same when that may go on for many steps. It then goes to the back of the line. */
-export const STALLED: unique symbol = Symbol('stalled');
 
 /** Any other work on messages and memos. It shares a step with the publishes around it, and takes effect in its turn. */
 export interface Operation<T> {
@@ -81,7 +87,7 @@ export interface Operation<T> {
    * May run more than once, and may throw a `Refusal` only before it has changed anything.
    * The function that it returns is called when the step is durable.
    */
-  decide(scope: Scope): (() => T) | typeof LATER | typeof STALLED;
+  decide(scope: Scope): (() => T) | typeof LATER;
 }
 
 export interface OperationRequest<T = unknown> {

@@ -1,6 +1,7 @@
 import type { Budget, Changes, Memo, Needs, QueueView, View } from '../../store/store.ts';
 import type { Content, ContentRef } from '../message/content.ts';
 import type { Leased, Pending, QueueId, Ready, Seat } from '../message/entry.ts';
+import { base36 } from '../message/id.ts';
 
 /** Bounds on one step, which keep both its memory and the wait of whatever comes next small. */
 export const STEP = {
@@ -16,7 +17,7 @@ export const STEP = {
   copies: 4096,
 } as const;
 
-export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${seq}`;
+export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${base36(seq)}`;
 
 /** What a step needs from the store. It only grows, so deciding again comes to an end. */
 export class Wants implements Needs {

@@ -1,60 +1,76 @@
-import { type Deferred, deferred } from '../deferred.ts';
 import type { LaneId } from '../message/entry.ts';
+import type { GetRequest } from './requests.ts';
 
-/** Receivers that wait for a queue to have messages, first come first served. A queue goes by its lane, which is its name. */
+/**
+ * Requests that wait for a queue to have messages, first come first served. A queue goes by its lane, which is its
+ * name. The step that brings a message serves them itself, so a release and its lease are one commit.
+ */
 export class Waiters {
-  readonly #byQueue = new Map<LaneId, Set<Deferred<void>>>();
+  readonly #lines = new Map<LaneId, Set<GetRequest>>();
+  readonly #places = new Map<GetRequest, { readonly queue: LaneId; readonly giveUp: () => void }>();
+  /** They stay in line until the next step begins, since the one under way may be serving them. */
+  readonly #woken = new Set<GetRequest>();
+  readonly #onWoken: () => void;
+
+  constructor(onWoken: () => void) {
+    this.#onWoken = onWoken;
+  }
 
   get any(): boolean {
-    return this.#byQueue.size > 0;
+    return this.#places.size > 0;
   }
 
-  has(queue: LaneId): boolean {
-    return this.#byQueue.has(queue);
+  get anyWoken(): boolean {
+    return this.#woken.size > 0;
   }
 
-  /**
-   * Calls `look` until it finds something or `signal` fires. The place in line is taken before each look, so that a
-   * message which arrives during one is not missed.
-   */
-  async poll<T>(queue: LaneId, signal: AbortSignal, look: () => Promise<T[]>): Promise<T[]> {
-    for (;;) {
-      const turn = deferred();
-      const giveUp = (): void => turn.resolve();
-      this.#byQueue.set(queue, (this.#byQueue.get(queue) ?? new Set<Deferred<void>>()).add(turn));
-      signal.addEventListener('abort', giveUp);
-      let looksAgain = false;
-      try {
-        const found = await look();
-        if (found.length > 0 || signal.aborted) return found;
-        await turn.promise;
-        if (signal.aborted) return [];
-        looksAgain = true;
-      } finally {
-        signal.removeEventListener('abort', giveUp);
-        // A turn that came and was not used passes to the next in line.
-        if (!this.#leave(queue, turn) && !looksAgain) this.wake(queue, 1);
-      }
-    }
+  /** Undefined if nobody waits for the queue. */
+  lineOf(queue: LaneId): ReadonlySet<GetRequest> | undefined {
+    return this.#lines.get(queue);
   }
 
+  add(queue: LaneId, request: GetRequest): void {
+    const giveUp = (): void => this.#wake(request);
+    this.#places.set(request, { queue, giveUp });
+    this.#lines.set(queue, (this.#lines.get(queue) ?? new Set<GetRequest>()).add(request));
+    request.until?.addEventListener('abort', giveUp);
+    if (request.until?.aborted) giveUp();
+  }
+
+  remove(request: GetRequest): void {
+    const place = this.#places.get(request);
+    if (!place) return;
+    request.until?.removeEventListener('abort', place.giveUp);
+    this.#places.delete(request);
+    this.#woken.delete(request);
+    const line = this.#lines.get(place.queue);
+    if (line?.delete(request) && line.size === 0) this.#lines.delete(place.queue);
+  }
+
+  /** Has the first few look again. */
   wake(queue: LaneId, count: number): void {
     let left = count;
-    for (const turn of this.#byQueue.get(queue) ?? []) {
+    for (const request of this.#lines.get(queue) ?? []) {
       if (left-- === 0) return;
-      this.#leave(queue, turn);
-      turn.resolve();
+      this.#wake(request);
     }
   }
 
-  wakeAll(): void {
-    for (const queue of this.#byQueue.keys()) this.wake(queue, Number.POSITIVE_INFINITY);
+  takeWoken(): GetRequest[] {
+    return this.#take([...this.#woken]);
   }
 
-  #leave(queue: LaneId, turn: Deferred<void>): boolean {
-    const line = this.#byQueue.get(queue);
-    const wasInLine = line?.delete(turn) ?? false;
-    if (line?.size === 0) this.#byQueue.delete(queue);
-    return wasInLine;
+  takeAll(): GetRequest[] {
+    return this.#take([...this.#places.keys()]);
+  }
+
+  #take(requests: GetRequest[]): GetRequest[] {
+    for (const request of requests) this.remove(request);
+    return requests;
+  }
+
+  #wake(request: GetRequest): void {
+    this.#woken.add(request);
+    this.#onWoken();
   }
 }

@@ -28,8 +28,13 @@ export interface Content extends ContentParts {
   readonly ref: ContentRef;
 }
 
-export function newContent({ exchange, routingKey, properties, body }: ContentParts): Content {
-  const bytes = 6 + Buffer.byteLength(exchange) + Buffer.byteLength(routingKey) + properties.bytes.length + body.length;
+export function bytesOf({ exchange, routingKey, properties, body }: ContentParts): number {
+  return 6 + Buffer.byteLength(exchange) + Buffer.byteLength(routingKey) + properties.bytes.length + body.length;
+}
+
+export function newContent(parts: ContentParts): Content {
+  const { exchange, routingKey, properties, body } = parts;
+  const bytes = bytesOf(parts);
   return { exchange, routingKey, properties, body, ref: { address: -1, bytes, bodyBytes: body.length } };
 }
 

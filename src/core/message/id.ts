@@ -27,8 +27,17 @@ export function idOf(entry: Pending | Ready | Leased): MessageId {
   return entry.journey.id ?? { lane: 0, at: 0, seq: entry.seq };
 }
 
+const FIVE_DIGITS = 36 ** 5;
+
+/** In two halves, because `toString(36)` is several times slower on a number that is not a small integer. */
+export function base36(value: number): string {
+  const high = Math.floor(value / FIVE_DIGITS);
+  const low = ((value - high * FIVE_DIGITS) | 0).toString(36);
+  return high === 0 ? low : (high | 0).toString(36) + low.padStart(5, '0');
+}
+
 export function formatId({ lane, at, seq }: MessageId): string {
-  return `${lane.toString(36)}-${at.toString(36)}-${seq.toString(36)}`;
+  return `${base36(lane)}-${base36(at)}-${base36(seq)}`;
 }
 
 export function parseId(text: string): MessageId | undefined {

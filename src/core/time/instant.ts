@@ -21,6 +21,8 @@ const EPOCH_NANOS_MIN = 1e17;
 const TOO_FAR = 'is more than 10 years ahead, which is the limit; choose an earlier time';
 /** Such as 202703071621, which as an epoch lies in 1976 and would be delivered at once. */
 const PACKED_DATE = /^20\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?$/;
+/** What most programs send. */
+const AS_JSON_WRITES_IT = /^2\d{3}-(?:0[1-9]|1[0-2])-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 const BRACKETED_ZONE = /^([^[]*)\[!?([^\]]+)\]$/;
 
 /** Epoch milliseconds. An instant in the past is returned as it is. */
@@ -59,6 +61,9 @@ function fromEpoch(input: string | number, epoch: number, now: number): number {
 }
 
 function parseText(input: string, options: InstantOptions): number {
+  const date = AS_JSON_WRITES_IT.test(input) ? new Date(input) : undefined;
+  // `Date` rolls 30 February over into March.
+  if (date?.getUTCDate() === Number(input.slice(8, 10))) return date.getTime();
   const text = tidy(input);
   if (/^\d+(?:\.\d+)?$/.test(text)) return fromEpoch(input, Number(text), options.now);
   const { wallMs, rest } = readDateAndTime(input, text, options.dateOrder);

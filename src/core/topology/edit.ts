@@ -82,13 +82,17 @@ export function requireQueue(topology: Topology, caller: Caller, name: string): 
 /** Refuses a queue that is exclusive to someone else. */
 export function findQueue(topology: Topology, caller: Caller, name: string): Queue | undefined {
   const queue = topology.vhost(caller.vhost).queues.get(name);
-  if (queue?.definition.owner && !isOwnedBy(queue, caller.owner)) {
+  if (queue && !mayUse(queue, caller)) {
     throw new Refusal(
       'locked',
       `cannot obtain exclusive access to locked ${describe('queue', queue.definition)}: it belongs to another connection`,
     );
   }
   return queue;
+}
+
+export function mayUse(queue: Queue, caller: Caller): boolean {
+  return !queue.definition.owner || isOwnedBy(queue, caller.owner);
 }
 
 export function isOwnedBy({ definition: { owner } }: Queue, { node, session }: Owner): boolean {

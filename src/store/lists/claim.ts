@@ -98,10 +98,7 @@ export class Claim implements View {
     if (memoNames.length > 0) reads.push(memos.records.read(memoNames, this.memos));
     if (needs.keys.size > 0) reads.push(pending.keys.read(needs.keys, this.keys));
     if (needs.ids.size > 0) reads.push(pending.readIds(needs.ids, this.ids));
-    for (const [name, { queue, seq }] of needs.leases) {
-      const found = this.#catalog.find('lent', queue)?.find([{ rank: 0, seq }]) ?? Promise.resolve([]);
-      reads.push(found.then(([lease]) => void this.leases.set(name, lease)));
-    }
+    if (needs.leases.size > 0) reads.push(this.#findLeases(needs.leases));
     for (const [name, { queue, group, seq, count }] of needs.blocked) {
       const found = this.#catalog.find('blocked', queue)?.from({ rank: group, seq }, count) ?? Promise.resolve([]);
       reads.push(
@@ -115,6 +112,18 @@ export class Claim implements View {
       );
     }
     return reads;
+  }
+
+  async #findLeases(wanted: Needs['leases']): Promise<void> {
+    const byQueue = new Map<QueueId, { name: string; rank: number; seq: number }[]>();
+    for (const [name, { queue, seq }] of wanted) {
+      if (!byQueue.has(queue)) byQueue.set(queue, []);
+      byQueue.get(queue)?.push({ name, rank: 0, seq });
+    }
+    for (const [queue, places] of byQueue) {
+      const found = await this.#catalog.find('lent', queue)?.find(places);
+      for (const [index, { name }] of places.entries()) this.leases.set(name, found?.[index]);
+    }
   }
 
   #fill(list: List | undefined, count: number, rankMax: number): Promise<void> | undefined {

@@ -4,6 +4,7 @@ import { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
 import { isItemKey, type Range } from '../lists/keys.ts';
 import type { Bodies, Contents, Records, Row, Writes } from '../lists/medium.ts';
+import { ContentCache } from './content-cache.ts';
 import type { Link } from './link.ts';
 
 const BYTEA_OID = 17;
@@ -93,6 +94,7 @@ export class ContentsTable implements Bodies {
   readonly #link: Link;
   readonly #table: string;
   readonly #head: { nextAddress: number };
+  readonly #cache = new ContentCache();
   #added: Content[] = [];
   /** By address. */
   readonly #changes = new Map<number, number>();
@@ -111,10 +113,19 @@ export class ContentsTable implements Bodies {
   }
 
   reference({ address }: ContentRef, change: number): void {
-    this.#changes.set(address, (this.#changes.get(address) ?? 0) + change);
+    const sum = (this.#changes.get(address) ?? 0) + change;
+    if (sum === 0) this.#changes.delete(address);
+    else this.#changes.set(address, sum);
   }
 
-  async read(refs: ContentRef[], into: Contents): Promise<void> {
+  async read(wanted: ContentRef[], into: Contents): Promise<void> {
+    const refs: ContentRef[] = [];
+    for (const ref of wanted) {
+      const content = this.#cache.get(ref.address);
+      if (content) into.set(ref.address, content);
+      else refs.push(ref);
+    }
+    if (refs.length === 0) return;
     const rows = await this.#link.reader.query<[Buffer | null]>(
       `select (select bytes from ${this.#table} c where c.address = w.address)
         from unnest($1::bigint[]) with ordinality w (address, n) order by n`,
@@ -124,7 +135,9 @@ export class ContentsTable implements Bodies {
       const bytes = rows[index]?.[0];
       const intact =
         bytes?.length === ref.bytes + 4 && bytes.readUInt32BE(ref.bytes) === crc32(bytes.subarray(0, ref.bytes));
-      into.set(ref.address, intact ? readContent(ref, bytes, 0) : undefined);
+      const content = intact ? readContent(ref, bytes, 0) : undefined;
+      into.set(ref.address, content);
+      if (content) this.#cache.add(content);
     }
   }
 
