@@ -165,7 +165,7 @@ describe('instantFromSeconds', () => {
   });
 });
 
-test('an instant as JSON writes it is read exactly, and one on a day that does not exist is refused', () => {
+it('an instant as JSON writes it is read exactly, and one on a day that does not exist is refused', () => {
   const read = (text) => parseInstant(text, { now: Date.UTC(2030, 0) });
   expect(read('2032-02-29T23:59:59.999Z')).toBe(Date.UTC(2032, 1, 29, 23, 59, 59, 999));
   for (const day of ['02-29', '04-31', '01-00', '01-32']) expect(() => read(`2031-${day}T00:00:00.000Z`)).toThrow(day);
