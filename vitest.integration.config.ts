@@ -1,6 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-const shared = { globalSetup: 'test/support/postgres-setup.ts', testTimeout: 120_000, hookTimeout: 120_000 };
+const shared = {
+  maxWorkers: '100%',
+  globalSetup: 'test/support/postgres-setup.ts',
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+};
 
 export default defineConfig({
   test: {

@@ -6,6 +6,7 @@ export class Malformed extends Error {
 }
 
 const TWO_32 = 2 ** 32;
+const VARINT_BYTES_MAX = 8;
 
 /** Reads big-endian values in turn, and throws `Malformed` instead of passing the end. */
 export class ByteReader {
@@ -129,9 +130,13 @@ export class ByteWriter {
   }
 
   varint(value: number): this {
+    let at = this.reserve(VARINT_BYTES_MAX);
+    const { bytes } = this;
     let rest = value;
-    for (; rest >= 128; rest = Math.floor(rest / 128)) this.u8((rest & 127) | 128);
-    return this.u8(rest);
+    for (; rest >= 128; rest = Math.floor(rest / 128)) bytes[at++] = (rest & 127) | 128;
+    bytes[at] = rest;
+    this.length = at + 1;
+    return this;
   }
 
   raw(source: Buffer, start = 0, end = source.length): this {

@@ -1,3 +1,4 @@
+import { noChanges } from '../core/engine/step.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Changes, Needs, Pressure, Store, View } from '../store/store.ts';
@@ -57,21 +58,12 @@ export class Side {
   async write(needs: Partial<Needs>, decide: (view: View) => Partial<Changes>): Promise<void> {
     let refused: { error: unknown } | undefined;
     const { durable } = await this.store.step({ ...NO_NEEDS, ...needs }, (view) => {
-      const none: Changes = {
-        topology: new Map(),
-        purged: [],
-        contents: [],
-        removed: [],
-        added: [],
-        withdrawn: new Set(),
-        memos: new Map(),
-      };
       refused = undefined;
       try {
-        return { ...none, ...decide(view) };
+        return { ...noChanges(), ...decide(view) };
       } catch (error) {
         refused = { error };
-        return none;
+        return noChanges();
       }
     });
     await durable;

@@ -31,6 +31,9 @@ export interface Memo {
   readonly dueAt: number;
 }
 
+/** Where a lease was first put. It is found from there even after it has been extended. */
+export type LeasePlace = Pick<Leased, 'queue' | 'seq' | 'deadline'>;
+
 export interface Needs {
   /** Someone is waiting for an answer, so what the step sees must be durable even if it changes nothing. */
   readonly answering: boolean;
@@ -47,7 +50,7 @@ export interface Needs {
   readonly keys: ReadonlySet<string>;
   readonly ids: ReadonlySet<string>;
   /** Leases that have a deadline, under names of the core's choosing. */
-  readonly leases: ReadonlyMap<string, { readonly queue: QueueId; readonly seq: number }>;
+  readonly leases: ReadonlyMap<string, LeasePlace>;
   /** The first blocked entries of a group that come after `seq`, likewise. */
   readonly blocked: ReadonlyMap<string, Seat & { readonly count: number }>;
 }

@@ -194,7 +194,7 @@ test('a low disk blocks publishers, but not consumers, until it passes', async (
 
   scene.gate.setPressure('disk-low');
   publisher.write(message(1, 'q', 'blocked'));
-  await publisher.expect('connection.blocked', { reason: 'low on disk' });
+  await publisher.expect('connection.blocked', { reason: 'the disk is nearly full' });
   await consumer.call(1, 'basic.consume', { queue: 'q' });
   await consumer.expect('basic.deliver');
   expect(await (await readyz()).json()).toMatchObject({ status: 503, detail: 'the disk is nearly full' });

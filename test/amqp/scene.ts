@@ -48,7 +48,7 @@ export async function startScene(settings) {
 
     /** No step becomes durable until the function that this returns is called. */
     stallDisk() {
-      const { store } = broker.server;
+      const store = broker.server.broker.storeOf('/');
       const { promise, resolve } = deferred();
       const step = store.step.bind(store);
       const spy = vi.spyOn(store, 'step').mockImplementation(async (...args) => {

@@ -279,13 +279,16 @@ export function describeConformance(start) {
     });
   });
 
-  test('a lease with a deadline outlives its node, is found by its number, and falls due at the deadline', async () => {
+  test('a lease with a deadline outlives its node, is found from its first place, and falls due at its latest deadline', async () => {
     const driver = await start();
     const c = content('lent');
-    const lease = leased(ready(c, 'q'), NO_NODE, NOW + 10);
-    await driver.commit({ contents: [c], added: [lease] });
+    const first = leased(ready(c, 'q'), NO_NODE, NOW + 5);
+    await driver.commit({ contents: [c], added: [first] });
+    const leases = { it: first, other: { ...first, queue: 'other' } };
+    expect(await driver.look({ leases }, (view) => Object.fromEntries(view.leases))).toEqual({ it: first });
+    const lease = { ...first, deadline: NOW + 10, extended: true };
+    await driver.commit({ removed: [first], added: [lease] }, { leases });
     await driver.reopen();
-    const leases = { it: { queue: 'q', seq: lease.seq }, other: { queue: 'other', seq: lease.seq } };
     expect(await driver.look({ leases }, (view) => Object.fromEntries(view.leases))).toEqual({ it: lease });
     expect(await driver.store.counts()).toMatchObject({
       queues: new Map([['q', { ready: 0, leased: 1 }]]),

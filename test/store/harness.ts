@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
+import { noChanges } from '../../src/core/engine/step.ts';
 import { ManualClock } from '../../src/core/manual-clock.ts';
 import { newContent } from '../../src/core/message/content.ts';
 import { NEVER, UNNUMBERED } from '../../src/core/message/entry.ts';
@@ -41,7 +42,7 @@ export const ready = (c, queue, more) => ({
 });
 export const leased = (entry, node, deadline = NEVER) => {
   const { blocked, ...rest } = entry;
-  return { ...rest, state: 'leased', node, deadline };
+  return { ...rest, state: 'leased', node, deadline, extended: false };
 };
 export const bodies = (loaded) => loaded.map(({ content }) => content?.body.toString());
 
@@ -95,16 +96,7 @@ export async function drive(open) {
         },
         (view) => {
           const some = decide(view);
-          const none = {
-            topology: new Map(),
-            purged: [],
-            contents: [],
-            removed: [],
-            added: [],
-            withdrawn: new Set(),
-            memos: new Map(),
-          };
-          return some && { ...none, ...some };
+          return some && { ...noChanges(), ...some };
         },
       );
     },

@@ -99,7 +99,7 @@ export async function runModel(driver, seed) {
       const back = held.filter(() => random.chance(0.5));
       return {
         removed: leases,
-        added: back.map(({ entry: { node, deadline, ...entry }, body }) => [
+        added: back.map(({ entry: { node, deadline, extended, ...entry }, body }) => [
           { ...entry, state: 'ready', blocked: false },
           body,
         ]),

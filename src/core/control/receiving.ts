@@ -1,7 +1,7 @@
 /*
  * Leases that have a deadline, for receivers that keep no connection.
  *
- *   receipt = queue id . seq . deliveries
+ *   receipt = queue id . seq . first deadline . deliveries
  *
  * It names one delivery, so it is the same after an extension or a restart, and stale after a redelivery.
  */
@@ -9,7 +9,7 @@ import type { Delivery } from '../consuming/consumer.ts';
 import type { Operation } from '../engine/requests.ts';
 import type { Ending } from '../engine/settling.ts';
 import { STEP } from '../engine/step.ts';
-import type { QueueId } from '../message/entry.ts';
+import type { Leased } from '../message/entry.ts';
 import { base36, formatId, idOf } from '../message/id.ts';
 import { type Caller, requireQueue } from '../topology/edit.ts';
 import type { Disposal, ReceivedMessage } from './types.ts';
@@ -31,7 +31,7 @@ export function dispose(
   return {
     bytes: needsContent ? STEP.requests.bytes / 8 : 1024 * receipts.length,
     prepare(wants): void {
-      for (const named of parsed) if (named) wants.addLease(named.queue, named.seq);
+      for (const [index, named] of parsed.entries()) if (named) wants.leases.set(receipts[index] as string, named);
     },
     decide({ topology, settling }) {
       const { id } = requireQueue(topology, caller, name);
@@ -39,7 +39,7 @@ export function dispose(
       let bytes = 0;
       for (const [index, receipt] of receipts.entries()) {
         const named = parsed[index];
-        const lease = named?.queue === id ? settling.lent(id, named.seq, named.deliveries) : undefined;
+        const lease = named?.queue === id ? settling.lent(receipt, named) : undefined;
         if (!lease) disposed.stale.push(receipt);
         else if (bytes >= STEP.requests.bytes) disposed.rest.push(receipt);
         else if (disposal.action === 'extend') settling.extend(lease, disposal.leaseMs);
@@ -57,7 +57,7 @@ export function dispose(
 export function describeDelivery({ lease: { entry }, message }: Delivery): ReceivedMessage {
   return {
     id: formatId(idOf(entry)),
-    receipt: `${entry.queue}.${base36(entry.seq)}.${entry.deliveries}`,
+    receipt: `${entry.queue}.${base36(entry.seq)}.${base36(entry.deadline)}.${entry.deliveries}`,
     attempt: entry.deliveries,
     leaseUntil: entry.deadline,
     dueAt: entry.journey.dueAt,
@@ -65,7 +65,14 @@ export function describeDelivery({ lease: { entry }, message }: Delivery): Recei
   };
 }
 
-function parseReceipt(receipt: string): { queue: QueueId; seq: number; deliveries: number } | undefined {
-  const [, queue, seq, deliveries] = /^(\w{1,32})\.([0-9a-z]{1,10})\.(\d{1,15})$/.exec(receipt) ?? [];
-  return queue && seq ? { queue, seq: Number.parseInt(seq, 36), deliveries: Number(deliveries) } : undefined;
+function parseReceipt(receipt: string): Pick<Leased, 'queue' | 'seq' | 'deadline' | 'deliveries'> | undefined {
+  const [, queue, seq, deadline, deliveries] =
+    /^(\w{1,32})\.([0-9a-z]{1,10})\.([0-9a-z]{1,9})\.(\d{1,15})$/.exec(receipt) ?? [];
+  if (!queue || !seq || !deadline) return undefined;
+  return {
+    queue,
+    seq: Number.parseInt(seq, 36),
+    deadline: Number.parseInt(deadline, 36),
+    deliveries: Number(deliveries),
+  };
 }

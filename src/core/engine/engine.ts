@@ -21,7 +21,7 @@ import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
 import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
 import { newScope } from './scope.ts';
-import { Attempt, STEP, Wants } from './step.ts';
+import { Attempt, noChanges, STEP, Wants } from './step.ts';
 import { Waiters } from './waiters.ts';
 
 export interface EngineOptions {
@@ -207,9 +207,7 @@ export class Engine {
       this.#notice(this.#topology.catchUp(view.topology));
       const attempt = new Attempt(view, wants);
       decision = decide(attempt);
-      changes = attempt.spoiled
-        ? undefined
-        : (decision instanceof Refusal ? new Attempt(view, wants) : attempt).changes;
+      changes = attempt.spoiled ? undefined : decision instanceof Refusal ? noChanges() : attempt.changes;
       return changes;
     });
     if (changes?.topology.size) this.#notice(this.#topology.apply(changes.topology, this.#topology.version + 1));

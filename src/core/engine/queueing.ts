@@ -287,6 +287,7 @@ export class Queueing {
       group,
       node: until === NEVER ? this.#node.id : NO_NODE,
       deadline: until,
+      extended: false,
     };
     this.#attempt.changes.added.push(leased);
     this.#groups.goesOut(leased);

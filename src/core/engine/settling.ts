@@ -1,6 +1,7 @@
 /* The rules for the end of a lease: an ack, a requeue, a retry after a delay, or a dead letter. */
+import type { LeasePlace } from '../../store/store.ts';
 import type { Content } from '../message/content.ts';
-import type { Leased, QueueId } from '../message/entry.ts';
+import type { Leased } from '../message/entry.ts';
 import { idOf } from '../message/id.ts';
 import type { DeathReason, Retry } from '../message/journey.ts';
 import { deadline, type TimeContext } from '../message/timing.ts';
@@ -11,7 +12,7 @@ import type { Lanes } from './lanes.ts';
 import type { Parking } from './parking.ts';
 import type { LocalNode, Queueing } from './queueing.ts';
 import type { Verdict } from './requests.ts';
-import { type Attempt, leaseName } from './step.ts';
+import type { Attempt } from './step.ts';
 
 /** Beyond AMQP's verdicts: `nack` is a reject that requeues if the queue has no retry delays, and a number is a delay. */
 export type Ending = Verdict | 'nack' | 'dead-letter' | number;
@@ -33,8 +34,8 @@ export class Settling {
   /** Queues that a requeue may have taken past their length limit. */
   readonly refilled = new Set<Queue>();
   readonly #parts: SettlingParts;
-  /** Leases with a deadline that this step has ended or extended. */
-  readonly #changed = new Map<string, Leased | undefined>();
+  /** Leases with a deadline that this step has ended or extended, by `seq`. */
+  readonly #changed = new Map<number, Leased | undefined>();
   readonly #extended = new Set<Leased>();
 
   constructor(parts: SettlingParts) {
@@ -42,20 +43,20 @@ export class Settling {
   }
 
   /** The lease of this delivery, unless it has run out or been settled. */
-  lent(queue: QueueId, seq: number, deliveries: number): Leased | undefined {
+  lent(receipt: string, named: LeasePlace & Pick<Leased, 'deliveries'>): Leased | undefined {
     const { attempt } = this.#parts;
-    const name = leaseName(queue, seq);
-    const lease = this.#changed.has(name) ? this.#changed.get(name) : attempt.lease(queue, seq);
-    return lease?.deliveries === deliveries && lease.deadline > attempt.now ? lease : undefined;
+    const lease = this.#changed.has(named.seq) ? this.#changed.get(named.seq) : attempt.lease(receipt, named);
+    const isCurrent = lease?.queue === named.queue && lease.deliveries === named.deliveries;
+    return isCurrent && lease.deadline > attempt.now ? lease : undefined;
   }
 
   extend(lease: Leased, leaseMs: number): void {
     const { attempt } = this.#parts;
     this.#remove(lease);
-    const extended = { ...lease, deadline: deadline(attempt.now, leaseMs) };
+    const extended = { ...lease, deadline: deadline(attempt.now, leaseMs), extended: true };
     attempt.changes.added.push(extended);
     this.#extended.add(extended);
-    this.#changed.set(leaseName(lease.queue, lease.seq), extended);
+    this.#changed.set(lease.seq, extended);
   }
 
   settle(lease: Leased, ending: Ending): void {
@@ -121,7 +122,7 @@ export class Settling {
 
   #remove(lease: Leased): void {
     const { changes } = this.#parts.attempt;
-    if (Number.isFinite(lease.deadline)) this.#changed.set(leaseName(lease.queue, lease.seq), undefined);
+    if (Number.isFinite(lease.deadline)) this.#changed.set(lease.seq, undefined);
     if (this.#extended.size > 0 && this.#extended.has(lease)) changes.withdrawn.add(lease);
     else changes.removed.push(lease);
   }

@@ -1,7 +1,6 @@
-import type { Budget, Changes, Memo, Needs, QueueView, View } from '../../store/store.ts';
+import type { Budget, Changes, LeasePlace, Memo, Needs, QueueView, View } from '../../store/store.ts';
 import type { Content, ContentRef } from '../message/content.ts';
 import type { Leased, Pending, QueueId, Ready, Seat } from '../message/entry.ts';
-import { base36 } from '../message/id.ts';
 
 /** Bounds on one step, which keep both its memory and the wait of whatever comes next small. */
 export const STEP = {
@@ -17,7 +16,17 @@ export const STEP = {
   copies: 4096,
 } as const;
 
-export const leaseName = (queue: QueueId, seq: number): string => `${queue} ${base36(seq)}`;
+export function noChanges(): Changes {
+  return {
+    topology: new Map(),
+    purged: [],
+    contents: [],
+    removed: [],
+    added: [],
+    withdrawn: new Set(),
+    memos: new Map(),
+  };
+}
 
 /** What a step needs from the store. It only grows, so deciding again comes to an end. */
 export class Wants implements Needs {
@@ -29,12 +38,8 @@ export class Wants implements Needs {
   readonly memos = new Set<string>();
   readonly keys = new Set<string>();
   readonly ids = new Set<string>();
-  readonly leases = new Map<string, { queue: QueueId; seq: number }>();
+  readonly leases = new Map<string, LeasePlace>();
   readonly blocked = new Map<string, Seat & { count: number }>();
-
-  addLease(queue: QueueId, seq: number): void {
-    this.leases.set(leaseName(queue, seq), { queue, seq });
-  }
 
   addHeads(id: QueueId, { count, bytes }: Budget): void {
     const before = this.queues.get(id);
@@ -60,15 +65,7 @@ const UNKNOWN_QUEUE: QueueView = {
 export class Attempt {
   readonly view: View;
   readonly now: number;
-  readonly changes: Changes = {
-    topology: new Map(),
-    purged: [],
-    contents: [],
-    removed: [],
-    added: [],
-    withdrawn: new Set(),
-    memos: new Map(),
-  };
+  readonly changes: Changes = noChanges();
   spoiled = false;
   readonly #wants: Wants;
 
@@ -128,8 +125,8 @@ export class Attempt {
     return this.#read(this.view.ids, id, () => this.#wants.ids.add(id));
   }
 
-  lease(queue: QueueId, seq: number): Leased | undefined {
-    return this.#read(this.view.leases, leaseName(queue, seq), () => this.#wants.addLease(queue, seq));
+  lease(name: string, place: LeasePlace): Leased | undefined {
+    return this.#read(this.view.leases, name, () => this.#wants.leases.set(name, place));
   }
 
   /** The first `count` or more of a group's blocked entries, from `seq` or from before it. */

@@ -82,6 +82,8 @@ export interface Leased extends InQueue {
   /** A lease has a node or a deadline, never both. */
   readonly node: NodeId;
   readonly deadline: number;
+  /** The deadline is not the first that it had. */
+  readonly extended: boolean;
 }
 
 export type ParkReason =

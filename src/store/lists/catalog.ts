@@ -11,7 +11,7 @@ type LaneList = List<'scheduled' | 'parked'>;
 /** Over all windows, however many lists there are. */
 const IN_MEMORY_ITEMS_MAX = 100_000;
 
-const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'expiring', 'deadlines', 'memos']);
+const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'expiring', 'lent', 'memos']);
 
 /** All the lists: their names, when each is next due, and how much of them is in memory. */
 export class Catalog {
@@ -34,7 +34,7 @@ export class Catalog {
     expiring: new Map(),
     leased: new Map(),
     lent: new Map(),
-    deadlines: new Map(),
+    extended: new Map(),
     memos: new Map(),
   };
   readonly #touched = new Set<List>();

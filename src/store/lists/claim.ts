@@ -116,13 +116,16 @@ export class Claim implements View {
 
   async #findLeases(wanted: Needs['leases']): Promise<void> {
     const byQueue = new Map<QueueId, { name: string; rank: number; seq: number }[]>();
-    for (const [name, { queue, seq }] of wanted) {
+    for (const [name, { queue, seq, deadline }] of wanted) {
       if (!byQueue.has(queue)) byQueue.set(queue, []);
-      byQueue.get(queue)?.push({ name, rank: 0, seq });
+      byQueue.get(queue)?.push({ name, rank: deadline, seq });
     }
     for (const [queue, places] of byQueue) {
       const found = await this.#catalog.find('lent', queue)?.find(places);
       for (const [index, { name }] of places.entries()) this.leases.set(name, found?.[index]);
+      const missing = places.filter((_, index) => !found?.[index]).map((place) => ({ ...place, rank: 0 }));
+      const extended = await this.#catalog.find('extended', queue)?.find(missing);
+      for (const [index, { name }] of missing.entries()) this.leases.set(name, extended?.[index]);
     }
   }
 

@@ -12,7 +12,7 @@ const IS_HOME: { readonly [K in Kind]: Items[K] extends Entry ? boolean : false 
   leased: true,
   lent: true,
   expiring: false,
-  deadlines: false,
+  extended: false,
   memos: false,
 };
 

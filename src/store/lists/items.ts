@@ -3,7 +3,7 @@
  *
  *   entry    = address, content bytes, body bytes (varints), journey, then one of
  *   in lane  = cause (1), key (varint + n), moved id, the rarer parts as JSON (varint + n)
- *   in queue = priority (1), expiry, deliveries, group (varints), then blocked (1) if ready, or a deadline if leased
+ *   in queue = priority (1), expiry, deliveries, group (varints), then blocked (1) if ready, or if leased its deadline and extended (1)
  */
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import {
@@ -36,9 +36,10 @@ export interface Items {
   expiring: Ready;
   /** The leases of one node. */
   leased: Leased;
-  /** Leases that have a deadline, and a second copy of each in the order of those. */
+  /** Leases that have a deadline, in the order of those. */
   lent: Leased;
-  deadlines: Leased;
+  /** A second copy, by `seq`, of each that is no longer at the deadline which its receipt names. */
+  extended: Leased;
   /** A second copy of each memo that has a due time. */
   memos: StoredMemo;
 }
@@ -107,7 +108,7 @@ function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Positi
 function writeInQueue(value: ByteWriter, entry: Ready | Leased): void {
   writeTime(writeCopy(value, entry).u8(entry.priority), entry.expiresAt).varint(entry.deliveries).varint(entry.group);
   if (entry.state === 'ready') value.u8(Number(entry.blocked));
-  else writeTime(value, entry.deadline);
+  else writeTime(value, entry.deadline).u8(Number(entry.extended));
 }
 
 function readInQueue(value: ByteReader, { seq }: Position, { owner }: ListName): Omit<Ready, 'state' | 'blocked'> {
@@ -145,6 +146,7 @@ function readLeased(value: ByteReader, position: Position, list: ListName): Leas
     ...readInQueue(value, position, list),
     node: list.node ?? NO_NODE,
     deadline: readTime(value),
+    extended: value.u8() === 1,
   };
 }
 
@@ -166,7 +168,7 @@ export const CODECS: { readonly [K in Kind]: ItemCodec<Items[K]> } = {
   blocked: { rank: (entry) => entry.group, write: writeInQueue, read: readReady },
   expiring: { rank: (entry) => entry.expiresAt, write: writeInQueue, read: readReady },
   leased: { rank: () => 0, write: writeInQueue, read: readLeased },
-  lent: { rank: () => 0, write: writeInQueue, read: readLeased },
-  deadlines: { rank: (entry) => entry.deadline, write: writeInQueue, read: readLeased },
+  extended: { rank: () => 0, write: writeInQueue, read: readLeased },
+  lent: { rank: (entry) => entry.deadline, write: writeInQueue, read: readLeased },
   memos: { rank: (memo) => memo.dueAt, write: writeMemo, read: readMemo },
 };

@@ -195,7 +195,8 @@ export class Ledger {
         break;
       case 'leased':
         if (entry.node !== NO_NODE) catalog.change('leased', entry.queue, entry.node)[action](entry);
-        else for (const kind of ['lent', 'deadlines'] as const) catalog.change(kind, entry.queue)[action](entry);
+        else catalog.change('lent', entry.queue)[action](entry);
+        if (entry.extended) catalog.change('extended', entry.queue)[action](entry);
         break;
       case 'ready':
         catalog.change(entry.blocked ? 'blocked' : 'ready', entry.queue)[action](entry);

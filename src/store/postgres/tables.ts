@@ -19,20 +19,28 @@ class ByteaArray {
     this.#count++;
   }
 
+  addBytes(bytes: Buffer): void {
+    this.#writer.u32(bytes.length).raw(bytes);
+    this.#count++;
+  }
+
   finish(): Buffer {
     this.#writer.bytes.writeUInt32BE(this.#count, 12);
     return this.#writer.finish();
   }
 }
 
+const newRows = (): Record<'keys' | 'values', ByteaArray> => ({ keys: new ByteaArray(), values: new ByteaArray() });
 const numbers = (values: Iterable<number>): string => `{${[...values].join()}}`;
 
 export class RecordsTable implements Records, Writes {
   readonly #link: Link;
   readonly #table: string;
-  #values = new ByteWriter();
-  /** By key in Latin-1. A new item's key is known to be free, which spares the insert a look for a conflict. */
-  readonly #changes = new Map<string, { start: number; end: number; isNew: boolean } | undefined>();
+  #deleted = new ByteaArray();
+  /** A step removes items before it adds any, as `write_step` does, so these need no look for a conflict. */
+  #inserted = newRows();
+  /** The last change to each named record, by its key in Latin-1. */
+  readonly #named = new Map<string, Buffer | undefined>();
 
   constructor(link: Link, schema: string) {
     this.#link = link;
@@ -49,7 +57,7 @@ export class RecordsTable implements Records, Writes {
 
   async getMany(keys: Buffer[]): Promise<(ByteReader | undefined)[]> {
     const wanted = new ByteaArray();
-    for (const key of keys) wanted.add((writer) => writer.raw(key));
+    for (const key of keys) wanted.addBytes(key);
     // As a subquery it is a probe of the index for each key, whatever the statistics say.
     const rows = await this.#link.reader.query<[Buffer | null]>(
       `select (select value from ${this.#table} r where r.key = w.key) from unnest($1::bytea[]) with ordinality w (key, n) order by n`,
@@ -59,32 +67,31 @@ export class RecordsTable implements Records, Writes {
   }
 
   put(key: Buffer, write: (value: ByteWriter) => void): void {
-    const name = key.toString('latin1');
-    const isNew = isItemKey(key) && !this.#changes.has(name);
-    const start = this.#values.length;
-    write(this.#values);
-    this.#changes.set(name, { start, end: this.#values.length, isNew });
+    if (isItemKey(key)) {
+      this.#inserted.keys.addBytes(key);
+      this.#inserted.values.add(write);
+      return;
+    }
+    const value = new ByteWriter(128);
+    write(value);
+    this.#named.set(key.toString('latin1'), value.finish());
   }
 
   delete(key: Buffer): void {
-    this.#changes.set(key.toString('latin1'), undefined);
+    if (isItemKey(key)) this.#deleted.addBytes(key);
+    else this.#named.set(key.toString('latin1'), undefined);
   }
 
   /** The first five arguments of `write_step`. */
   take(): Buffer[] {
-    const deleted = new ByteaArray();
-    const inserted = { keys: new ByteaArray(), values: new ByteaArray() };
-    const put = { keys: new ByteaArray(), values: new ByteaArray() };
-    for (const [name, change] of this.#changes) {
-      const into = change?.isNew ? inserted : put;
-      (change ? into.keys : deleted).add((writer) => {
-        const at = writer.reserve(name.length);
-        writer.bytes.write(name, at, 'latin1');
-      });
-      if (change) into.values.add((writer) => writer.raw(this.#values.bytes, change.start, change.end));
+    const [deleted, inserted, put] = [this.#deleted, this.#inserted, newRows()];
+    for (const [name, value] of this.#named) {
+      (value ? put.keys : deleted).addBytes(Buffer.from(name, 'latin1'));
+      if (value) put.values.addBytes(value);
     }
-    this.#changes.clear();
-    this.#values = new ByteWriter();
+    this.#named.clear();
+    this.#deleted = new ByteaArray();
+    this.#inserted = newRows();
     return [deleted, inserted.keys, inserted.values, put.keys, put.values].map((array) => array.finish());
   }
 }

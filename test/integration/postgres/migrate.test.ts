@@ -128,7 +128,8 @@ async function populate(place) {
   await client.schedules.put('tick', { every: '45m', message: { queue: 'ticks', body: 'tick' } });
   const job = await client.jobs.wait((await client.jobs.start({ action: 'cancel', filter: { keyPrefix: 'none' } })).id);
   await broker.advance(1);
-  const lent = await client.receive('lent', { lease: '3m' });
+  const lent = await client.receive('lent', { lease: '1m' });
+  await client.extend('lent', lent, { lease: '3m' });
   const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
   await client.nack('retried', await client.receive('retried', { max: 2 }));
   const stats = await client.stats();
