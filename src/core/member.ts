@@ -32,9 +32,9 @@ export class Member {
 
   async join(): Promise<void> {
     const store = await this.#options.open();
-    await refuseHalfMigrated(store);
     this.#store = store;
     if (this.#leaving) store.hurry();
+    await refuseHalfMigrated(store);
     const engine = new Engine({ ...this.#options, store });
     const services = { engine, store, jobs: new Jobs(engine, store, this.#options.log) };
     engine.onStalledJob = (job) => services.jobs.resume(job);

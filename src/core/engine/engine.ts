@@ -7,7 +7,7 @@ import type { JobRecord } from '../control/job-record.ts';
 import { deferred } from '../deferred.ts';
 import { Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
-import type { NodeId, QueueId } from '../message/entry.ts';
+import type { LaneId, NodeId, QueueId } from '../message/entry.ts';
 import type { ConsumerDefinition } from '../topology/definitions.ts';
 import { type Caller, Edit } from '../topology/edit.ts';
 import { laneId } from '../topology/lane.ts';
@@ -58,6 +58,8 @@ export class Engine {
   /** Consumers whose queues have gone, to be told with the effects of the step that found out. */
   readonly #cancelled: Consumer[] = [];
   #nodes: ReadonlySet<NodeId> | undefined;
+  /** Queues that other nodes have stocked since the step began, which it may not have seen. */
+  readonly #stockedMeanwhile = new Set<LaneId>();
   #behind = false;
   #due = false;
   #served = 0;
@@ -242,8 +244,10 @@ export class Engine {
   #hear({ stocked, topologyVersion, nodes }: News): void {
     for (const id of stocked) {
       const queue = this.#topology.queues.get(id);
-      if (queue) this.#waiters.wake(queue.lane, 1);
-      if (queue && queue.consumers.size > 0) this.#feed(id);
+      if (!queue) continue;
+      this.#waiters.wake(queue.lane, 1);
+      this.#stockedMeanwhile.add(queue.lane);
+      if (queue.consumers.size > 0) this.#feed(id);
     }
     // Any step brings the topology up to date.
     if (topologyVersion !== this.#topology.version && (this.#consumers.size > 0 || this.#waiters.any)) {
@@ -271,7 +275,10 @@ export class Engine {
     for (const id of overfull) this.#overfull.add(id);
     for (const [sender, refusal] of plan.refusedSenders) sender.refusal = refusal;
     for (const request of plan.served) this.#waiters.remove(request);
-    for (const [request, queue] of plan.waiting) this.#waiters.add(queue, request);
+    for (const [request, queue] of plan.waiting) {
+      this.#waiters.add(queue, request);
+      if (this.#stockedMeanwhile.has(queue)) this.#waiters.wake(queue, 1);
+    }
     for (const [id, count] of stocked) this.#waiters.wake(this.#topology.queues.get(id)?.lane ?? '', count);
     for (const job of plan.stalledJobs) this.onStalledJob(job);
     for (const id of plan.unused) this.#expireQueue(id);
@@ -309,6 +316,7 @@ export class Engine {
     if (this.#due) wants.due = STEP.due;
     this.#due = false;
     this.#behind = false;
+    this.#stockedMeanwhile.clear();
     wants.answering = requests.some(({ kind }) => kind !== 'settle');
     return { requests, hungry, overfull, waiters: this.#waiters, hold: this.hold };
   }

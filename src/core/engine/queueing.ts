@@ -43,6 +43,8 @@ export interface QueueingParts {
   readonly groups: Groups;
 }
 
+const HAND_OVER_MS = 1000;
+
 type Intact = { readonly entry: Ready; readonly content: Content };
 
 export class Queueing {
@@ -89,7 +91,7 @@ export class Queueing {
       if (rules.overflow === 'reject-publish-dlx') this.dying.push({ queue, message, reason: 'maxlen' });
       return false;
     }
-    const ttlMs = Math.min(rules.ttlMs, ttlOf(message));
+    const ttlMs = Math.min(rules.ttlMs, ttlOf(message)) || this.#handOverMs(queue);
     const entry = this.#readyEntry(queue, message, UNNUMBERED, ttlMs);
     // A waiting consumer comes before a TTL or a length limit of 0.
     const consumer = this.#groups.isBusy(entry) ? undefined : draft.rota.next();
@@ -207,6 +209,12 @@ export class Queueing {
       if (draft.available > 0) this.stocked.set(id, draft.available + (this.stocked.get(id) ?? 0));
       draft.finish();
     }
+  }
+
+  /** A TTL of 0 means "only to a consumer that is waiting", and one on another node needs a moment to take it. */
+  #handOverMs({ consumers }: Queue): number {
+    for (const { node, active } of consumers.values()) if (active && node !== this.#node.id) return HAND_OVER_MS;
+    return 0;
   }
 
   #mayHaveMore(draft: QueueDraft): boolean {

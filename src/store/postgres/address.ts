@@ -55,6 +55,8 @@ export function parseAddress(text: string): Address {
   if (!/^[a-z_][a-z0-9_]{0,47}$/.test(schema)) {
     throw new SetupError('a schema is up to 48 small letters, digits and underscores, and does not start with a digit');
   }
+  const place = new URLSearchParams([...searchParams].filter(([name]) => name === 'host' || name === 'port'));
+  if (schema !== 'tarry') place.set('schema', schema);
   searchParams.delete('schema');
   // A node's connections are told by their name.
   searchParams.delete('application_name');
@@ -62,6 +64,6 @@ export function parseAddress(text: string): Address {
   return {
     urls: hosts.split(',').flatMap((host) => queries.map((query) => `${start}${host}${pathname || '/'}${query}`)),
     schema,
-    shown: `postgres://${hosts}${pathname}${schema === 'tarry' ? '' : `?schema=${schema}`}`,
+    shown: `postgres://${hosts}${pathname}${place.size > 0 ? `?${place}` : ''}`,
   };
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
@@ -23,7 +24,7 @@ import type {
 import { type Address, parseAddress } from './address.ts';
 import { DatabaseClock } from './database-clock.ts';
 import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
-import { endConnections, type Link, LinkError } from './link.ts';
+import { type Connection, endConnections, type Link, LinkError } from './link.ts';
 import { migrate } from './migrations.ts';
 import type { Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
@@ -32,6 +33,9 @@ const NO_RIGHT = '42501';
 const DURABLE: Accepted = { durable: Promise.resolve() };
 /** How often a node that is stopping looks whether the database is away. */
 const LEAVE_CHECK_MS = 300;
+
+/** How long the other nodes may take to notice that the database is back. */
+const RETURN_MS = 2000;
 
 export interface PostgresStoreOptions {
   readonly url: string;
@@ -164,6 +168,8 @@ export class PostgresStore implements Store {
     const { schema } = this.#address;
     if (!this.#transactor.joined) {
       await migrate(writer, schema);
+      // After an outage every node looks silent. Those that live get a moment to beat before this one takes over.
+      if ((await this.#silentNodes(writer)).length > 0) await sleep(RETURN_MS);
       const [[fsync]] = (await writer.query('show fsync')) as [[string]];
       if (fsync !== 'on')
         this.#log.warn(
@@ -237,14 +243,15 @@ export class PostgresStore implements Store {
     });
   }
 
+  async #silentNodes(connection: Connection): Promise<NodeId[]> {
+    const sql = `select id from "${this.#address.schema}".nodes where seen_at < now() - $1 * interval '1 ms'`;
+    return (await connection.query<[NodeId]>(sql, [SILENT_MS_MAX])).flat();
+  }
+
   async #join(replica: Replica): Promise<Worked> {
     const { link, ledger } = replica;
     const nodes = `"${this.#address.schema}".nodes`;
-    const silent = await link.writer.query<[NodeId]>(
-      `select id from ${nodes} where seen_at < now() - $1 * interval '1 ms'`,
-      [SILENT_MS_MAX],
-    );
-    await this.#retire(replica, silent.flat());
+    await this.#retire(replica, await this.#silentNodes(link.writer));
     await link.writer.query(`insert into ${nodes} (id, epoch, host, seen_at) values ($1, $2, $3, clock_timestamp())`, [
       this.node,
       replica.next,

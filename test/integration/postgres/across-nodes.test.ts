@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startServer } from '../../../src/server.ts';
 import { contentFor, timed } from '../../control/setup.ts';
 import { HOUR, MINUTE, START, startBroker } from '../../support/broker.ts';
 import { connectClient, deadTo, headersOf, range } from '../../support/client.ts';
@@ -126,4 +127,23 @@ test('a recurring schedule runs once, whichever node gets to it, and so does a r
     control.schedule([{ content: contentFor('q', 'once') }], { idempotency: { key: 'k', fingerprint: 'f' } });
   const [one, other] = await Promise.all([send(a), send(b)]);
   expect([other, await a.drain('q')]).toEqual([one, ['once']]);
+});
+
+test('a TTL of 0 reaches a consumer that waits on the other node, and runs out if that is full', async () => {
+  const { a, b } = await twoNodes();
+  await a.queue('now', { 'x-message-ttl': 0, ...deadTo('q') });
+  const consumer = await b.consume('now', { prefetch: 1 });
+  await a.send('now', ['taken', 'left']);
+  expect(await consumer.news()).toEqual(['taken']);
+  await a.advance(1000);
+  expect(await a.drain('q')).toEqual(['left']);
+});
+
+test('a node that starts as an outage ends does not take over from those that live', async () => {
+  const { broker, a } = await twoNodes();
+  await a.queue('transient', {}, { durable: false });
+  await broker.database.sql(`update nodes set seen_at = now() - interval '1 minute'`);
+  const late = await startServer(broker.config, { log: broker.log, clock: broker.clock });
+  onTestFinished(() => late.close());
+  expect([await a.hasQueue('transient'), (await broker.database.sql('select from nodes')).length]).toEqual([true, 3]);
 });
