@@ -80,7 +80,8 @@ test.each([1, 2, 3, 4])(
 );
 
 test('a cancel that comes in the step in which its message falls due wins', async () => {
-  const client = await start();
+  // Another node could have its step first.
+  const client = await start({ cluster: false });
   await client.queue('q');
   await client.control.schedule(['a', 'b'].map((key) => timed('q', key, 5)));
   await client.settle();

@@ -234,7 +234,7 @@ export class Catalog {
   }
 
   #isAbandoned({ node }: List): boolean {
-    return node !== undefined && !this.#nodes.has(node);
+    return node !== undefined && node !== this.#node && !this.#nodes.has(node);
   }
 
   #dueAt(list: List): number {

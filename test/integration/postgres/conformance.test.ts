@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { PostgresStore } from '../../../src/store/postgres/postgres-store.ts';
 import { describeConformance } from '../../store/conformance.ts';
-import { drive } from '../../store/harness.ts';
+import { content, drive, leased, ready } from '../../store/harness.ts';
 import { runModel } from '../../store/model.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { seededRandom } from '../../support/random.ts';
@@ -33,3 +33,16 @@ test.each([4, 5])(
     await expect.poll(rows, { timeout: 20_000 }).toEqual([{ rows: '0' }]);
   },
 );
+
+test('a node that has to load afresh does not take its own leases for abandoned', async () => {
+  const driver = await twoNodes();
+  const { node } = driver.store;
+  const c = content('held');
+  await driver.commit({ contents: [c], added: [leased(ready(c, 'q'), node)] });
+  // Until a summary is whole, and has the list among those that did not change.
+  for (let n = 0; n < 256; n++) await driver.commit({ topology: new Map([['k', String(n)]]) });
+  await driver.sql('select pg_terminate_backend(pid) from pg_stat_activity where application_name = $1', [
+    `tarry ${node}`,
+  ]);
+  expect(await driver.due()).toEqual([]);
+});

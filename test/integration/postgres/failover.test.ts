@@ -105,7 +105,7 @@ test('a node whose link is reset for moments keeps its clients and all that they
   for (let round = 0; round < 5; round++) {
     victim.proxy.reset();
     victim.proxy.mend();
-    expect(await holder.send('private', `round ${round}`)).toBe(true);
+    expect(await holder.send('private', `round ${round}`), logOf(victim)).toBe(true);
   }
   expect(await holder.drain('private')).toHaveLength(5);
   holder.channel.ackAll();

@@ -327,11 +327,12 @@ describe('the reader', () => {
     await sql(`select cancel('1')`);
     // A node that starts retires those that look silent.
     const { node } = broker.server.broker.storeOf('/');
-    await until(async () => {
-      await store.sql(`update nodes set seen_at = now() - interval '1 hour' where id = $1`, [node]);
-      await (await openStore(broker.config, broker)).close();
-      expect(await store.sql('select from nodes where id = $1', [node])).toEqual([]);
-    });
+    await store.sql(`
+      create function silence() returns trigger language plpgsql as $$ begin new.seen_at = '2000-01-01'; return new; end $$;
+      create trigger silence before update on nodes for each row when (new.id = '${node}') execute function silence();
+      update nodes set beats = beats`);
+    await (await openStore(broker.config, broker)).close();
+    expect(await store.sql('select from nodes where id = $1', [node])).toEqual([]);
     await until(() => expect(broker.server.broker.storeOf('/')?.node ?? node).not.toBe(node));
     await broker.advance(HOUR);
     expect(await broker.counts()).toMatchObject({ scheduled: 2 });
