@@ -7,6 +7,20 @@ export class Malformed extends Error {
 
 const TWO_32 = 2 ** 32;
 const VARINT_BYTES_MAX = 8;
+/** Up to this, a loop copies faster than a view can be made. */
+const LOOP_BYTES_MAX = 48;
+
+/** Messages repeat a few names. Finding one here spares decoding it, and hashing it for each look-up. */
+const recentNames: string[] = new Array(256).fill('');
+
+/** Whether the bytes at `at` are these ASCII characters. */
+function spells(bytes: Buffer, at: number, text: string): boolean {
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code > 127 || bytes[at + i] !== code) return false;
+  }
+  return true;
+}
 
 /** Reads big-endian values in turn, and throws `Malformed` instead of passing the end. */
 export class ByteReader {
@@ -37,11 +51,12 @@ export class ByteReader {
   }
 
   u16(): number {
-    return this.bytes.readUInt16BE(this.skip(2));
+    const at = this.skip(2);
+    return ((this.bytes[at] as number) << 8) | (this.bytes[at + 1] as number);
   }
 
   u32(): number {
-    return this.bytes.readUInt32BE(this.skip(4));
+    return ((this.u16() << 16) | this.u16()) >>> 0;
   }
 
   /** Exact up to 2^53. */
@@ -58,6 +73,12 @@ export class ByteReader {
       if (byte < 128) return value;
     }
     throw new Malformed('a number is longer than 8 bytes');
+  }
+
+  /** A varint of twice its size, plus 1 if it is negative. */
+  signed(): number {
+    const coded = this.varint();
+    return coded % 2 ? (1 - coded) / 2 : coded / 2;
   }
 
   /** Shares memory with the source. */
@@ -78,10 +99,18 @@ export class ByteReader {
   /** Invalid UTF-8 is refused: it would grow past 255 bytes when written again, and two names could become one. */
   shortText(): string {
     const length = this.u8();
+    const { bytes, at } = this;
+    const slot = (length * 31 + (bytes[at + length - 1] ?? 0)) & 255;
+    const recent = recentNames[slot] as string;
+    if (recent.length === length && spells(bytes, at, recent)) {
+      this.skip(length);
+      return recent;
+    }
     const text = this.text(length);
-    if (text.includes('\ufffd') && !isUtf8(this.bytes.subarray(this.at - length, this.at))) {
+    if (text.includes('\ufffd') && !isUtf8(bytes.subarray(at, this.at))) {
       throw new Malformed('a name is not valid UTF-8');
     }
+    recentNames[slot] = text;
     return text;
   }
 }
@@ -133,21 +162,46 @@ export class ByteWriter {
     let at = this.reserve(VARINT_BYTES_MAX);
     const { bytes } = this;
     let rest = value;
-    for (; rest >= 128; rest = Math.floor(rest / 128)) bytes[at++] = (rest & 127) | 128;
+    if (rest >= 2 ** 28) {
+      // Splitting once leaves small integers, which shift where a large number has to be divided.
+      rest = Math.floor(value / 2 ** 28);
+      const low = (value - rest * 2 ** 28) | 0;
+      for (let shift = 0; shift < 28; shift += 7) bytes[at++] = (low >> shift) | 128;
+    }
+    for (rest |= 0; rest >= 128; rest >>= 7) bytes[at++] = rest | 128;
     bytes[at] = rest;
     this.length = at + 1;
     return this;
   }
 
+  signed(value: number): this {
+    return this.varint(value < 0 ? 1 - 2 * value : 2 * value);
+  }
+
   raw(source: Buffer, start = 0, end = source.length): this {
     const at = this.reserve(end - start);
-    this.bytes.set(start === 0 && end === source.length ? source : source.subarray(start, end), at);
+    const { bytes } = this;
+    if (start === 0 && end === source.length) bytes.set(source, at);
+    else if (end - start > LOOP_BYTES_MAX) bytes.set(source.subarray(start, end), at);
+    else for (let i = start; i < end; i++) bytes[at + i - start] = source[i] as number;
     return this;
   }
 
   text(value: string): this {
-    const at = this.reserve(Buffer.byteLength(value));
-    this.bytes.write(value, at);
+    const start = this.length;
+    // Text is nearly always short and ASCII, where this loop beats two calls into the runtime.
+    if (value.length <= LOOP_BYTES_MAX) {
+      this.reserve(value.length);
+      let codes = 0;
+      for (let i = 0; i < value.length; i++) {
+        codes |= value.charCodeAt(i);
+        this.bytes[start + i] = value.charCodeAt(i);
+      }
+      if (codes < 128) return this;
+      this.length = start;
+    }
+    this.reserve(Buffer.byteLength(value));
+    this.bytes.write(value, start);
     return this;
   }
 
@@ -158,18 +212,7 @@ export class ByteWriter {
 
   shortText(value: string): this {
     const at = this.reserve(1);
-    // Names are nearly always short and ASCII, where this loop beats two calls into the runtime.
-    const start = this.reserve(value.length);
-    for (let i = 0; i < value.length; i++) {
-      const code = value.charCodeAt(i);
-      if (code > 127) {
-        this.length = start;
-        this.text(value);
-        break;
-      }
-      this.bytes[start + i] = code;
-    }
-    this.bytes.writeUInt8(this.length - start, at);
+    this.text(value).bytes.writeUInt8(this.length - at - 1, at);
     return this;
   }
 

@@ -139,6 +139,14 @@ export interface DueQuery {
   readonly limit: number;
 }
 
+export interface TimelineQuery {
+  readonly lanes: readonly LaneId[];
+  /** Both in whole minutes. */
+  readonly from: number;
+  readonly bucketMs: number;
+  readonly buckets: number;
+}
+
 export interface NameQuery {
   readonly prefix: string;
   readonly after: string | undefined;
@@ -176,6 +184,11 @@ export interface StoreWatcher {
 
 export interface Store {
   readonly node: NodeId;
+  /**
+   * How many requests, due messages and deliveries a step should take, of each. Where a step costs little, small ones
+   * are faster: they stay in the processor's cache, leave less for the garbage collector to keep, and overlap the syncs.
+   */
+  readonly stepSize: number;
   /** Called once, before the first step. */
   watch(watcher: StoreWatcher): void;
   /**
@@ -185,6 +198,8 @@ export interface Store {
   step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted>;
   /** Exact, and with no scan. Lanes and queues that hold nothing are left out. */
   counts(): Promise<Counts>;
+  /** How many scheduled messages fall due in each bucket, likewise. */
+  countByDueTime(query: TimelineQuery): Promise<number[]>;
   /**
    * Pages run beside the steps, so what they return may be gone already. They miss nothing that stays in its place.
    * This one is by due time and then `seq`, and the others by the name's UTF-8. A page that is short is the last.

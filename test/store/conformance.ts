@@ -4,6 +4,7 @@ import { NEVER, NO_NODE } from '../../src/core/message/entry.ts';
 import { formatId, idOf } from '../../src/core/message/id.ts';
 import { ALL, bodies, content, leased, NOW, parked, ready, scheduled } from './harness.ts';
 import { runModel } from './model.ts';
+import { describeTimeline } from './timeline.ts';
 
 const add = (driver, texts, entryOf) => {
   const contents = texts.map(content);
@@ -403,6 +404,8 @@ export function describeConformance(start) {
       expect(await countsOf(driver)).toEqual({});
     });
   });
+
+  describeTimeline(start);
 
   test.each([1, 2, 3])('random steps, purges and restarts agree with a model (seed %i)', async (seed) => {
     await runModel(await start(), seed);

@@ -83,7 +83,7 @@ export class Control {
   }
 
   async list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
-    const { items, next } = await new Scan(this.#store, this.#vhost, filter).page(paging, STEP.requests.bytes);
+    const { items, next } = await new Scan(this.#store, this.#vhost, filter).page(paging, STEP.requestBytes);
     return { items: await this.#engine.operate(showPage(items)), next };
   }
 

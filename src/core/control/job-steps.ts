@@ -104,7 +104,7 @@ function jobStep(
 ): Operation<JobRecord | undefined> {
   const name = jobMemoOf(expected.vhost, expected.job.id);
   return {
-    bytes: STEP.requests.bytes / 4,
+    bytes: STEP.requestBytes / 4,
     prepare(wants, topology): void {
       wants.memos.add(name);
       prepare(wants, topology);

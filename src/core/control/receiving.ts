@@ -29,7 +29,7 @@ export function dispose(
   const needsContent = disposal.action !== 'ack' && disposal.action !== 'extend';
   const parsed = receipts.map(parseReceipt);
   return {
-    bytes: needsContent ? STEP.requests.bytes / 8 : 1024 * receipts.length,
+    bytes: needsContent ? STEP.requestBytes / 8 : 1024 * receipts.length,
     prepare(wants): void {
       for (const [index, named] of parsed.entries()) if (named) wants.leases.set(receipts[index] as string, named);
     },
@@ -41,7 +41,7 @@ export function dispose(
         const named = parsed[index];
         const lease = named?.queue === id ? settling.lent(receipt, named) : undefined;
         if (!lease) disposed.stale.push(receipt);
-        else if (bytes >= STEP.requests.bytes) disposed.rest.push(receipt);
+        else if (bytes >= STEP.requestBytes) disposed.rest.push(receipt);
         else if (disposal.action === 'extend') settling.extend(lease, disposal.leaseMs);
         else {
           const ending: Ending = disposal.action === 'retry' ? disposal.delayMs : disposal.action;

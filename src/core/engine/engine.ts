@@ -189,7 +189,7 @@ export class Engine {
         requests = [command];
         await this.#runCommand(command);
       }
-      const batch = this.#inbox.takeBatch();
+      const batch = this.#inbox.takeBatch(this.#options.store.stepSize);
       requests = batch;
       // Under a hold, what is due starts no step by itself, but taking over from a node needs its leases back.
       if (batch.length > 0 || this.#hasOwnWork || (command && this.#due)) await this.#moveMessages(batch);
@@ -300,7 +300,8 @@ export class Engine {
     }
 
     const hungry: QueueId[] = [];
-    const share = Math.ceil(STEP.heads.count / Math.min(this.#hungry.size, STEP.hungryQueues));
+    const { stepSize } = this.#options.store;
+    const share = Math.ceil(stepSize / Math.min(this.#hungry.size, STEP.hungryQueues));
     for (const id of this.#hungry) {
       if (hungry.length === STEP.hungryQueues) break;
       this.#hungry.delete(id);
@@ -313,7 +314,7 @@ export class Engine {
 
     const overfull = [...this.#overfull];
     this.#overfull.clear();
-    if (this.#due) wants.due = STEP.due;
+    if (this.#due) wants.due = { count: stepSize, bytes: STEP.dueBytes };
     this.#due = false;
     this.#behind = false;
     this.#stockedMeanwhile.clear();

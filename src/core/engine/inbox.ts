@@ -20,10 +20,10 @@ export class Inbox {
   }
 
   /** Stops at the first command, which must see what came before it and not what comes after. */
-  takeBatch(): MessageRequest[] {
+  takeBatch(countMax: number): MessageRequest[] {
     const batch: MessageRequest[] = [];
     let bytes = 0;
-    while (batch.length < STEP.requests.count && bytes < STEP.requests.bytes) {
+    while (batch.length < countMax && bytes < STEP.requestBytes) {
       const request = this.#requests[this.#start + batch.length];
       if (!request || request.kind === 'command') break;
       batch.push(request);

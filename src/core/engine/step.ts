@@ -2,11 +2,10 @@ import type { Budget, Changes, LeasePlace, Memo, Needs, QueueView, View } from '
 import type { Content, ContentRef } from '../message/content.ts';
 import type { Leased, Pending, QueueId, Ready, Seat } from '../message/entry.ts';
 
-/** Bounds on one step, which keep both its memory and the wait of whatever comes next small. */
+/** Bounds on one step beside the store's `stepSize`, which keep both its memory and the wait of whatever comes next small. */
 export const STEP = {
-  /** Requests taken from the inbox. */
-  requests: { count: 2048, bytes: 8 << 20 },
-  due: { count: 1024, bytes: 8 << 20 },
+  requestBytes: 8 << 20,
+  dueBytes: 8 << 20,
   /** Ready messages claimed for consumers. */
   heads: { count: 2048, bytes: 16 << 20 },
   hungryQueues: 256,

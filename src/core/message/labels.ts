@@ -13,9 +13,13 @@ export const GROUP_HEADER = 'x-message-group';
 export const CANCEL_EXCHANGE = 'tarry.cancel';
 export const NO_GROUP = 0;
 
+let last = { vhost: '', scope: '""' };
+
 /** A key as the store has it, unique over all vhosts. */
 export function scopedKey(vhost: string, key: string): string {
-  return `${JSON.stringify(vhost)}${key}`;
+  // Messages come in runs of one vhost.
+  if (vhost !== last.vhost) last = { vhost, scope: JSON.stringify(vhost) };
+  return last.scope + key;
 }
 
 export function unscopedKey(vhost: string, scoped: string): string {

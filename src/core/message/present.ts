@@ -3,10 +3,8 @@ import type { ContentParts } from './content.ts';
 import { deathHeaders } from './deaths.ts';
 import type { Message } from './journey.ts';
 import { KEY_HEADER, MODE_HEADER } from './labels.ts';
-import { type Field, field, type Table } from './table.ts';
+import { type Edits, field, type Table } from './table.ts';
 import { pluginDelayIn, TIMING_HEADERS } from './timing.ts';
-
-type Edits = Record<string, Field | undefined>;
 
 /** Each becomes a header unless it is 0. */
 export interface DeliveryCounts {
@@ -14,6 +12,7 @@ export interface DeliveryCounts {
   readonly attempt: number;
 }
 
+const SPENT_HEADERS = [...TIMING_HEADERS, KEY_HEADER, MODE_HEADER];
 const NO_COUNTS: DeliveryCounts = { deliveryCount: 0, attempt: 0 };
 
 /** A message as a consumer sees it: its content with its journey written into the headers. */
@@ -21,35 +20,35 @@ export function present(message: Message, { deliveryCount, attempt }: DeliveryCo
   const { content, journey } = message;
   const { headers } = content.properties;
   const { dueAt, deadLetter } = journey;
-  const hasBcc = headers.get('BCC') !== undefined;
+  const hasBcc = headers.has('BCC');
   if (dueAt === undefined && !deadLetter && !hasBcc && deliveryCount === 0 && attempt === 0) return content;
 
-  const edits: Edits = dueAt === undefined ? {} : releaseEdits(headers, dueAt);
-  if (hasBcc) edits.BCC = undefined;
-  if (deadLetter) Object.assign(edits, deathHeaders(deadLetter, headers));
-  if (deliveryCount > 0) edits['x-delivery-count'] = field.integer(deliveryCount);
-  if (attempt > 0) edits['x-attempt'] = field.integer(attempt);
+  const edits: Edits = dueAt === undefined ? [] : releaseEdits(headers, dueAt);
+  if (hasBcc) edits.push(['BCC', undefined]);
+  if (deadLetter) edits.push(...Object.entries(deathHeaders(deadLetter, headers)));
+  if (deliveryCount > 0) edits.push(['x-delivery-count', field.integer(deliveryCount)]);
+  if (attempt > 0) edits.push(['x-attempt', field.integer(attempt)]);
 
-  const changed = { headers: headers.with(edits) };
+  const properties = content.properties.withHeaders(edits);
   return {
     exchange: exchangeOf(message),
     routingKey: routingKeyOf(message),
-    properties: content.properties.with(deadLetter ? { ...changed, expiration: undefined } : changed),
+    properties: deadLetter ? properties.with({ expiration: undefined }) : properties,
     body: content.body,
   };
 }
 
 /** After these, publishing the message again as it was received neither delays it nor touches its key. */
 function releaseEdits(headers: Table, dueAt: number): Edits {
-  const edits: Edits = {};
+  const edits: Edits = [];
   const key = headers.get(KEY_HEADER);
   const pluginDelayMs = pluginDelayIn(headers.get('x-delay'));
   if (pluginDelayMs > 0) {
-    edits['x-delay'] = field.integer(-pluginDelayMs);
+    edits.push(['x-delay', field.integer(-pluginDelayMs)]);
     if (!key) return edits;
   }
-  for (const name of [...TIMING_HEADERS, KEY_HEADER, MODE_HEADER]) if (headers.get(name)) edits[name] = undefined;
-  edits['x-due-at'] = field.integer(dueAt);
-  if (key) edits['x-released-key'] = key;
+  for (const name of SPENT_HEADERS) if (headers.has(name)) edits.push([name, undefined]);
+  edits.push(['x-due-at', field.integer(dueAt)]);
+  if (key) edits.push(['x-released-key', key]);
   return edits;
 }

@@ -4,7 +4,7 @@
  *   flags (2), then the value of each property whose flag is set, from the highest bit down
  */
 import { ByteReader, ByteWriter, Malformed } from '../bytes.ts';
-import { Table } from './table.ts';
+import { type Edits, Table } from './table.ts';
 
 const LAYOUT = [
   ['contentType', 'text'],
@@ -72,11 +72,19 @@ export class Properties {
 
   get<N extends PropertyName>(name: N): PropertyValues[N] {
     const wanted = POSITION[name];
-    const flags = this.bytes.readUInt16BE(0);
-    if (!(flags & flagAt(wanted))) return undefined;
-    const reader = new ByteReader(this.bytes, 2);
-    for (let position = 0; position < wanted; position++) if (flags & flagAt(position)) skipValue(reader, position);
-    return readValue(reader, wanted) as PropertyValues[N];
+    if (!(this.#flags & flagAt(wanted))) return undefined;
+    return readValue(this.#readerAt(wanted), wanted) as PropertyValues[N];
+  }
+
+  /** A copy with other headers. */
+  withHeaders(edits: Edits): Properties {
+    const { bytes, headers } = this;
+    const flags = this.#flags;
+    const reader = this.#readerAt(POSITION.headers);
+    const writer = new ByteWriter(bytes.length + 64).u16(flags | flagAt(POSITION.headers)).raw(bytes, 2, reader.at);
+    writer.sized(() => headers.writeWith(writer, edits));
+    if (flags & flagAt(POSITION.headers)) skipValue(reader, POSITION.headers);
+    return new Properties(writer.raw(bytes, reader.at).finish());
   }
 
   /** A copy in which these properties are set, or removed where undefined. All others keep their bytes. */
@@ -101,6 +109,17 @@ export class Properties {
     }
     writer.bytes.writeUInt16BE(flags, 0);
     return new Properties(writer.finish());
+  }
+
+  get #flags(): number {
+    return ((this.bytes[0] as number) << 8) | (this.bytes[1] as number);
+  }
+
+  #readerAt(wanted: number): ByteReader {
+    const flags = this.#flags;
+    const reader = new ByteReader(this.bytes, 2);
+    for (let position = 0; position < wanted; position++) if (flags & flagAt(position)) skipValue(reader, position);
+    return reader;
   }
 }
 

@@ -29,6 +29,9 @@ export type Field =
 
 export type Fields = Readonly<Record<string, Field | undefined>>;
 
+/** Fields to set, or to remove where undefined. */
+export type Edits = [name: string, value: Field | undefined][];
+
 export const field = {
   integer: (value: number): Field => ({ type: 'integer', value }),
   timestamp: (seconds: number): Field => ({ type: 'timestamp', value: seconds }),
@@ -58,6 +61,8 @@ const TABLE = 'F'.charCodeAt(0);
 export class Table {
   static readonly EMPTY: Table = new Table(Buffer.alloc(0));
   readonly bytes: Buffer;
+  /** A bit for the last byte of each name. Most look-ups are for headers that are absent, and end here. */
+  #endings = 0;
 
   /** For bytes that have been checked before. */
   constructor(bytes: Buffer) {
@@ -85,25 +90,29 @@ export class Table {
     return reader && readField(reader);
   }
 
+  has(name: string): boolean {
+    return this.#seek(name) !== undefined;
+  }
+
   *[Symbol.iterator](): IterableIterator<[string, Field]> {
     for (const reader = new ByteReader(this.bytes); !reader.done; ) yield [reader.text(reader.u8()), readField(reader)];
   }
 
   /** A copy in which these fields are set, or removed where undefined. All others keep their bytes. */
   with(fields: Fields): Table {
-    const names = Object.keys(fields);
     const writer = new ByteWriter(this.bytes.length + 64);
+    this.writeWith(writer, Object.entries(fields));
+    return new Table(writer.finish());
+  }
+
+  writeWith(writer: ByteWriter, edits: Edits): void {
     for (const reader = new ByteReader(this.bytes); !reader.done; ) {
       const start = reader.at;
       reader.skip(reader.u8());
       skipField(reader);
-      if (!names.some((name) => isNamed(this.bytes, start, name))) writer.raw(this.bytes, start, reader.at);
+      if (!edits.some(([name]) => isNamed(this.bytes, start, name))) writer.raw(this.bytes, start, reader.at);
     }
-    for (const name of names) {
-      const value = fields[name];
-      if (value) writeField(writer.shortText(name), value);
-    }
-    return new Table(writer.finish());
+    for (const [name, value] of edits) if (value) writeField(writer.shortText(name), value);
   }
 
   /** Equal for tables that differ only in order or in the width of numbers. */
@@ -115,6 +124,8 @@ export class Table {
 
   #seek(name: string): ByteReader | undefined {
     if (this.bytes.length === 0) return undefined;
+    this.#endings ||= endingsIn(this.bytes);
+    if (!(this.#endings & endingBit(name.length === 0 ? 0 : name.charCodeAt(name.length - 1)))) return undefined;
     for (const reader = new ByteReader(this.bytes); !reader.done; skipField(reader)) {
       const found = isNamed(this.bytes, reader.at, name);
       reader.skip(reader.u8());
@@ -157,6 +168,18 @@ export function wideField(type: 'integer' | 'timestamp', exact: bigint): Field {
 /** Some clients can send text only as bytes. */
 export function textOf(value: Field): string | undefined {
   return value.type === 'text' || value.type === 'bytes' ? value.value.toString() : undefined;
+}
+
+const endingBit = (code: number): number => 1 << (code > 127 ? 0 : code % 30);
+
+function endingsIn(bytes: Buffer): number {
+  let endings = 0;
+  for (const reader = new ByteReader(bytes); !reader.done; skipField(reader)) {
+    reader.skip(reader.u8());
+    // For an empty name this is its length.
+    endings |= endingBit(bytes[reader.at - 1] as number);
+  }
+  return endings;
 }
 
 function isNamed(bytes: Buffer, at: number, name: string): boolean {

@@ -41,7 +41,7 @@ const READERS: readonly (readonly [string, DueTime])[] = [
 export const TIMING_HEADERS: readonly string[] = READERS.map(([name]) => name);
 
 export function hasTimingHeader(headers: Table): boolean {
-  return TIMING_HEADERS.some((name) => headers.get(name));
+  return TIMING_HEADERS.some((name) => headers.has(name));
 }
 
 export function dueTimeFor(when: When, { now, delayLevelsMs }: TimeContext): number {

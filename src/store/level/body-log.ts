@@ -3,7 +3,7 @@
  *
  * A new record has one reference. Each commit stores, per segment, how it changed the counts, as
  *
- *   { offset (varint), change (varint: twice its size, plus 1 if negative) }
+ *   { offset (varint), change (signed) }
  *
  * A move from one list to another changes nothing. Only the totals of each segment are kept in memory.
  */
@@ -103,7 +103,7 @@ export class BodyLog implements Bodies {
     segment.liveBytes += change * recordBytesOf(ref);
     this.save(segment)
       .varint(ref.address - segment.base)
-      .varint(change < 0 ? 1 - 2 * change : 2 * change);
+      .signed(change);
   }
 
   /** Has the next commit store the segment's summary. */
@@ -207,7 +207,6 @@ export class BodyLog implements Bodies {
 export function sumChanges(changes: ByteReader, sums: Map<number, number>): void {
   while (!changes.done) {
     const offset = changes.varint();
-    const coded = changes.varint();
-    sums.set(offset, (sums.get(offset) ?? 0) + (coded % 2 ? (1 - coded) / 2 : coded / 2));
+    sums.set(offset, (sums.get(offset) ?? 0) + changes.signed());
   }
 }

@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 
 /** Makes the names in a directory durable. Syncing a new file does not. */
@@ -36,5 +37,11 @@ export async function writeFileDurably(path: string, buffers: readonly Buffer[])
 export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
   const buffer = Buffer.allocUnsafe(length);
   const { bytesRead } = await file.read(buffer, 0, length, position);
+  return bytesRead === length ? buffer : buffer.subarray(0, bytesRead);
+}
+
+export function readAtOnce(file: FileHandle, position: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  const bytesRead = readSync(file.fd, buffer, 0, length, position);
   return bytesRead === length ? buffer : buffer.subarray(0, bytesRead);
 }

@@ -2,22 +2,25 @@
  * LevelDB, with a checksum on every value, because it hands back a flipped byte as data.
  *
  *   value = payload, CRC-32 of key and payload (4)
+ *
+ * Keys and values are stored as septets.
  */
 
 import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import { ClassicLevel } from 'classic-level';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import type { Range } from '../lists/keys.ts';
 import { Corrupt, type Records, type Row, type Writes } from '../lists/medium.ts';
+import { checksum } from './checksum.ts';
 import { syncDirectory } from './files.ts';
+import { pack, unpack } from './septets.ts';
 
 /** Small files keep compactions short: syncing or deleting a large one holds up every other sync on the disk. */
 const OPTIONS = {
-  keyEncoding: 'buffer',
-  valueEncoding: 'buffer',
+  keyEncoding: 'utf8',
+  valueEncoding: 'utf8',
   compression: false,
   writeBufferSize: 8 << 20,
   maxFileSize: 2 << 20,
@@ -35,12 +38,31 @@ interface NativeBatch {
   _write(options: { sync: boolean }): Promise<void>;
 }
 
-const SHORT_VALUE_BYTES = 256;
-const scratch = new ByteWriter(1 << 16);
-const scratchBytes = scratch.bytes;
-const scratchViews = Array.from({ length: SHORT_VALUE_BYTES }, (_, length) => scratchBytes.subarray(0, length));
-/** Spares making a new Buffer for each value. */
-const written = (): Buffer => (scratch.bytes === scratchBytes && scratchViews[scratch.length]) || scratch.finish();
+/** A writer that is used again and again, which spares making a Buffer for each record. */
+class Scratch {
+  readonly #writer = new ByteWriter(1 << 16);
+  readonly #bytes = this.#writer.bytes;
+  readonly #views = Array.from({ length: 256 }, (_, length) => this.#bytes.subarray(0, length));
+
+  begin(): ByteWriter {
+    this.#writer.bytes = this.#bytes;
+    this.#writer.length = 0;
+    return this.#writer;
+  }
+
+  /** Good until the next call. */
+  packed(bytes: Buffer, length: number): Buffer {
+    const writer = this.begin();
+    pack(bytes, length, writer);
+    return this.#views[writer.length] ?? writer.finish();
+  }
+}
+
+const plainValue = new Scratch();
+const packedValue = new Scratch();
+const packedKey = new Scratch();
+
+const textOf = (key: Buffer): string => packedKey.packed(key, key.length).toString('latin1');
 
 export class Batch implements Writes {
   readonly native: NativeBatch;
@@ -52,16 +74,15 @@ export class Batch implements Writes {
   }
 
   put(key: Buffer, write: (value: ByteWriter) => void): void {
-    scratch.bytes = scratchBytes;
-    scratch.length = 0;
-    write(scratch);
-    scratch.u32(crc32(written(), crc32(key)));
-    this.native._put(key, written());
+    const value = plainValue.begin();
+    write(value);
+    value.u32(checksum(value.bytes, 0, value.length, checksum(key, 0, key.length)));
+    this.native._put(packedKey.packed(key, key.length), packedValue.packed(value.bytes, value.length));
     this.operations++;
   }
 
   delete(key: Buffer): void {
-    this.native._del(key);
+    this.native._del(packedKey.packed(key, key.length));
     this.operations++;
     this.deletions++;
   }
@@ -69,17 +90,17 @@ export class Batch implements Writes {
 
 export class IndexDb implements Records {
   readonly #path: string;
-  readonly #db: ClassicLevel<Buffer, Buffer>;
+  readonly #db: ClassicLevel<string, string>;
   readonly #spareBatches: Batch[] = [];
   #journal: { path: string; bytes: number } | undefined;
 
-  private constructor(path: string, db: ClassicLevel<Buffer, Buffer>) {
+  private constructor(path: string, db: ClassicLevel<string, string>) {
     this.#path = path;
     this.#db = db;
   }
 
   static async open(path: string, { create }: { create: boolean }): Promise<IndexDb> {
-    const db = new ClassicLevel<Buffer, Buffer>(path, { ...OPTIONS, createIfMissing: create });
+    const db = new ClassicLevel<string, string>(path, { ...OPTIONS, createIfMissing: create });
     await db.open();
     return new IndexDb(path, db);
   }
@@ -102,33 +123,46 @@ export class IndexDb implements Records {
   }
 
   async getMany(keys: Buffer[]): Promise<(ByteReader | undefined)[]> {
-    const values = await this.#db.getMany(keys);
-    return values.map((value, index) => value && verified(keys[index] as Buffer, value));
+    const values = await this.#db.getMany(keys.map(textOf));
+    const slab = new ByteWriter(values.reduce((sum, value) => sum + (value?.length ?? 0), 0));
+    return values.map((value, index) => (value === undefined ? value : verified(keys[index] as Buffer, value, slab)));
   }
 
-  async read(range: Range, limit = Number.POSITIVE_INFINITY): Promise<Row[]> {
+  async read({ gte, lt }: Range, limit = Number.POSITIVE_INFINITY): Promise<Row[]> {
     const rows: Row[] = [];
-    const iterator = this.#db.iterator({ ...range, highWaterMarkBytes: 1 << 20, fillCache: false });
+    const iterator = this.#db.iterator({
+      gte: textOf(gte),
+      lt: textOf(lt),
+      highWaterMarkBytes: 1 << 20,
+      fillCache: false,
+    });
     try {
       while (rows.length < limit) {
         const page = await iterator.nextv(Math.min(limit - rows.length, 4096));
         if (page.length === 0) break;
-        for (const [key, value] of page) rows.push({ key, value: verified(key, value) });
+        const slab = new ByteWriter(page.reduce((sum, [key, value]) => sum + key.length + value.length, 0));
+        for (const [text, value] of page) {
+          const start = slab.length;
+          if (!unpack(text, slab)) throw new Corrupt('a key in the index is damaged');
+          const key = slab.bytes.subarray(start, slab.length);
+          rows.push({ key, value: verified(key, value, slab) });
+        }
       }
     } finally {
-      await iterator.close();
+      // Closing the database waits for this, and nothing else need.
+      iterator.close().catch(() => {});
     }
     return rows;
   }
 
   /** Moves the journal into a table. */
   flush(): Promise<void> {
-    return this.#db.compactRange(Buffer.from([0]), Buffer.from([0]));
+    return this.#db.compactRange('\0', '\0');
   }
 
   /** Rewrites a table of the deepest level only if something newer overlaps it. */
   compact(): Promise<void> {
-    return this.#db.compactRange(Buffer.from([0]), Buffer.from([0xff]));
+    return this.#db.compactRange('\0', '\x7f');
   }
 
   close(): Promise<void> {
@@ -151,10 +185,12 @@ export class IndexDb implements Records {
   }
 }
 
-function verified(key: Buffer, value: Buffer): ByteReader {
-  const end = value.length - 4;
-  if (end < 0 || value.readUInt32BE(end) !== crc32(value.subarray(0, end), crc32(key))) {
+/** Unpacks a value into `slab`, which must have room for it. */
+function verified(key: Buffer, text: string, slab: ByteWriter): ByteReader {
+  const { bytes, length: start } = slab;
+  const end = unpack(text, slab) ? slab.length - 4 : -1;
+  if (end < start || bytes.readUInt32BE(end) !== checksum(bytes, start, end, checksum(key, 0, key.length))) {
     throw new Corrupt(`the index record ${key.toString('hex', 0, 32)} fails its checksum`);
   }
-  return new ByteReader(value, 0, end);
+  return new ByteReader(bytes, start, end);
 }

@@ -7,6 +7,7 @@ import type { NodeId, Pending } from '../../core/message/entry.ts';
 import { Ledger } from '../lists/ledger.ts';
 import type { ListRecord } from '../lists/list.ts';
 import { Corrupt, readJson } from '../lists/medium.ts';
+import { ReadAhead } from '../lists/read-ahead.ts';
 import type {
   Accepted,
   Budget,
@@ -20,6 +21,7 @@ import type {
   Needs,
   Store,
   StoreWatcher,
+  TimelineQuery,
   View,
 } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
@@ -44,7 +46,9 @@ export interface LevelStoreOptions {
 /** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. */
 export class LevelStore implements Store {
   readonly node: NodeId;
+  readonly stepSize = 256;
   readonly janitor: Janitor;
+  readonly readAhead: ReadAhead;
   readonly #index: IndexDb;
   readonly #bodies: BodyLog;
   readonly #committer: Committer;
@@ -75,6 +79,9 @@ export class LevelStore implements Store {
     });
     this.#committer = committer;
     this.#ledger = new Ledger({ records: index, commits: committer, bodies }, this.node, clock);
+    // Reading leaves them in the page cache.
+    this.readAhead = new ReadAhead(clock, (refs) => bodies.read(refs, new Map()));
+    this.#ledger.catalog.onLane = (lane) => this.readAhead.review(lane);
     this.#gauge = new PressureGauge(path, index, log);
     this.janitor = new Janitor({ index, committer, ledger: this.#ledger, bodies, log });
   }
@@ -82,6 +89,7 @@ export class LevelStore implements Store {
   static async open(options: LevelStoreOptions): Promise<LevelStore> {
     const path = resolve(options.path);
     let index: IndexDb | undefined;
+    let store: LevelStore | undefined;
     try {
       const exists = await checkFormat(path);
       if (!exists) await makeDirectories(path);
@@ -90,7 +98,7 @@ export class LevelStore implements Store {
       if (exists && !stored) throw new Corrupt('the index is empty');
       const head = stored ?? newHead();
       const bodies = await BodyLog.open(join(path, 'bodies'), index, head, options.segmentBytes ?? SEGMENT_BYTES);
-      const store = new LevelStore({ ...options, path }, index, bodies, head);
+      store = new LevelStore({ ...options, path }, index, bodies, head);
       for (const { value } of await index.read(wholeSpace('l')))
         store.#ledger.catalog.adopt(readJson<ListRecord>(value));
       await store.#ledger.loadDefinitions();
@@ -99,6 +107,7 @@ export class LevelStore implements Store {
       store.janitor.noteChange();
       return store;
     } catch (error) {
+      await store?.readAhead.stop();
       await index?.close();
       throw explain(error, path);
     }
@@ -133,6 +142,10 @@ export class LevelStore implements Store {
     return this.#ledger.catalog.counts();
   }
 
+  countByDueTime(query: TimelineQuery): Promise<number[]> {
+    return this.#ledger.countByDueTime(query);
+  }
+
   pageByDueTime(query: DueQuery): Promise<Pending[]> {
     return this.#ledger.pageByDueTime(query);
   }
@@ -156,6 +169,7 @@ export class LevelStore implements Store {
     this.#watcher = undefined;
     this.#ledger.watch(undefined);
     this.#gauge.stop();
+    await this.readAhead.stop();
     await this.janitor.stop();
     // A failure has been reported to the watcher already.
     await this.#committer.flushed().catch(() => {});

@@ -1,16 +1,23 @@
 import { join } from 'node:path';
 import type { ContentRef } from '../../core/message/content.ts';
 import type { Contents } from '../lists/medium.ts';
-import { readAt } from './files.ts';
+import { readAt, readAtOnce } from './files.ts';
 import { fileNameOf, readRecord, recordBytesOf, type Segment, SegmentFile } from './segment.ts';
 
-const OPEN_FILES_MAX = 128;
+const OPEN_FILES_MAX = 512;
 /** Records this close are read with one call: the bytes between cost less than a second call would. */
 const GAP_BYTES_MAX = 4096;
 const RUN_BYTES_MAX = 1 << 20;
 /** Reads share libuv's four threads with syncs, which must not queue behind thousands of them. */
 const SEGMENTS_AT_ONCE = 4;
 const RUNS_AT_ONCE = 8;
+/**
+ * A read from the page cache costs a tenth of its trip to another thread, so reads are made on this one. One that takes
+ * this long has waited for the disk, and those of the next while are sent off, where they hold nobody up.
+ */
+const SLOW_READ_MS = 0.1;
+const SLOW_BYTES_PER_MS = 1 << 20;
+const WARY_FACTOR = 50;
 
 interface Run {
   readonly start: number;
@@ -28,6 +35,7 @@ export class SegmentReader {
   readonly #path: string;
   /** By file name, least recently used first. */
   readonly #open = new Map<string, OpenFile>();
+  #waryUntil = 0;
 
   constructor(path: string) {
     this.#path = path;
@@ -54,6 +62,8 @@ export class SegmentReader {
   }
 
   async #readSegment(segment: Segment, refs: readonly ContentRef[], into: Contents): Promise<void> {
+    // A read ahead can be overtaken, and must not hold on to a file that is being deleted.
+    if (segment.references === 0) return;
     const name = fileNameOf(segment);
     // The cache counts as one user.
     const opened = this.#open.get(name) ?? { file: SegmentFile.open(join(this.#path, name), segment), users: 1 };
@@ -61,16 +71,35 @@ export class SegmentReader {
     this.#open.delete(name);
     this.#open.set(name, opened);
     try {
-      const file = await opened.file;
+      const file = await opened.file.catch((error) => {
+        this.#open.delete(name);
+        throw error;
+      });
       const runs = runsOf(file, segment, refs, into);
-      for (let first = 0; first < runs.length; first += RUNS_AT_ONCE) {
-        await Promise.all(runs.slice(first, first + RUNS_AT_ONCE).map((run) => readRun(file, run, into)));
+      for (let next = 0; next < runs.length; ) {
+        if (performance.now() >= this.#waryUntil) this.#readAtOnce(file, runs[next++] as Run, into);
+        else {
+          const some = runs.slice(next, next + RUNS_AT_ONCE);
+          next += some.length;
+          await Promise.all(
+            some.map(async (run) => decode(run, await readAt(file.handle, run.start, run.end - run.start), into)),
+          );
+        }
       }
     } finally {
       await release(opened);
     }
     const [oldest] = this.#open.keys();
     if (oldest && this.#open.size > OPEN_FILES_MAX) await this.forget(oldest);
+  }
+
+  #readAtOnce(file: SegmentFile, run: Run, into: Contents): void {
+    const began = performance.now();
+    const bytes = readAtOnce(file.handle, run.start, run.end - run.start);
+    const tookMs = performance.now() - began;
+    // In proportion, so that even a very slow disk has this thread for a small share of the time.
+    if (tookMs > SLOW_READ_MS + bytes.length / SLOW_BYTES_PER_MS) this.#waryUntil = began + WARY_FACTOR * tookMs;
+    decode(run, bytes, into);
   }
 }
 
@@ -97,7 +126,6 @@ function runsOf(file: SegmentFile, { base }: Segment, refs: readonly ContentRef[
   return runs;
 }
 
-async function readRun(file: SegmentFile, { start, end, records }: Run, into: Contents): Promise<void> {
-  const bytes = await readAt(file.handle, start, end - start);
+function decode({ start, records }: Run, bytes: Buffer, into: Contents): void {
   for (const { ref, place } of records) into.set(ref.address, readRecord(ref, bytes, place - start));
 }

@@ -10,10 +10,10 @@
  */
 
 import { type FileHandle, open } from 'node:fs/promises';
-import { crc32 } from 'node:zlib';
 import { ByteWriter } from '../../core/bytes.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
 import { Corrupt } from '../lists/medium.ts';
+import { checksum } from './checksum.ts';
 import { readAt } from './files.ts';
 
 export const RECORD_HEADER_BYTES = 8;
@@ -48,18 +48,18 @@ export const recordBytesOf = (ref: ContentRef): number => RECORD_HEADER_BYTES + 
 export function writeRecord(writer: ByteWriter, content: Content): void {
   const start = writer.reserve(4);
   writeContent(writer.u32(content.ref.bytes), content);
-  writer.bytes.writeUInt32BE(checksum(writer.bytes, start, writer.length, content.ref.address), start);
+  writer.bytes.writeUInt32BE(sumOf(writer.bytes, start, writer.length, content.ref.address), start);
 }
 
 /** Undefined if the record is damaged or cut short. */
 export function readRecord(ref: ContentRef, bytes: Buffer, at: number): Content | undefined {
   const end = at + recordBytesOf(ref);
-  if (end > bytes.length || bytes.readUInt32BE(at) !== checksum(bytes, at, end, ref.address)) return undefined;
+  if (end > bytes.length || bytes.readUInt32BE(at) !== sumOf(bytes, at, end, ref.address)) return undefined;
   return readContent(ref, bytes, at + RECORD_HEADER_BYTES);
 }
 
-function checksum(bytes: Buffer, start: number, end: number, address: number): number {
-  return crc32(bytes.subarray(start + 4, end), address >>> 0);
+function sumOf(bytes: Buffer, start: number, end: number, address: number): number {
+  return checksum(bytes, start + 4, end, address >>> 0);
 }
 
 /** The records of a whole file that still have references after `changes`, which are by offset. */
@@ -68,7 +68,7 @@ export function survivorsOf(segment: Segment, file: Buffer, changes: ReadonlyMap
   const consider = (offset: number, at: number, stored: number): number => {
     const end = at + RECORD_HEADER_BYTES + (at + RECORD_HEADER_BYTES <= file.length ? file.readUInt32BE(at + 4) : 0);
     // A damaged length would throw off everything behind it, so dead records are checked too.
-    if (end > file.length || file.readUInt32BE(at) !== checksum(file, at, end, segment.base + offset)) {
+    if (end > file.length || file.readUInt32BE(at) !== sumOf(file, at, end, segment.base + offset)) {
       throw new Corrupt(`a record in ${fileNameOf(segment)} fails its checksum`);
     }
     const references = stored + (changes.get(offset) ?? 0);
@@ -96,14 +96,14 @@ export function packFile(survivors: readonly Survivor[]): Buffer {
     writer.u32(offset).u32(place).u32(references);
     place += bytes.length;
   }
-  writer.u32(crc32(writer.finish()));
+  writer.u32(checksum(writer.bytes, 0, writer.length));
   for (const { bytes } of survivors) writer.raw(bytes);
   return writer.finish();
 }
 
 function tableIn(start: Buffer): Buffer | undefined {
   const end = start.length < 8 ? start.length : 4 + start.readUInt32BE(0);
-  if (end + 4 > start.length || start.readUInt32BE(end) !== crc32(start.subarray(0, end))) return undefined;
+  if (end + 4 > start.length || start.readUInt32BE(end) !== checksum(start, 0, end)) return undefined;
   return start.subarray(4, end);
 }
 

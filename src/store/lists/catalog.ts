@@ -18,6 +18,10 @@ export class Catalog {
   readonly agenda = new Agenda<List>();
   /** Purged lists, to be cleared in the background. */
   readonly discarded = new Set<List>();
+  /** Lanes whose timelines are to be folded. */
+  readonly toFold = new Set<List>();
+  /** Told of each list of scheduled messages that has changed. */
+  onLane: (list: List<'scheduled'>) => void = () => {};
   readonly #records: Records;
   readonly #commits: Commits;
   readonly #node: NodeId;
@@ -69,8 +73,8 @@ export class Catalog {
     list.adopt(record);
     if (record.discarded && !list.discarded) this.discard(list);
     for (const set of [this.#touched, this.#unsaved, this.#idle]) set.delete(list);
-    this.agenda.set(list, this.#dueAt(list));
-    this.#account(list);
+    this.#reconsider(list);
+    this.#noteFold(list);
   }
 
   /** The list must be empty. */
@@ -80,7 +84,7 @@ export class Catalog {
     this.#all.delete(id);
     this.#hashLane(list, false);
     this.#unname(list);
-    for (const set of [this.discarded, this.#unsaved, this.#idle]) set.delete(list);
+    for (const set of [this.discarded, this.toFold, this.#unsaved, this.#idle]) set.delete(list);
   }
 
   get size(): number {
@@ -153,12 +157,12 @@ export class Catalog {
   }
 
   /** Ends a step. Windows shrink only here, when no step relies on them. */
-  review(): void {
+  review(now: number): void {
     for (const list of this.#touched) {
       this.#unsaved.add(list);
       this.#idle.delete(list);
-      this.agenda.set(list, this.#dueAt(list));
-      this.#account(list);
+      if (list.kind === 'scheduled' || list.kind === 'expiring') list.shedDistant(now);
+      this.#reconsider(list);
     }
     this.#touched.clear();
     for (const list of this.#windows.keys()) {
@@ -168,8 +172,12 @@ export class Catalog {
     }
   }
 
-  /** The lists that the next commit must store. */
+  /** The lists that the gathering commit must store. It may add to that commit. */
   takeUnsaved(): ListRecord[] {
+    for (const list of this.#unsaved) {
+      list.timeline?.seal(list.count === 0);
+      this.#noteFold(list);
+    }
     const records = Array.from(this.#unsaved, (list) => list.record);
     this.#unsaved.clear();
     return records;
@@ -179,7 +187,7 @@ export class Catalog {
   sweep(): { dropped: number[]; more: boolean } {
     const dropped: number[] = [];
     for (const list of this.#all.values()) {
-      if (list.count > 0 || this.#touched.has(list)) continue;
+      if (list.count > 0 || this.#touched.has(list) || list.timeline?.needsFold(true)) continue;
       if (this.#idle.has(list)) dropped.push(list.id);
       else this.#idle.add(list);
     }
@@ -240,6 +248,17 @@ export class Catalog {
   #dueAt(list: List): number {
     const timed = TIMED.has(list.kind) || this.#isAbandoned(list);
     return timed && !list.discarded ? list.firstRank : NEVER;
+  }
+
+  #reconsider(list: List): void {
+    this.agenda.set(list, this.#dueAt(list));
+    this.#account(list);
+    if (list.kind === 'scheduled') this.onLane(list as List<'scheduled'>);
+  }
+
+  #noteFold(list: List): void {
+    if (list.timeline?.needsFold(list.count === 0)) this.toFold.add(list);
+    else this.toFold.delete(list);
   }
 
   #account(list: List): void {

@@ -16,6 +16,7 @@ import type { List } from './list.ts';
 import type { Contents } from './medium.ts';
 
 const DUE_LISTS_MAX = 64;
+const NEARLY_DUE_MS = 1000;
 /** Memos can be large, and each that is due has to be read. */
 const DUE_MEMOS_MAX = 64;
 
@@ -135,9 +136,9 @@ export class Claim implements View {
     return rankMax === NEVER ? list.load(count) : this.#fillDue(list, count, rankMax);
   }
 
-  /** Usually only the first few are due, so it reads more only while all that it has read are. */
+  /** Usually only the first few are due, so it reads more only while all that it has read are, or nearly. */
   async #fillDue(list: List, count: number, now: number): Promise<void> {
-    for (let wanted = 8; !list.holds(count, now); wanted *= 8) await list.load(Math.min(wanted, count));
+    for (let wanted = 8; !list.holds(count, now + NEARLY_DUE_MS); wanted *= 8) await list.load(Math.min(wanted, count));
   }
 
   #takeDue(lists: readonly List[], share: number, bytesMax: number): Entry[] {

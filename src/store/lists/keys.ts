@@ -6,9 +6,11 @@
  *   i  id                             a pending entry that has moved from the place that its id names
  *   k  scoped key                     a pending entry that has a key
  *   m  name                           a memo
+ *   t  list (6), tier (6), number (8) a part of a lane's timeline
  */
+import { ByteReader } from '../../core/bytes.ts';
 
-export const SPACES = ['d', 'e', 'i', 'k', 'm'] as const;
+export const SPACES = ['d', 'e', 'i', 'k', 'm', 't'] as const;
 export type Space = (typeof SPACES)[number];
 
 export interface Range {
@@ -23,18 +25,25 @@ export interface Position {
 }
 
 const scratch = Buffer.alloc(21, 'e');
+/** Its setters keep the low bits of the whole part. */
+const fields = new DataView(scratch.buffer, scratch.byteOffset);
 
 export const keys = {
   named: (space: Space, name: string): Buffer => Buffer.from(space + name),
 
   /** Good until the next call: this is the hot path, and a batch copies what it is given. */
   item(list: number, rank: number, seq: number): Buffer {
-    scratch.writeUIntBE(list, 1, 6);
-    scratch.writeUIntBE(rank, 7, 6);
-    scratch.writeUInt32BE(Math.floor(seq / 2 ** 32), 13);
-    scratch.writeUInt32BE(seq >>> 0, 17);
+    fields.setUint16(1, list / 2 ** 32);
+    fields.setUint32(3, list);
+    fields.setUint16(7, rank / 2 ** 32);
+    fields.setUint32(9, rank);
+    fields.setUint32(13, seq / 2 ** 32);
+    fields.setUint32(17, seq);
     return scratch;
   },
+
+  timeline: (list: number, tier: number, number: number): Buffer =>
+    Buffer.from(keys.item(list, tier, number)).fill('t', 0, 1),
 };
 
 export const isItemKey = (key: Buffer): boolean => key[0] === scratch[0];
@@ -51,5 +60,6 @@ export function itemsFrom(list: number, { rank, seq }: Position): Range {
 }
 
 export function positionIn(itemKey: Buffer): Position {
-  return { rank: itemKey.readUIntBE(7, 6), seq: itemKey.readUInt32BE(13) * 2 ** 32 + itemKey.readUInt32BE(17) };
+  const reader = new ByteReader(itemKey, 7);
+  return { rank: reader.u16() * 2 ** 32 + reader.u32(), seq: reader.u64() };
 }

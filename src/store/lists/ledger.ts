@@ -3,7 +3,18 @@ import type { Cancel, Clock } from '../../core/clock.ts';
 import { invariant } from '../../core/errors.ts';
 import { type ContentRef, LOST_ADDRESS } from '../../core/message/content.ts';
 import { type Entry, NEVER, NO_NODE, type NodeId, type Pending, UNNUMBERED } from '../../core/message/entry.ts';
-import type { Budget, Changes, DueQuery, EntryCursor, EntryPage, Memo, NameQuery, Needs, View } from '../store.ts';
+import type {
+  Budget,
+  Changes,
+  DueQuery,
+  EntryCursor,
+  EntryPage,
+  Memo,
+  NameQuery,
+  Needs,
+  TimelineQuery,
+  View,
+} from '../store.ts';
 import { Catalog } from './catalog.ts';
 import { Claim } from './claim.ts';
 import { pageEntries } from './entry-pages.ts';
@@ -12,6 +23,7 @@ import type { List } from './list.ts';
 import { type Contents, type Counters, type Medium, pagesOf, readJson } from './medium.ts';
 import { Memos } from './memos.ts';
 import { PendingIndex } from './pending-index.ts';
+import { MINUTE_MS } from './timeline.ts';
 
 const CLEARED_PER_COMMIT = 2048;
 
@@ -23,6 +35,8 @@ export function newCounters(): Counters {
 export interface Decided {
   readonly claim: Claim;
   readonly changes: Changes;
+  /** Upkeep that rides on the step, because with other nodes about only a step may rewrite a record. */
+  readonly upkeep: (() => void) | undefined;
 }
 
 /** All that a store holds, as lists and named records in a medium. It serves steps, and leaves committing to the store. */
@@ -61,6 +75,7 @@ export class Ledger {
 
   /** Changes nothing. */
   async decide(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Decided> {
+    const upkeep = this.catalog.toFold.size > 0 ? await this.#prepareFold() : undefined;
     const contents: Contents = new Map([[LOST_ADDRESS, undefined]]);
     for (;;) {
       const claim = new Claim(this, this.#clock.now(), contents);
@@ -68,12 +83,12 @@ export class Ledger {
       // Reading may have taken a while, and delays count from here.
       claim.now = Math.max(claim.now, this.#clock.now());
       const changes = decide(claim);
-      if (changes) return { claim, changes };
+      if (changes) return { claim, changes, upkeep };
     }
   }
 
   /** Adds a step to the commit that is gathering, and says whether it changed anything. If it throws, that commit is ruined. */
-  apply({ claim, changes }: Decided): boolean {
+  apply({ claim, changes, upkeep }: Decided): boolean {
     const { topology, purged, removed, added, memos, floor } = changes;
     const { batch, head } = this.medium.commits;
     if (floor) {
@@ -92,6 +107,7 @@ export class Ledger {
       (['ready', 'blocked', 'expiring'] as const).flatMap((kind) => this.catalog.find(kind, id) ?? []),
     );
     for (const list of discarded) this.catalog.discard(list);
+    upkeep?.();
     this.#move(changes);
     for (const [name, memo] of memos) {
       invariant(claim.memos.has(name), 'a memo is read before it is changed');
@@ -104,7 +120,7 @@ export class Ledger {
     this.review();
     const size =
       topology.size + discarded.length + changes.contents.length + removed.length + added.length + memos.size;
-    if (size === 0 && !floor) return false;
+    if (size === 0 && !floor) return upkeep !== undefined;
     head.revision = (head.revision ?? 0) + 1;
     return true;
   }
@@ -128,7 +144,7 @@ export class Ledger {
 
   /** One timer serves everything that can fall due, and nothing polls. */
   review(): void {
-    this.catalog.review();
+    this.catalog.review(this.#clock.now());
     const at = this.catalog.agenda.next;
     if (at <= this.#clock.now()) this.#onDue?.();
     else if (at !== this.#alarm?.at && this.#onDue) {
@@ -163,22 +179,39 @@ export class Ledger {
     return pageEntries(this.catalog, from, budget);
   }
 
+  async countByDueTime({ lanes, from, bucketMs, buckets }: TimelineQuery): Promise<number[]> {
+    invariant(from % MINUTE_MS === 0 && bucketMs % MINUTE_MS === 0, 'a timeline is in whole minutes');
+    const counts = new Array<number>(buckets).fill(0);
+    const add = (minute: number, change: number): void => {
+      const bucket = Math.floor((minute * MINUTE_MS - from) / bucketMs);
+      if (bucket >= 0 && bucket < buckets) (counts[bucket] as number) += change;
+    };
+    const endMinute = (from + buckets * bucketMs) / MINUTE_MS;
+    for (const lane of lanes) await this.catalog.find('scheduled', lane)?.timeline?.count(endMinute, add);
+    return counts;
+  }
+
+  async #prepareFold(): Promise<Decided['upkeep']> {
+    const list = this.catalog.toFold.values().next().value as List;
+    const fold = await list.timeline?.prepareFold();
+    return (
+      fold &&
+      (() => {
+        fold();
+        this.catalog.toFold.delete(list);
+        this.catalog.save(list);
+      })
+    );
+  }
+
   #move({ contents, removed, added, withdrawn }: Changes): void {
     const { bodies, commits } = this.medium;
     bodies.append(contents);
-    const references = new Map<ContentRef, number>();
-    for (const { ref } of contents) references.set(ref, -1);
-    for (const entry of removed) {
-      this.#file(entry, 'remove');
-      references.set(entry.ref, (references.get(entry.ref) ?? 0) - 1);
-    }
-    for (const entry of added) {
-      if (entry.seq === UNNUMBERED) entry.seq = commits.head.nextSeq++;
-      if (withdrawn.size > 0 && withdrawn.has(entry)) continue;
-      this.#file(entry, 'add');
-      references.set(entry.ref, (references.get(entry.ref) ?? 0) + 1);
-    }
-    for (const [ref, change] of references) if (change !== 0) this.#reference(ref, change);
+    for (const entry of removed) this.#file(entry, 'remove');
+    for (const entry of added) if (entry.seq === UNNUMBERED) entry.seq = commits.head.nextSeq++;
+    const stored = withdrawn.size === 0 ? added : added.filter((entry) => !withdrawn.has(entry));
+    for (const entry of stored) this.#file(entry, 'add');
+    netReferences([...removed, ...contents], stored, (ref, change) => this.#reference(ref, change));
   }
 
   #reference(ref: ContentRef, change: number): void {
@@ -203,4 +236,28 @@ export class Ledger {
         if (entry.expiresAt !== NEVER) catalog.change('expiring', entry.queue)[action](entry);
     }
   }
+}
+
+type Holder = { readonly ref: ContentRef };
+
+/** Reports the references that were lost or gained in all, so that a move from one list to another reports nothing. */
+function netReferences(
+  lost: readonly Holder[],
+  gained: readonly Holder[],
+  report: (ref: ContentRef, change: number) => void,
+): void {
+  // Most moves come in the same order on both sides, and pairing them off from the end spares the map.
+  let [lostLeft, gainedLeft] = [lost.length, gained.length];
+  while (lostLeft > 0 && lost[lostLeft - 1]?.ref === gained[gainedLeft - 1]?.ref) {
+    lostLeft--;
+    gainedLeft--;
+  }
+  const changes = new Map<ContentRef, number>();
+  for (const { ref } of gained.slice(0, gainedLeft)) changes.set(ref, (changes.get(ref) ?? 0) + 1);
+  for (const { ref } of lost.slice(0, lostLeft)) {
+    const change = changes.get(ref);
+    if (change) changes.set(ref, change - 1);
+    else report(ref, -1);
+  }
+  for (const [ref, change] of changes) if (change > 0) report(ref, change);
 }

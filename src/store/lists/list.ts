@@ -10,8 +10,12 @@ import { SortedArray } from '../../core/sorted-array.ts';
 import { CODECS, type ItemCodec, type Items, type Kind, type ListName } from './items.ts';
 import { itemsFrom, keys, type Position, positionIn } from './keys.ts';
 import { type Commits, Corrupt, type Records } from './medium.ts';
+import { Timeline, type TimelineRecord } from './timeline.ts';
 
+export const SOON_MS = 10_000;
 const WINDOW_ITEMS_MAX = 8192;
+/** Of a lane's items that are not due soon. A short window makes it cheap to sort in scattered due times. */
+const DISTANT_ITEMS_MAX = 128;
 const END: Position = { rank: Number.POSITIVE_INFINITY, seq: 0 };
 
 /** What is stored about a list. */
@@ -23,6 +27,7 @@ export interface ListRecord<K extends Kind = Kind> extends ListName<K> {
   readonly cursor: Position | undefined;
   /** Purged, and being cleared away. */
   readonly discarded?: boolean | undefined;
+  readonly timeline?: TimelineRecord | undefined;
 }
 
 export class List<K extends Kind = Kind> implements ListName<K> {
@@ -33,6 +38,10 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   count: number;
   bodyBytes: number;
   discarded: boolean;
+  /** The content of all that this node has removed. */
+  removedBytes = 0;
+  /** Only a list of scheduled messages has one. */
+  readonly timeline: Timeline | undefined;
   readonly #records: Records;
   readonly #commits: Commits;
   readonly #codec: ItemCodec<Items[K]>;
@@ -52,6 +61,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     this.#boundary = record.cursor ?? END;
     this.#records = records;
     this.#commits = commits;
+    this.timeline = record.kind === 'scheduled' ? new Timeline(record.id, records, commits) : undefined;
     this.#codec = CODECS[record.kind];
     const { rank } = this.#codec;
     this.#window = new SortedArray((a, b) => (rank(a) === rank(b) ? a.seq < b.seq : rank(a) < rank(b)));
@@ -60,11 +70,22 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   get record(): ListRecord<K> {
     const { id, kind, owner, node, count, bodyBytes } = this;
     const cursor = count > 0 ? this.#positionAt(0) : undefined;
-    return { id, kind, owner, node, count, bodyBytes, cursor, discarded: this.discarded || undefined };
+    return {
+      id,
+      kind,
+      owner,
+      node,
+      count,
+      bodyBytes,
+      cursor,
+      discarded: this.discarded || undefined,
+      timeline: this.timeline?.record,
+    };
   }
 
   /** Another node has changed the list. */
-  adopt({ count, bodyBytes, cursor }: ListRecord): void {
+  adopt({ count, bodyBytes, cursor, timeline }: ListRecord): void {
+    if (timeline) this.timeline?.adopt(timeline);
     this.count = count;
     this.bodyBytes = bodyBytes;
     this.#window.truncate(0);
@@ -85,7 +106,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     const codec = this.#codec;
     const rank = codec.rank(item);
     this.#commits.batch.put(keys.item(this.id, rank, item.seq), (value) => codec.write(value, item));
-    this.#count(item, 1);
+    this.#count(item, rank, 1);
     if (!this.#inWindow(rank, item.seq)) this.#settledBy = this.#commits.next;
     else {
       this.#window.add(item);
@@ -96,7 +117,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   remove(item: Items[K]): void {
     const rank = this.#codec.rank(item);
     this.#commits.batch.delete(keys.item(this.id, rank, item.seq));
-    this.#count(item, -1);
+    this.#count(item, rank, -1);
     if (this.#inWindow(rank, item.seq))
       invariant(this.#window.remove(item), `a removed item was in its ${this.kind} list`);
     else this.#settledBy = this.#commits.next;
@@ -108,6 +129,13 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     this.#boundary = this.#positionAt(length);
     this.#window.truncate(length);
     this.#settledBy = this.#commits.next;
+  }
+
+  /** For a list whose ranks are times. */
+  shedDistant(now: number): void {
+    if (this.#window.length <= 2 * DISTANT_ITEMS_MAX) return;
+    const length = this.#indexOf({ rank: now + SOON_MS, seq: 0 }) + DISTANT_ITEMS_MAX;
+    if (this.#window.length > length + DISTANT_ITEMS_MAX) this.shrink(length);
   }
 
   /** Whether the window has the first `count` items, or all of them up to `rankMax`. */
@@ -184,8 +212,11 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     return item ? { rank: this.#codec.rank(item), seq: item.seq } : this.#boundary;
   }
 
-  #count(item: Items[Kind], change: 1 | -1): void {
+  #count(item: Items[Kind], rank: number, change: 1 | -1): void {
     this.count += change;
-    if ('ref' in item) this.bodyBytes += change * item.ref.bodyBytes;
+    this.timeline?.note(rank, change);
+    if (!('ref' in item)) return;
+    this.bodyBytes += change * item.ref.bodyBytes;
+    if (change < 0) this.removedBytes += item.ref.bytes;
   }
 }

@@ -19,6 +19,7 @@ import type {
   Needs,
   Store,
   StoreWatcher,
+  TimelineQuery,
   View,
 } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
@@ -50,6 +51,7 @@ export interface PostgresStoreOptions {
  */
 export class PostgresStore implements Store {
   readonly node: NodeId = `n${randomBytes(6).toString('hex')}`;
+  readonly stepSize = 2048;
   readonly #address: Address;
   readonly #clock: Clock;
   readonly #log: Log;
@@ -121,6 +123,10 @@ export class PostgresStore implements Store {
 
   counts(): Promise<Counts> {
     return this.#read(async (ledger) => ledger.catalog.counts());
+  }
+
+  countByDueTime(query: TimelineQuery): Promise<number[]> {
+    return this.#read((ledger) => ledger.countByDueTime(query));
   }
 
   pageByDueTime(query: DueQuery): Promise<Pending[]> {

@@ -1,8 +1,10 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ByteWriter } from '../../../src/core/bytes.ts';
 import { SetupError } from '../../../src/core/errors.ts';
 import { LevelStore } from '../../../src/store/level/level-store.ts';
+import { pack } from '../../../src/store/level/septets.ts';
 import { startBroker } from '../../support/broker.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
 
@@ -98,6 +100,8 @@ test('a flipped bit in an index table is not taken for data', async () => {
   // Opening turns the journal into a table.
   await driver.open();
   await driver.close();
-  flip(fileIn(driver.path, 'index', '.ldb'), 'the-queue');
+  const start = new ByteWriter();
+  pack(Buffer.from('{"id":1'), 7, start);
+  flip(fileIn(driver.path, 'index', '.ldb'), start.finish());
   await expect(driver.open()).rejects.toThrow(/corrupt: the index record .* fails its checksum/);
 });

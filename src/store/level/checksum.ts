@@ -1,0 +1,36 @@
+import { crc32 } from 'node:zlib';
+
+/** Below this, a call into zlib and the view that it needs cost more than the whole sum does here. */
+const NATIVE_BYTES_MIN = 256;
+
+/** Table `n` advances the sum by a byte that has `n` more behind it, so that eight bytes are taken at once. */
+const TABLES = new Int32Array(8 * 256);
+for (let byte = 0; byte < 256; byte++) {
+  let sum = byte;
+  for (let bit = 0; bit < 64; bit++) {
+    sum = sum & 1 ? 0xedb88320 ^ (sum >>> 1) : sum >>> 1;
+    if (bit % 8 === 7) TABLES[(bit >> 3) * 256 + byte] = sum;
+  }
+}
+
+const at = (table: number, byte: number | undefined): number => TABLES[(table << 8) | (byte as number)] as number;
+
+/** zlib's CRC-32 of a range, going on from `seed`. */
+export function checksum(bytes: Buffer, start: number, end: number, seed = 0): number {
+  if (end - start >= NATIVE_BYTES_MIN) return crc32(bytes.subarray(start, end), seed);
+  let sum = ~seed;
+  let i = start;
+  for (; i + 8 <= end; i += 8) {
+    sum =
+      at(7, (sum ^ (bytes[i] as number)) & 255) ^
+      at(6, ((sum >>> 8) ^ (bytes[i + 1] as number)) & 255) ^
+      at(5, ((sum >>> 16) ^ (bytes[i + 2] as number)) & 255) ^
+      at(4, (sum >>> 24) ^ (bytes[i + 3] as number)) ^
+      at(3, bytes[i + 4]) ^
+      at(2, bytes[i + 5]) ^
+      at(1, bytes[i + 6]) ^
+      at(0, bytes[i + 7]);
+  }
+  for (; i < end; i++) sum = at(0, (sum ^ (bytes[i] as number)) & 255) ^ (sum >>> 8);
+  return ~sum >>> 0;
+}
