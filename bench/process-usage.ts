@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 
 /** Linux reports CPU time in hundredths of a second, whatever the kernel's own tick. */
 const TICK_MS = 10;
+const BLOCK_BYTES = 512;
 const SAMPLE_EVERY_MS = 50;
 
 export interface Memory {
@@ -28,6 +31,19 @@ export function memoryOf(pid: number): Memory {
   const status = readProc(pid, 'status');
   const mib = (name: string): number => Number(new RegExp(`^${name}:\\s*(\\d+) kB`, 'm').exec(status)?.[1]) / 1024;
   return { anonMiB: mib('RssAnon'), rssMiB: mib('VmRSS') };
+}
+
+/** The blocks that the files under `path` take up. A running server may delete some meanwhile. */
+export async function diskBytesOf(path: string): Promise<number> {
+  try {
+    const stats = await lstat(path);
+    if (!stats.isDirectory()) return stats.blocks * BLOCK_BYTES;
+    const sizes = await Promise.all((await readdir(path)).map((name) => diskBytesOf(join(path, name))));
+    return sizes.reduce((sum, bytes) => sum + bytes, 0);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return 0;
+    throw error;
+  }
 }
 
 /** Samples memory while `work` runs, because the kernel keeps no peak of RssAnon. */

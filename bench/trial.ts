@@ -27,6 +27,8 @@ export interface TrialPlan {
   readonly count: number;
   /** Whether to name due times as instants, where the delay method can. */
   readonly instants?: boolean;
+  /** Gives each message the key that `keyOf` makes of this and its number. */
+  readonly keyPrefix?: string | undefined;
 }
 
 /** One set of messages, with its own entities, ledger, publisher and consumer. */
@@ -48,7 +50,8 @@ export function withTrial<T>(subject: Subject, plan: TrialPlan, use: (trial: Tri
       const byInstant = plan.instants ? route.byInstant : undefined;
       const ledger = new Ledger({ capacity: count, allowanceMs: byInstant ? 0 : WHOLE_MILLISECOND_MS });
       const consumer = await Consumer.start(consuming, ledger, route.queue.name);
-      const what = { address: byInstant ?? route.byDelay, absolute: !!byInstant, count, bodyBytes, unconfirmedMax };
+      const address = { ...(byInstant ?? route.byDelay), keyPrefix: plan.keyPrefix };
+      const what = { address, absolute: !!byInstant, count, bodyBytes, unconfirmedMax };
       return Connection.with(subject, (publishing) =>
         use({
           ledger,

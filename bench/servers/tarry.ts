@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { type Launch, Server } from './server.ts';
 import { ServerProcess, type SpawnOptions } from './server-process.ts';
 
 /** Found by the package's name, because this file runs both from its source and from build/. */
@@ -52,6 +53,17 @@ export async function tarryReady(server: ServerProcess, signal?: AbortSignal): P
     httpPort: Number(ready.httpPort),
     pid: server.pid as number,
   };
+}
+
+/** Lends `use` a Tarry on the embedded store. Its ports change at each restart. */
+export function withTarryServer<T>(
+  signal: AbortSignal,
+  use: (server: Server<TarryAddress>) => Promise<T>,
+  options: Pick<TarryOptions, 'args' | 'env' | 'wrap'> = {},
+): Promise<T> {
+  const launch: Launch<TarryAddress> = ({ directory, own }) =>
+    tarryReady(own(spawnTarry({ ...options, data: directory, detached: true })), signal);
+  return Server.with(launch, use);
 }
 
 /** Output that is not a log record, such as a stack trace, becomes the message of one. */

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { type Address, PreparedMessage } from '../../bench/client/prepared-message.ts';
+import { type Address, keyOf, PreparedMessage } from '../../bench/client/prepared-message.ts';
 import { type Frame, FrameReader, readContentHeader } from '../../src/amqp/codec/frames.ts';
 import { readMethod } from '../../src/amqp/codec/methods.ts';
 import { Properties } from '../../src/core/message/properties.ts';
+import { field } from '../../src/core/message/table.ts';
 
 const SIZES = { bodyBytes: 256, frameMax: 4096 };
 
@@ -40,4 +41,18 @@ test('a body that needs several frames is refused', () => {
   expect(() => new PreparedMessage({ exchange: '', routingKey: 'q' }, { bodyBytes: 4089, frameMax: 4096 })).toThrow(
     /frame_max of 4096/,
   );
+});
+
+test.each([0, 7, 4_000_000_000])('copy %d carries a key of its own beside its time', (number) => {
+  const address = { exchange: '', routingKey: 'orders', header: 'x-deliver-in', keyPrefix: 'order:' };
+  const { headers } = writeAndRead(address, { number, timeMs: 5000 }).properties;
+
+  expect(headers.get('x-schedule-key')).toEqual(field.text(keyOf('order:', number)));
+  expect(headers.get('x-deliver-in')).toEqual(field.integer(5000));
+});
+
+test('an undelayed copy carries no time', () => {
+  const { properties } = writeAndRead({ exchange: '', routingKey: 'q', undelayed: true }, { number: 3, timeMs: 9 });
+
+  expect(properties.bytes).toEqual(Properties.of({ deliveryMode: 2 }).bytes);
 });
