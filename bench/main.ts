@@ -7,6 +7,8 @@ import { parseOptions, type Target } from './options.ts';
 import { formatPostgres } from './postgres/report.ts';
 import { runPostgres } from './postgres/run.ts';
 import { buildReport, describeMachine, formatReport } from './report.ts';
+import { formatScale } from './scale/report.ts';
+import { runScale } from './scale/run.ts';
 import { checkTarget } from './servers/broker.ts';
 
 const EXIT = { sound: 0, failed: 1, usage: 2 } as const;
@@ -38,7 +40,7 @@ async function main(args: readonly string[]): Promise<number> {
   });
 
   const context = { settings, signal: interruption.signal, note: console.error };
-  const special = (control && measureControl) || (postgres && measurePostgres);
+  const special = (control && measureControl) || (postgres && measurePostgres) || (settings.scale && measureScale);
   const { report, text, sound } = await (special ? special(context) : compare(targets, context));
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
   if (interruptedBy) return 128 + constants.signals[interruptedBy];
@@ -63,6 +65,11 @@ async function measureControl(context: Context): Promise<Outcome> {
 async function measurePostgres(context: Context): Promise<Outcome> {
   const report = await runPostgres(describeMachine(), context);
   return { report, text: formatPostgres(report), sound: report.problems.length === 0 };
+}
+
+async function measureScale(context: Context): Promise<Outcome> {
+  const report = await runScale(describeMachine(), context);
+  return { report, text: formatScale(report), sound: report.problems.length === 0 };
 }
 
 try {

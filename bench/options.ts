@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { NUMBER_BYTES } from './client/prepared-message.ts';
 import { DELAY_METHODS, type DelayMethod } from './delay-methods.ts';
+import { addScaleOptions, type ScaleSettings } from './scale/options.ts';
 
 const COUNT_MAX = 100_000_000;
 const BODY_BYTES_MAX = 65_536;
@@ -13,7 +14,7 @@ export type Target = { method: DelayMethod } & (
   | { readonly kind: 'url'; readonly url: string; pid?: number }
 );
 
-export interface Settings {
+export interface Settings extends ScaleSettings {
   readonly backlog: number;
   readonly burst: number;
   readonly latenessCount: number;
@@ -91,6 +92,7 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--timeout <seconds>', 'longest time for one broker', whole(1, DAY_SECONDS), 1800)
     .option('--json', 'print JSON instead of a table')
     .exitOverride();
+  addScaleOptions(program, whole, ['tarry', 'rabbitmq', 'url', 'control', 'postgres']);
 
   // Order matters among these flags, so they are followed as they are read.
   const targets: Target[] = [];

@@ -1,0 +1,40 @@
+import { readFileSync } from 'node:fs';
+import { nowMs } from '../clock.ts';
+import { cpuMsOf } from '../process-usage.ts';
+import { MIB, type Rig } from './rig.ts';
+
+/** Less than one table of the index, and more than the releases at the head of a large backlog. */
+const RESTING_BYTES_PER_MS = MIB / 10_000;
+
+export interface Idle {
+  /** Of one core. */
+  readonly cpuPercent: number;
+  readonly waitedSeconds: number;
+  readonly settled: boolean;
+}
+
+/** `wchar` is what a process has passed to write calls, and `read_bytes` what it has had fetched from a disk. */
+export function ioBytesOf(pid: number, counter: 'wchar' | 'read_bytes'): number {
+  return Number(new RegExp(`^${counter}: (\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/io`, 'latin1'))?.[1]);
+}
+
+/** Waits until the broker has stopped writing, and says whether it did so by the deadline. */
+export async function settle(rig: Rig, deadlineMs: number): Promise<boolean> {
+  const { idleMs } = rig.settings;
+  do {
+    const before = ioBytesOf(rig.pid, 'wchar');
+    await rig.sleep(idleMs);
+    if (ioBytesOf(rig.pid, 'wchar') - before < RESTING_BYTES_PER_MS * idleMs) return true;
+  } while (nowMs() < deadlineMs);
+  return false;
+}
+
+/** The moment is chosen by writes and not by CPU time, which would pick the answer. */
+export async function measureIdle(rig: Rig): Promise<Idle> {
+  const waitedFromMs = nowMs();
+  const settled = await settle(rig, waitedFromMs + rig.settings.settle * 1000);
+  const [startMs, cpuStartMs] = [nowMs(), cpuMsOf(rig.pid)];
+  await rig.sleep(rig.settings.idleMs);
+  const cpuPercent = (100 * (cpuMsOf(rig.pid) - cpuStartMs)) / (nowMs() - startMs);
+  return { cpuPercent, waitedSeconds: (startMs - waitedFromMs) / 1000, settled };
+}
