@@ -73,13 +73,15 @@ export class Ledger {
     return { sent: this.sent, lost: Math.max(0, missing), ...this.#seen, repeated };
   }
 
-  /** Nearest-rank percentiles over the messages that came, if any did. */
-  lateness(): Lateness | undefined {
-    if (this.arrived === 0) return undefined;
+  /** Nearest-rank percentiles over the messages that came, if any did, among those numbered `from` up to `to`. */
+  lateness(from = 0, to = this.sent): Lateness | undefined {
     const sorted = this.#arrivalMs
-      .map((atMs, number) => (atMs === 0 ? Number.POSITIVE_INFINITY : atMs - (this.#dueMs[number] as number)))
+      .subarray(from, to)
+      .map((atMs, index) => (atMs === 0 ? Number.NaN : atMs - (this.#dueMs[from + index] as number)))
+      .filter((lateMs) => !Number.isNaN(lateMs))
       .sort();
-    const percentile = (percent: number): number => sorted[Math.ceil((this.arrived * percent) / 100) - 1] as number;
+    if (sorted.length === 0) return undefined;
+    const percentile = (percent: number): number => sorted[Math.ceil((sorted.length * percent) / 100) - 1] as number;
     return { p50Ms: percentile(50), p99Ms: percentile(99), maxMs: percentile(100) };
   }
 }

@@ -1,15 +1,16 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { messageOf } from '../src/core/errors.ts';
+import { formatComparison } from './compare/report.ts';
+import { runComparison } from './compare/run.ts';
 import { formatControl, runControl } from './control/run.ts';
-import { type Context, type Measurement, measure } from './measure.ts';
-import { parseOptions, type Target } from './options.ts';
+import type { Context } from './measure.ts';
+import { parseOptions } from './options.ts';
 import { formatPostgres } from './postgres/report.ts';
 import { runPostgres } from './postgres/run.ts';
-import { buildReport, describeMachine, formatReport } from './report.ts';
+import { describeMachine } from './report.ts';
 import { formatScale } from './scale/report.ts';
 import { runScale } from './scale/run.ts';
-import { checkTarget } from './servers/broker.ts';
 
 const EXIT = { sound: 0, failed: 1, usage: 2 } as const;
 
@@ -20,8 +21,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { targets, settings, control, postgres, json } = parseOptions(args);
-  targets.forEach(checkTarget);
+  const { settings, control, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -41,20 +41,16 @@ async function main(args: readonly string[]): Promise<number> {
 
   const context = { settings, signal: interruption.signal, note: console.error };
   const special = (control && measureControl) || (postgres && measurePostgres) || (settings.scale && measureScale);
-  const { report, text, sound } = await (special ? special(context) : compare(targets, context));
+  const { report, text, sound } = await (special || compare)(context);
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
   if (interruptedBy) return 128 + constants.signals[interruptedBy];
   return sound && !interruption.signal.aborted ? EXIT.sound : EXIT.failed;
 }
 
-async function compare(targets: readonly Target[], context: Context): Promise<Outcome> {
-  const brokers: Measurement[] = [];
-  for (const target of targets) {
-    if (context.signal.aborted) break;
-    brokers.push(await measure(target, context));
-  }
-  const report = buildReport(describeMachine(), context.settings, brokers);
-  return { report, text: formatReport(report), sound: brokers.every(({ problems }) => problems.length === 0) };
+async function compare(context: Context): Promise<Outcome> {
+  const report = await runComparison(describeMachine(), context);
+  const sound = report.contenders.every(({ problems }) => problems.length === 0);
+  return { report, text: formatComparison(report), sound };
 }
 
 async function measureControl(context: Context): Promise<Outcome> {

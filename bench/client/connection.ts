@@ -9,6 +9,9 @@ import { nowMs } from '../clock.ts';
 export const CHANNEL = 1;
 export const FRAME_BYTES_MAX = 131_072;
 
+/** Class 60, method 60. */
+const BASIC_DELIVER = 0x003c_003c;
+
 export interface ConnectionOptions {
   readonly url: string;
   /** How long the broker may leave a request unanswered. */
@@ -19,6 +22,8 @@ export interface ConnectionOptions {
 /** What the broker sends unasked. */
 export interface Listener {
   onMethod?(method: Method): void;
+  /** Takes deliveries in place of `onMethod`, which spares decoding their names. */
+  onDeliver?(deliveryTag: number): void;
   /** `readAtMs` is when the socket gave up these bytes. */
   onBody?(payload: ByteReader, readAtMs: number): void;
   /** After all the frames of one read. */
@@ -133,9 +138,17 @@ export class Connection {
     this.#frames.push(chunk);
     for (let frame = this.#frames.next(); frame; frame = this.#frames.next()) {
       if (frame.type === FRAME.body) this.listener.onBody?.(frame.payload, readAtMs);
-      else if (frame.type === FRAME.method) this.#dispatch(readMethod(frame.payload));
+      else if (frame.type === FRAME.method) this.#readMethod(frame.payload);
     }
     this.listener.onRead?.();
+  }
+
+  #readMethod(payload: ByteReader): void {
+    if (this.listener.onDeliver && payload.bytes.readUInt32BE(payload.at) === BASIC_DELIVER) {
+      payload.skip(4);
+      payload.skip(payload.u8());
+      this.listener.onDeliver(payload.u64());
+    } else this.#dispatch(readMethod(payload));
   }
 
   #dispatch(method: Method): void {

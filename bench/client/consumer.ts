@@ -23,8 +23,8 @@ export class Consumer {
     this.#ledger = ledger;
     let startedTag = 0;
     connection.listener = {
-      onMethod(method) {
-        if (method.name === 'basic.deliver') startedTag = method.deliveryTag;
+      onDeliver(deliveryTag) {
+        startedTag = deliveryTag;
       },
       onBody: (payload, readAtMs) => {
         // The number is in the first frame, should a broker cut the body into several.

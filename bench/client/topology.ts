@@ -44,7 +44,7 @@ export async function deleteRoute(connection: Connection, { queue, waitingQueue,
 }
 
 /** AMQP can count pending messages only if they wait in a queue. */
-export async function countPending(connection: Connection, { waitingQueue }: Route): Promise<number | undefined> {
+export async function countWaiting(connection: Connection, { waitingQueue }: Route): Promise<number | undefined> {
   return waitingQueue && declareQueue(connection, waitingQueue);
 }
 

@@ -1,36 +1,21 @@
 import { messageOf } from '../../src/core/errors.ts';
+import { withPgBoss } from '../contenders/pg-boss.ts';
 import { type Context, withinTimeout } from '../measure.ts';
 import { peakMemory } from '../process-usage.ts';
 import { figure, type Machine } from '../report.ts';
-import { Postgres } from '../servers/postgres.ts';
-import type { Contender } from './contender.ts';
-import { withPgBoss } from './pg-boss.ts';
+import { type Postgres, withQueueDatabase } from '../servers/postgres.ts';
 import { type PostgresReport, rateLine, type Side, type Stage } from './report.ts';
 import { type TarryNode, withNode } from './tarry.ts';
-import { type TrialContext, Trials } from './trials.ts';
+import { type Product, type TrialContext, Trials } from './trials.ts';
 import { holdingBackVacuum, Wear } from './wear.ts';
-
-/** What one would set on a small server that is there for a queue. */
-const DATABASE_SETTINGS = {
-  fsync: 'on',
-  synchronous_commit: 'on',
-  shared_buffers: '2GB',
-  work_mem: '64MB',
-  maintenance_work_mem: '512MB',
-  max_wal_size: '8GB',
-  checkpoint_timeout: '15min',
-  random_page_cost: '1.1',
-  jit: 'off',
-};
 
 /** After an error or an interruption, the report has the figures that were finished. */
 export async function runPostgres(machine: Machine, outer: Context): Promise<PostgresReport> {
   const { settings } = outer;
   const report: PostgresReport = { machine, settings, sides: [], stages: [], audits: [], problems: [] };
-  await withinTimeout(outer, async (signal) => {
-    const postgres = await Postgres.start({ settings: DATABASE_SETTINGS });
-    const context = { ...outer, signal, postgres, patienceMs: settings.patience * 1000, findings: report };
-    try {
+  await withinTimeout(outer, (signal) =>
+    withQueueDatabase(async (postgres) => {
+      const context = { ...outer, signal, postgres, patienceMs: settings.patience * 1000, findings: report };
       const [row] = await postgres.query<{ server_version: string }>('show server_version');
       report.database = `PostgreSQL ${row?.server_version}`;
       // First, because Tarry's store is needed to the end, and its vacuums would run in pg-boss's time.
@@ -40,15 +25,13 @@ export async function runPostgres(machine: Machine, outer: Context): Promise<Pos
         await compare(node, trials, context, report);
         await endure(node, trials, context, report);
       });
-    } finally {
-      await postgres.remove();
-    }
-  }).catch((error: unknown) => report.problems.push(messageOf(error)));
+    }),
+  ).catch((error: unknown) => report.problems.push(messageOf(error)));
   return report;
 }
 
 async function compare(
-  contender: Contender,
+  contender: Product,
   trials: Trials,
   context: TrialContext,
   report: PostgresReport,
@@ -71,7 +54,7 @@ async function compare(
     note(`release ${rateLine(side.release)}`);
     await trials.checkPending();
   };
-  side.peakAnonMiB = (await peakMemory(contender.pid, work()))?.anonMiB;
+  side.peakAnonMiB = (await peakMemory(contender.pids().node, work()))?.anonMiB;
   if (side.peakAnonMiB !== undefined) note(`peak RssAnon ${figure(side.peakAnonMiB)} MiB`);
 }
 
@@ -95,7 +78,7 @@ async function endure(node: TarryNode, trials: Trials, context: TrialContext, re
       note(`release ${rateLine(stage.release, prepare && first?.release)}`);
       await trials.checkPending();
     };
-    stage.peakAnonMiB = (await peakMemory(node.pid, work()))?.anonMiB;
+    stage.peakAnonMiB = (await peakMemory(node.pids().node, work()))?.anonMiB;
     note(`peak RssAnon ${figure(stage.peakAnonMiB)} MiB`);
   };
 

@@ -1,12 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { nowMs } from '../clock.ts';
 import { type Audit, faultsOf, type Lateness } from '../ledger.ts';
 import type { Context } from '../measure.ts';
-import { cpuMsOf } from '../process-usage.ts';
 import type { Postgres } from '../servers/postgres.ts';
-import { BACKLOG_DELAYS, BURST_ATTEMPTS_MAX, LATENESS_DELAYS, randomDelayMs, WARM_UP_DELAY_MS } from '../workloads.ts';
-import type { Contender } from './contender.ts';
-import { Traffic } from './traffic.ts';
+import type { Driver } from '../trial.ts';
+import { measureBurst, measureLateness, measureSchedule, type Throughput, warmUp } from '../workloads.ts';
+
+/** One that keeps delayed messages in the run's PostgreSQL. Its processes are named `node` and `database`. */
+export interface Product extends Driver {
+  readonly name: string;
+}
 
 export interface Rate {
   readonly perSecond: number;
@@ -30,64 +31,36 @@ export interface TrialContext extends Context {
 export class Trials {
   /** How many messages the contender should hold. */
   pending = 0;
-  readonly #contender: Contender;
+  readonly #contender: Product;
   readonly #context: TrialContext;
   #lastSendPerSecond = 1000;
 
-  constructor(contender: Contender, context: TrialContext) {
+  constructor(contender: Product, context: TrialContext) {
     this.#contender = contender;
     this.#context = context;
   }
 
   async warmUp(): Promise<void> {
-    const traffic = this.#traffic(this.#context.settings.warmUp);
-    await traffic.send((slotMs) => slotMs + WARM_UP_DELAY_MS);
-    await traffic.receive('burst');
-    this.record('warm-up', traffic.ledger.audit());
+    await warmUp(this.#contender, this.#context.settings.warmUp, (audit) => this.record('warm-up', audit));
   }
 
   /** Adds to the backlog. */
   async schedule(count: number): Promise<Rate> {
-    const traffic = this.#traffic(count);
-    const meter = await this.#startMeter();
-    const startMs = nowMs();
-    await traffic.send((slotMs) => slotMs + randomDelayMs(BACKLOG_DELAYS));
-    const rate = await meter(count, nowMs() - startMs);
-    this.#lastSendPerSecond = rate.perSecond;
-    this.record('backlog', traffic.ledger.audit((await this.#contender.countPending()) - this.pending));
+    const plan = { count, pending: this.pending };
+    const throughput = await measureSchedule(this.#contender, plan, (audit) => this.record('backlog', audit));
+    this.#lastSendPerSecond = throughput.perSecond;
     this.pending += count;
-    return rate;
+    return rateOf(throughput);
   }
 
   async burst(): Promise<Rate> {
-    const { settings, signal, note } = this.#context;
-    let sendMs = (settings.burst * 1000) / this.#lastSendPerSecond;
-    for (let attempt = 0; attempt < BURST_ATTEMPTS_MAX; attempt++) {
-      const traffic = this.#traffic(settings.burst);
-      const startMs = nowMs();
-      const dueMs = Math.ceil(startMs + 1.5 * sendMs + 1000);
-      await traffic.send(() => dueMs);
-      sendMs = nowMs() - startMs;
-      // Receivers start a little ahead, so that they are waiting and would see an early message.
-      await sleep(Math.max(0, dueMs - nowMs() - 200), undefined, { signal });
-      const meter = await this.#startMeter();
-      const rate = await meter(settings.burst, (await traffic.receive('burst')) - dueMs);
-      this.record('burst', traffic.ledger.audit());
-      if (startMs + sendMs < dueMs) return rate;
-      note('the burst fell due before all of it was confirmed');
-    }
-    throw new Error(`the burst was not confirmed before its due time in ${BURST_ATTEMPTS_MAX} attempts`);
+    const plan = { count: this.#context.settings.burst, publishPerSecond: this.#lastSendPerSecond };
+    return rateOf(await measureBurst(this.#contender, plan, (audit) => this.record('burst', audit)));
   }
 
-  async lateness(): Promise<Lateness | undefined> {
-    const { latenessCount, latenessRate } = this.#context.settings;
-    const traffic = this.#traffic(latenessCount);
-    await Promise.all([
-      traffic.send((slotMs) => slotMs + randomDelayMs(LATENESS_DELAYS), latenessRate),
-      traffic.receive('steady'),
-    ]);
-    this.record('lateness', traffic.ledger.audit());
-    return traffic.ledger.lateness();
+  lateness(): Promise<Lateness | undefined> {
+    const { latenessCount: count, latenessRate: perSecond } = this.#context.settings;
+    return measureLateness(this.#contender, { count, perSecond }, (audit) => this.record('lateness', audit));
   }
 
   /** Fails if the contender holds more or less than its backlog. */
@@ -105,39 +78,8 @@ export class Trials {
       this.#context.note(`FAILED ${problems.at(-1)}`);
     }
   }
-
-  #traffic(count: number): Traffic {
-    const { settings, patienceMs, signal } = this.#context;
-    return new Traffic(this.#contender, { count, bodyBytes: settings.bodyBytes, patienceMs, signal });
-  }
-
-  /** Counts CPU time from now until the function that it returns is called. */
-  async #startMeter(): Promise<(count: number, elapsedMs: number) => Promise<Rate>> {
-    const { pid } = this.#contender;
-    const { postgres } = this.#context;
-    const databaseBefore = await databaseCpuMs(postgres);
-    const nodeBefore = pid === undefined ? 0 : cpuMsOf(pid);
-    const clientBefore = process.cpuUsage();
-    return async (count, elapsedMs) => {
-      const { user, system } = process.cpuUsage(clientBefore);
-      const node = pid === undefined ? undefined : ((cpuMsOf(pid) - nodeBefore) * 1000) / count;
-      const spentMs = [...(await databaseCpuMs(postgres))].map(([id, ms]) => ms - (databaseBefore.get(id) ?? 0));
-      const database = spentMs.length > 0 ? (spentMs.reduce((sum, ms) => sum + ms) * 1000) / count : undefined;
-      return { perSecond: (count * 1000) / elapsedMs, cpuUs: { client: (user + system) / count, node, database } };
-    };
-  }
 }
 
-/** By process, of those that PostgreSQL has now. */
-async function databaseCpuMs(postgres: Postgres): Promise<Map<number, number>> {
-  const rows = await postgres.query<{ pid: number }>('select pid from pg_stat_activity where pid <> pg_backend_pid()');
-  const times = new Map<number, number>();
-  for (const { pid } of rows) {
-    try {
-      times.set(pid, cpuMsOf(pid));
-    } catch {
-      // It has ended, or this is not Linux.
-    }
-  }
-  return times;
+function rateOf({ perSecond, generatorCpuPercent, cpuUsByPart: { node, database } }: Throughput): Rate {
+  return { perSecond, cpuUs: { client: (generatorCpuPercent * 10_000) / perSecond, node, database } };
 }

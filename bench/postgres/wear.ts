@@ -4,12 +4,12 @@ import { Connection } from '../client/connection.ts';
 import { Consumer } from '../client/consumer.ts';
 import { publish } from '../client/publisher.ts';
 import { nowMs } from '../clock.ts';
+import { QUEUE } from '../contenders/batch-client.ts';
 import { DELAY_METHODS } from '../delay-methods.ts';
 import { Ledger, WHOLE_MILLISECOND_MS } from '../ledger.ts';
 import { figure } from '../report.ts';
 import type { Postgres } from '../servers/postgres.ts';
 import { BACKLOG_DELAYS, randomDelayMs } from '../workloads.ts';
-import { QUEUE } from './contender.ts';
 import type { TarryNode } from './tarry.ts';
 import type { TrialContext, Trials } from './trials.ts';
 
@@ -35,7 +35,7 @@ export class Wear {
     const trials = this.#trials;
     return this.#inRounds('filled', pending - trials.pending, async (ledger, count) => {
       await this.#publish(ledger, count, () => randomDelayMs(BACKLOG_DELAYS));
-      trials.record('fill', ledger.audit((await this.#node.countPending()) - trials.pending));
+      trials.record('fill', ledger.audit(((await this.#node.countPending()) ?? 0) - trials.pending));
       trials.pending += count;
     });
   }

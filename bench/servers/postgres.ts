@@ -2,15 +2,28 @@ import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_pro
 import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { appendFile, chown, mkdtemp, rm } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { findProgram, freePorts } from './host.ts';
 
 const DEBIAN = '/usr/lib/postgresql';
 const START_MS_MAX = 60_000;
+
+/** What one would set on a small server that is there for a queue. */
+const DATABASE_SETTINGS = {
+  fsync: 'on',
+  synchronous_commit: 'on',
+  shared_buffers: '2GB',
+  work_mem: '64MB',
+  maintenance_work_mem: '512MB',
+  max_wal_size: '8GB',
+  checkpoint_timeout: '15min',
+  random_page_cost: '1.1',
+  jit: 'off',
+};
 
 /** `POSTGRES_BIN` names the folder of the server's programs. Otherwise they are Debian's newest, or those on `PATH`. */
 function program(name: string): string {
@@ -24,12 +37,14 @@ function account(): { uid?: number; gid?: number } {
   return process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
 }
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+export function findPostgres(): string {
+  return findProgram(program('initdb'), 'apt-get install postgresql, or set POSTGRES_BIN');
+}
+
+/** Lends `use` a temporary server that is set up for a queue. */
+export async function withQueueDatabase(use: (postgres: Postgres) => Promise<void>): Promise<void> {
+  const postgres = await Postgres.start({ settings: DATABASE_SETTINGS });
+  await use(postgres).finally(() => postgres.remove());
 }
 
 /** A PostgreSQL server of our own, on a free loopback port, with its data in a temporary directory. */
@@ -45,7 +60,8 @@ export class Postgres {
 
   /** With `standbyOf`, it starts as a copy of that server and follows it, under the name `standby`. */
   static async start(options: { settings?: Record<string, string>; standbyOf?: Postgres } = {}): Promise<Postgres> {
-    const postgres = new Postgres(await freePort(), await mkdtemp(join(tmpdir(), 'tarry-postgres-')));
+    const [port] = await freePorts(1);
+    const postgres = new Postgres(port as number, await mkdtemp(join(tmpdir(), 'tarry-postgres-')));
     const { directory } = postgres;
     const owner = account();
     try {

@@ -1,11 +1,11 @@
-import { once } from 'node:events';
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
+import { findProgram, freePorts, LOOPBACK, searchPath } from './host.ts';
+import type { Site } from './server.ts';
 import { ServerProcess } from './server-process.ts';
 
-const LOOPBACK = '127.0.0.1';
+const REMEDY = "install conda-forge's rabbitmq-server, and put it on PATH or give --rabbitmq PATH";
 
 export interface RabbitMqInstall {
   readonly server: string;
@@ -16,20 +16,19 @@ export interface RabbitMqInstall {
 
 /** `command` is a path, or a name on PATH. Erlang is looked for beside it first, as in a conda environment. */
 export function findRabbitMq(command: string): RabbitMqInstall {
-  const inherited = (process.env.PATH ?? '').split(delimiter);
-  const server = executable(command, command.includes('/') ? ['.'] : inherited);
+  // A system package puts a wrapper in sbin, which would switch to the system's own node and user.
+  const inherited = searchPath().filter((directory) => directory !== '/usr/sbin');
+  const server = findProgram(command, REMEDY, inherited);
   const directories = [dirname(server), ...inherited];
-  const erlang = dirname(realpathSync(executable('erl', directories)));
-  return { server, epmd: executable('epmd', [erlang, ...directories]), path: directories.join(delimiter) };
+  const erlang = dirname(realpathSync(findProgram('erl', REMEDY, directories)));
+  return { server, epmd: findProgram('epmd', REMEDY, [erlang, ...directories]), path: directories.join(delimiter) };
 }
 
-/**
- * Starts a node with default settings that keeps everything in `directory` and listens on loopback only.
- * Each process goes to `own` as soon as it exists, and is then the caller's to end.
- */
+/** Starts a node with default settings that keeps everything in `directory` and listens on loopback only. */
 export async function startRabbitMq(
   install: RabbitMqInstall,
-  { directory, own, signal }: { directory: string; own(server: ServerProcess): void; signal: AbortSignal },
+  { directory, own }: Site,
+  signal: AbortSignal,
 ): Promise<{ url: string; pid: number }> {
   const file = (name: string): string => join(directory, name);
   const [amqpPort, distributionPort, epmdPort] = await freePorts(3);
@@ -68,26 +67,4 @@ export async function startRabbitMq(
   await server.ready((line) => line.includes('Server startup complete') || undefined, signal);
   server.pid = Number(await readFile(file('pid'), 'utf8'));
   return { url: `amqp://guest:guest@${LOOPBACK}:${amqpPort}`, pid: server.pid };
-}
-
-function executable(name: string, directories: readonly string[]): string {
-  for (const directory of directories) {
-    const path = resolve(directory, name);
-    try {
-      accessSync(path, constants.X_OK);
-      if (statSync(path).isFile()) return path;
-    } catch {
-      // Not in this directory.
-    }
-  }
-  throw new Error(`cannot find the program ${name}, which --rabbitmq needs`);
-}
-
-/** They are held together, so that they differ. */
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
 }
