@@ -19,7 +19,6 @@ export interface BurstPlan {
 
 export interface Burst {
   readonly dueMs: number;
-  readonly endMs: number;
   readonly perSecond: number;
   readonly lateness: Lateness | undefined;
 }
@@ -44,15 +43,15 @@ export async function stageBurst(rig: Rig, plan: BurstPlan): Promise<Burst> {
       });
       publishMs = nowMs() - startMs;
       const inTime = nowMs() < dueMs - leadMs;
-      if (inTime) {
+      if (inTime && plan.prepare) {
         await rig.sleep(dueMs - leadMs - nowMs());
-        await plan.prepare?.();
+        await plan.prepare();
       }
       const prepared = inTime && nowMs() < dueMs;
       const endMs = await consumer.drain();
       // A later repeat stays in the queue, where the count of the stock finds it.
       rig.recorder('burst')(ledger.audit());
-      return prepared && { dueMs, endMs, perSecond: (count * 1000) / (endMs - dueMs), lateness: ledger.lateness() };
+      return prepared && { dueMs, perSecond: (count * 1000) / (endMs - dueMs), lateness: ledger.lateness() };
     });
     if (burst) return burst;
     rig.note('the burst was not ready in time');

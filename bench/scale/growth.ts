@@ -80,7 +80,7 @@ async function measureLatenesses(rig: Rig, stage: Stage, note: (text: string) =>
 async function scheduleKeyed(rig: Rig, route: Route, pending: number): Promise<void> {
   await load(rig, {
     address: { ...route.byDelay, keyPrefix: `${pending}:` },
-    count: rig.settings.calls * rig.settings.repeats,
+    count: rig.settings.calls * rig.settings.runs,
     dueMs: distantDueMs,
   });
 }

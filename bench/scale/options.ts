@@ -10,7 +10,6 @@ export interface ScaleSettings {
   /** The parts to run. */
   readonly scale?: readonly Part[];
   readonly sizes: readonly number[];
-  readonly repeats: number;
   readonly shapeCount: number;
   readonly queues: number;
   readonly neighbourCount: number;
@@ -40,7 +39,6 @@ export function addScaleOptions(program: Command, whole: Whole, others: readonly
         .implies(IMPLIED),
     )
     .option('--sizes <counts>', 'growth: the backlogs to stop at, with commas', sizes, SIZES)
-    .option('--repeats <count>', 'short measurements for each median', whole(1, 99), 3)
     .option('--plot <file>', 'growth: write lateness against backlog as SVG')
     .option('--shape-count <count>', 'shapes: messages in each', count, 10_000_000)
     .option('--queues <count>', 'shapes: queues in the last', whole(1, 100_000), 10_000)

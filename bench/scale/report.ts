@@ -76,7 +76,7 @@ export function formatScale(report: ScaleReport): string {
     ...(verdicts.length > 0 ? [...table(['Target', 'Measured', 'Limit', 'Holds'], verdicts), ''] : []),
     machineLine(report.machine),
     `${figure(settings.bodyBytes)}-byte bodies; lateness at ${figure(settings.latenessRate)}/s; ` +
-      `short measurements are medians of ${settings.repeats}.`,
+      `short measurements are medians of ${settings.runs}.`,
     ...stages
       .filter(({ idle }) => idle?.settled === false)
       .map(({ name }) => `At ${name} the broker was still writing when its idle CPU was measured.`),

@@ -141,7 +141,7 @@ export class Rig {
 
   async repeat<T>(work: (index: number) => Promise<T>): Promise<T[]> {
     const results: T[] = [];
-    for (let index = 0; index < this.settings.repeats; index++) results.push(await work(index));
+    for (let index = 0; index < this.settings.runs; index++) results.push(await work(index));
     return results;
   }
 

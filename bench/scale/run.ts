@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { access, constants, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '../../src/core/errors.ts';
@@ -25,6 +26,8 @@ export async function runScale(machine: Machine, outer: Context): Promise<ScaleR
   const failed = (error: unknown): void => void findings.problems.push(messageOf(error));
 
   await withinTimeout(outer, async (signal) => {
+    // Each open connection listens.
+    setMaxListeners(0, signal);
     const context = { ...outer, signal, findings };
     const run: Record<Part, () => Promise<void>> = {
       growth: () => runGrowth(context, figures.growth),

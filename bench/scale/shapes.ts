@@ -20,13 +20,13 @@ export interface Shape {
 export async function runShapes(context: ScaleContext, shapes: Shape[]): Promise<void> {
   const { shapeCount: messages, queues } = context.settings;
   const fills: Record<string, (rig: Rig) => Promise<void>> = {
-    'Ready in one queue': (rig) => fillQueue(rig, { undelayed: true }),
+    'ready in one queue': (rig) => fillQueue(rig, { undelayed: true }),
     // With no header for it, the time goes into `expiration`.
-    'Each with a TTL': (rig) => fillQueue(rig, { header: undefined }),
-    [`In ${figure(queues)} queues`]: fillQueues,
+    'each with a TTL': (rig) => fillQueue(rig, { header: undefined }),
+    [`in ${figure(queues)} queues`]: fillQueues,
   };
   for (const [name, fill] of Object.entries(fills)) {
-    await Rig.with(context, { name: `shapes, ${name.toLowerCase()}`, messages }, async (rig) => {
+    await Rig.with(context, { name: `shapes, ${name}`, messages }, async (rig) => {
       const shape: Shape = { name, messages };
       shapes.push(shape);
       shape.peakAnonMiB = await rig.peakAnonMiB(fill(rig));

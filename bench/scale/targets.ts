@@ -35,7 +35,7 @@ type Bound = keyof typeof BOUNDS;
 export function judge({ growth, shapes, fairness, space }: Figures): Verdict[] {
   return [
     ...judgeGrowth(growth),
-    ...shapes.flatMap(({ name, messages, peakAnonMiB }) => memory(name.toLowerCase(), messages, peakAnonMiB)),
+    ...shapes.flatMap(({ name, messages, peakAnonMiB }) => memory(name, messages, peakAnonMiB)),
     ...judgeFairness(fairness),
     ...space.flatMap(({ name, fullMiB, leftMiB }) =>
       verdict(`Disk after a ${name.toLowerCase()}, MiB`, leftMiB, 'at most', times(LEFT_SHARE_MAX, fullMiB)),
