@@ -6,6 +6,10 @@
 import { connect, type Socket } from 'node:net';
 import { LOOPBACK } from '../servers/host.ts';
 
+/** beanstalkd writes each reply by itself. While this many are owed, they are read in heaps, which costs both sides less. */
+const GATHER_FROM = 100;
+const READ_BYTES = 256 * 1024;
+
 export interface Reply {
   readonly line: string;
   readonly data: string;
@@ -26,9 +30,17 @@ export class Beanstalk {
   #failure: Error | undefined;
 
   constructor(port: number, patienceMs: number) {
-    const socket = connect({ host: LOOPBACK, port, noDelay: true, timeout: patienceMs }).setEncoding('latin1');
+    // Only with a buffer of its own does a paused socket stop reading at once.
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
+    const callback = (bytes: number): boolean => {
+      this.#read(buffer.toString('latin1', 0, bytes));
+      const [oldest] = this.#calls;
+      const gather = bytes < READ_BYTES && oldest && oldest.count - oldest.replies.length >= GATHER_FROM;
+      if (gather) setTimeout(() => socket.resume(), 1);
+      return !gather;
+    };
+    const socket = connect({ host: LOOPBACK, port, noDelay: true, timeout: patienceMs, onread: { buffer, callback } });
     this.#socket = socket
-      .on('data', (text: string) => this.#read(text))
       .on('timeout', () => this.#calls.length > 0 && socket.destroy(new Error('beanstalkd stopped answering')))
       .on('error', (error) => this.#fail(error))
       .on('close', () => this.#fail(new Error('beanstalkd closed the connection')));

@@ -9,8 +9,8 @@ import type { Entrant } from './contender.ts';
 import { batchDriver } from './traffic.ts';
 
 const { version } = createRequire(import.meta.url)('bullmq/package.json') as { version: string };
-/** Enough jobs in flight that many share each of Redis's syncs. */
-const CONCURRENCY = 500;
+/** Enough that many jobs share each of Redis's syncs. A burst went as fast with 50 or 200, and slower with 1,000. */
+const CONCURRENCY = 100;
 const WAIT_MS = 250;
 
 export const bullMq: Entrant = {

@@ -90,3 +90,11 @@ describe('lateness', () => {
     expect(ledgerOf([1000]).lateness()).toBeUndefined();
   });
 });
+
+test('lateness can be taken over a part of the messages', () => {
+  const ledger = new Ledger({ capacity: 4, allowanceMs: 0 });
+  for (const lateMs of [1, 2, 30, 40]) ledger.arrive(ledger.send(1000 * lateMs), 1001 * lateMs);
+
+  expect(ledger.lateness(0, 2)).toEqual({ p50Ms: 1, p99Ms: 2, maxMs: 2 });
+  expect(ledger.lateness(2, 4)).toEqual({ p50Ms: 30, p99Ms: 40, maxMs: 40 });
+});

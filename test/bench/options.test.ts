@@ -1,29 +1,25 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseOptions } from '../../bench/options.ts';
 
-const TARRY = { kind: 'tarry', method: 'header' };
-
 test.each([
-  ['', [TARRY]],
-  ['--rabbitmq', [TARRY, { kind: 'rabbitmq', command: 'rabbitmq-server', method: 'ttl' }]],
-  ['--rabbitmq bin/server --tarry', [{ kind: 'rabbitmq', command: 'bin/server', method: 'ttl' }, TARRY]],
-  [
-    '--url amqp://a --pid 7 --url amqps://b --method x-delay',
-    [
-      { kind: 'url', url: 'amqp://a', method: 'ttl', pid: 7 },
-      { kind: 'url', url: 'amqps://b', method: 'x-delay' },
-    ],
-  ],
-])('"%s" names its brokers in order', (args, targets) => {
-  expect(parseOptions(args.split(' ').filter(Boolean)).targets).toEqual(targets);
+  ['', { runs: 3, burst: 100_000, tarryBurst: 1_000_000 }],
+  ['--contenders bullmq,tarry --works burst', { contenders: ['bullmq', 'tarry'], works: ['burst'] }],
+  ['--burst 50', { burst: 50, tarryBurst: 500 }],
+  ['--burst 50 --tarry-burst 60', { burst: 50, tarryBurst: 60 }],
+  ['--url amqps://b --pid 7', { url: 'amqps://b', pid: 7, method: 'x-delay' }],
+])('"%s" is understood', (args, settings) => {
+  expect(parseOptions(args.split(' ').filter(Boolean)).settings).toMatchObject(settings);
 });
 
 test.each([
-  ['--method ttl', /must follow/],
-  ['--tarry --pid 7', /must follow --url/],
-  ['--tarry --method sleep', /Allowed choices/],
+  ['--method ttl', /--method needs --url/],
+  ['--pid 7', /--pid needs --url/],
+  ['--url amqp://a --method sleep', /Allowed choices/],
+  ['--contenders tarry,kafka', /one or more of tarry, /],
+  ['--works sleep', /one or more of lateness, /],
+  ['--backlog 2', /at least --runs/],
   ['--url http://a', /must look like amqp/],
-  ['--control --rabbitmq', /cannot be used with/],
+  ['--control --contenders tarry', /cannot be used with/],
   ['--backlog 1e6', /whole number from 1 to/],
   ['--body-bytes 3', /whole number from 4 to/],
 ])('"%s" is refused', (args, reason) => {

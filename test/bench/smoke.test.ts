@@ -7,22 +7,26 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import amqp from 'amqplib';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import type { Report } from '../../bench/report.ts';
+import type { Comparison } from '../../bench/compare/report.ts';
 import { PROJECT_ROOT } from '../../bench/servers/tarry.ts';
 import { startTarry, temporaryDirectory } from '../support/process.ts';
 
 const SLOW = { timeout: 120_000 };
-const SMALL = '--warm-up 100 --lateness-count 100 --burst 300 --backlog 500 --json'.split(' ');
+const SMALL = '--warm-up 100 --lateness-count 100 --burst 300 --backlog 500 --runs 1 --json'.split(' ');
 
 beforeAll(async () => {
   const tsc = join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc');
   await promisify(execFile)(process.execPath, [tsc, '-p', join(PROJECT_ROOT, 'bench')]);
 }, SLOW.timeout);
 
-async function startBench(...args: string[]) {
+function startBench(...args: string[]) {
+  return startBenchWith({}, args);
+}
+
+async function startBenchWith(env: object, args: string[]) {
   const temporary = await temporaryDirectory();
   const child = spawn(process.execPath, [join(PROJECT_ROOT, 'build/bench/main.js'), ...SMALL, ...args], {
-    env: { ...process.env, TMPDIR: temporary },
+    env: { ...process.env, ...env, TMPDIR: temporary },
   });
   let progress = '';
   child.stderr.setEncoding('utf8').on('data', (more: string) => {
@@ -40,7 +44,7 @@ async function startBench(...args: string[]) {
     async result() {
       const [[code], output] = await ended;
       const report = JSON.parse(output);
-      return { code, report, broker: (report as Report).brokers?.[0] };
+      return { code, report, broker: (report as Comparison).contenders?.[0] };
     },
   };
 }
@@ -63,29 +67,52 @@ async function startForgetfulProxy(brokerPort: number): Promise<{ url: string; q
   return { url: `amqp://127.0.0.1:${(proxy.address() as AddressInfo).port}`, queues };
 }
 
-test('every delay method runs soundly on a temporary Tarry, which is then removed', SLOW, async () => {
+test('with no peer installed, Tarry does every work, is removed, and the peers are named', SLOW, async () => {
+  const sizes = '--runs 2 --tarry-burst 400 --keyed 50 --undelayed 60'.split(' ');
+  const bench = await startBenchWith({ PATH: '', POSTGRES_BIN: await temporaryDirectory() }, sizes);
+  const { code, report, broker } = await bench.result();
+
+  expect({ code, problems: broker?.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
+  // A busy machine may need a second attempt at the burst.
+  expect(Object.fromEntries(broker?.audits.map(({ trial, sent }) => [trial, sent]) ?? [])).toEqual({
+    'warm-up': 100,
+    lateness: 200,
+    rehearsal: 300,
+    burst: 400,
+    undelayed: 60,
+    schedule: 250,
+    'backlog-lateness': 200,
+    keyed: 50,
+  });
+  const figure = expect.any(Number);
+  const rates = [{ perSecond: figure }, { perSecond: figure }];
+  const lateness = [{ p99Ms: figure }, { p99Ms: figure }];
+  const memory = process.platform === 'linux' && { memoryMiB: figure, peakAnonMiB: figure };
+  expect(broker).toMatchObject({
+    counted: true,
+    runs: { burst: rates, undelayed: rates, schedule: rates, keyed: rates, restart: [figure, figure] },
+    footprint: { diskMiB: figure, ...memory },
+  });
+  expect(broker?.runs).toMatchObject({ lateness, 'backlog-lateness': lateness });
+  expect(report.skipped).toHaveLength(6);
+  expect(report.skipped).toContainEqual(expect.stringMatching(/bullmq: .*apt-get install redis-server/));
+  expect(await readdir(bench.temporary)).toEqual([]);
+});
+
+test('every delay method runs soundly on a running broker, which is not restarted', SLOW, async () => {
   const run = async (method: string): Promise<void> => {
-    const bench = await startBench('--tarry', '--method', method);
+    const { url } = await startTarry();
+    const works = ['--works', 'burst,backlog-lateness,restart'];
+    const bench = await startBench('--contenders', 'url', '--url', url, '--method', method, ...works);
     const { code, broker } = await bench.result();
 
     expect({ code, problems: broker?.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
-    // A busy machine may need a second attempt at the burst.
-    expect(Object.fromEntries(broker?.audits.map(({ trial, sent }) => [trial, sent]) ?? [])).toEqual({
-      'warm-up': 100,
-      lateness: 100,
-      burst: 300,
-      'lateness with backlog': 100,
-      backlog: 500,
-    });
     const figure = expect.any(Number);
-    const memory = process.platform === 'linux' && { memory: { peak: { anonMiB: figure, rssMiB: figure } } };
+    const rates = [{ perSecond: figure }];
     expect(broker).toMatchObject({
-      method,
-      lateness: { p99Ms: figure },
-      burst: { perSecond: figure },
-      backlog: { schedule: { perSecond: figure }, lateness: { p99Ms: figure }, counted: true, ...memory },
+      counted: method === 'ttl',
+      runs: { burst: rates, schedule: rates, 'backlog-lateness': [{ p99Ms: figure }], restart: [] },
     });
-    expect(await readdir(bench.temporary)).toEqual([]);
   };
   // Together, because nearly all of a run is waiting.
   await Promise.all(['header', 'ttl', 'x-delay'].map(run));
@@ -112,11 +139,21 @@ test('a broker that delivers early fails the run, and is left without its queues
   const tarry = await startTarry();
   const proxy = await startForgetfulProxy(tarry.amqpPort);
 
-  const { code, broker } = await (await startBench('--url', proxy.url, '--method', 'header')).result();
+  const bench = await startBench(
+    '--contenders',
+    'url',
+    '--url',
+    proxy.url,
+    '--method',
+    'header',
+    '--works',
+    'schedule',
+  );
+  const { code, broker } = await bench.result();
 
   expect(code).toBe(1);
-  expect(broker?.problems).toContainEqual(expect.stringMatching(/^\d+ early of 500 in backlog$/));
-  expect(proxy.queues.size).toBeGreaterThanOrEqual(5);
+  expect(broker?.problems).toContainEqual(expect.stringMatching(/^\d+ early of 500 in schedule$/));
+  expect(proxy.queues.size).toBe(1);
   const connection = await amqp.connect(tarry.url);
   for (const queue of proxy.queues) {
     const channel = (await connection.createChannel()).on('error', () => {});
@@ -126,7 +163,7 @@ test('a broker that delivers early fails the run, and is left without its queues
 });
 
 test.runIf(process.platform === 'linux')('Ctrl-C stops the broker that the run started', SLOW, async () => {
-  const bench = await startBench();
+  const bench = await startBench('--contenders', 'tarry');
   await vi.waitUntil(() => bench.progress().includes(': lateness'), SLOW);
 
   bench.child.kill('SIGINT');
