@@ -84,7 +84,7 @@ test.runIf(process.platform === 'linux')(
       join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc'),
       '-p',
       join(PROJECT_ROOT, 'bench'),
-      '--noCheck',
+      ...'--noCheck --declaration false --sourceMap false'.split(' '),
       '--outDir',
       built,
     ]);
