@@ -106,7 +106,7 @@ test.runIf(process.platform === 'linux')(
       run('shapes --shape-count 100 --queues 7'),
       run('fairness --neighbour-count 1000'),
       run('space --space-count 1500'),
-      canEvict && run('cold --burst 100 --evict-lead-ms 1000'),
+      canEvict && run('cold --burst 20 --scatter 5 --evict-lead-ms 1000'),
     ]);
 
     const figure = expect.any(Number);
