@@ -33,6 +33,9 @@ async function main(args: readonly string[]): Promise<number> {
     });
   }
 
+  // With nobody reading, the run ends. Reporting that error would raise it again, for ever.
+  for (const output of [process.stdout, process.stderr]) output.on('error', (error) => interruption.abort(error));
+
   // Even a bug here must not leave a server running.
   process.on('uncaughtException', (error) => {
     console.error(error);

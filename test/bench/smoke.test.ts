@@ -174,3 +174,12 @@ test.runIf(process.platform === 'linux')('Ctrl-C stops the broker that the run s
   expect(bench.progress()).not.toContain('could not delete');
   expect(await readdir(bench.temporary)).toEqual([]);
 });
+
+test('a run whose progress nobody reads any more ends, and leaves nothing behind', SLOW, async () => {
+  const bench = await startBench('--contenders', 'tarry');
+
+  bench.child.stderr.destroy();
+
+  expect(await bench.result()).toMatchObject({ code: 1, broker: { problems: [expect.stringContaining('EPIPE')] } });
+  expect(await readdir(bench.temporary)).toEqual([]);
+});
