@@ -33,7 +33,8 @@ export function newScope(
   const lanes = new Lanes(attempt, groups);
   const parking = new Parking(attempt);
   const queueing = new Queueing({ attempt, node, parking, groups });
-  const parts = { attempt, node, topology, time, groups, lanes, parking, queueing };
-  const forwarding = new Forwarding(parts);
-  return { ...parts, settling: new Settling(parts), forwarding, publishing: new Publishing({ ...parts, forwarding }) };
+  const forwarding = new Forwarding({ attempt, topology, groups, lanes, parking, queueing });
+  const settling = new Settling({ attempt, node, topology, time, groups, lanes, parking, queueing });
+  const publishing = new Publishing({ attempt, topology, time, lanes, queueing, forwarding });
+  return { attempt, topology, time, lanes, parking, queueing, settling, forwarding, publishing };
 }

@@ -114,7 +114,7 @@ export class Janitor {
 
   async #drop(segment: Segment): Promise<void> {
     const { committer, bodies } = this.#parts;
-    await committer.flushed();
+    await committer.commit();
     await this.#deleteChanges(changesOf(segment, 0, committer.next));
     bodies.drop(segment, committer.batch);
     await committer.commit();
@@ -124,7 +124,7 @@ export class Janitor {
   /** Steps go on meanwhile. Counts only fall once a record is dead, so what was dead at `through` stays dead. */
   async #rewrite(segment: Segment): Promise<void> {
     const { index, committer, bodies, log } = this.#parts;
-    await committer.flushed();
+    await committer.commit();
     const through = committer.durable;
     const changes = new Map<number, number>();
     for await (const rows of pagesOf(index, changesOf(segment, segment.foldedThrough + 1, through))) {

@@ -1,6 +1,7 @@
 /*
  * The keys that the embedded store has beside those of the lists.
  *
+ *   b  number (4)                    contents that are not yet in their segment's file
  *   c  commit number mod 2^18 (4)    marks the last commit
  *   h                                the head: the store's counters
  *   l  list (8)                      a list's name, counts and cursor
@@ -10,12 +11,13 @@
 import { ByteWriter } from '../../core/bytes.ts';
 import { SPACES as LIST_SPACES, type Range } from '../lists/keys.ts';
 
-export const SPACES = ['c', 'h', 'l', 'r', 's', ...LIST_SPACES] as const;
+export const SPACES = ['b', 'c', 'h', 'l', 'r', 's', ...LIST_SPACES] as const;
 type Space = (typeof SPACES)[number];
 
 const begin = (space: Space): ByteWriter => new ByteWriter(32).text(space);
 
 export const keys = {
+  carried: (number: number): Buffer => begin('b').u32(number).finish(),
   commit: (number: number): Buffer =>
     begin('c')
       .u32(number % 2 ** 18)

@@ -171,8 +171,9 @@ export class LevelStore implements Store {
     this.#gauge.stop();
     await this.readAhead.stop();
     await this.janitor.stop();
+    this.#bodies.active = undefined;
     // A failure has been reported to the watcher already.
-    await this.#committer.flushed().catch(() => {});
+    await this.#committer.commit().catch(() => {});
     await this.#bodies.close();
     await this.#index.close();
   }

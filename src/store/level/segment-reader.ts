@@ -13,11 +13,13 @@ const SEGMENTS_AT_ONCE = 4;
 const RUNS_AT_ONCE = 8;
 /**
  * A read from the page cache costs a tenth of its trip to another thread, so reads are made on this one. One that takes
- * this long has waited for the disk, and those of the next while are sent off, where they hold nobody up.
+ * this long has waited for the disk, and after a few such, reads are sent off, where they hold nobody up.
  */
 const SLOW_READ_MS = 0.1;
 const SLOW_BYTES_PER_MS = 1 << 20;
-const WARY_FACTOR = 50;
+/** Of this thread's time, that slow reads may take: over this long, so that a hiccup does not count. */
+const SLOW_SHARE = 0.05;
+const GRACE_MS = 20;
 
 interface Run {
   readonly start: number;
@@ -97,8 +99,9 @@ export class SegmentReader {
     const began = performance.now();
     const bytes = readAtOnce(file.handle, run.start, run.end - run.start);
     const tookMs = performance.now() - began;
-    // In proportion, so that even a very slow disk has this thread for a small share of the time.
-    if (tookMs > SLOW_READ_MS + bytes.length / SLOW_BYTES_PER_MS) this.#waryUntil = began + WARY_FACTOR * tookMs;
+    if (tookMs > SLOW_READ_MS + bytes.length / SLOW_BYTES_PER_MS) {
+      this.#waryUntil = Math.max(this.#waryUntil, began - GRACE_MS) + tookMs / SLOW_SHARE;
+    }
     decode(run, bytes, into);
   }
 }
