@@ -8,15 +8,22 @@ export interface StoreOptions {
   readonly log: Log;
   /** For tests. */
   readonly clock?: Clock | undefined;
+  /** Ends the wait for a database that is away. */
+  readonly stopping?: AbortSignal | undefined;
 }
 
 /** Only the driver that is used is loaded. */
 export async function openStore(
   { data, store }: Pick<Config, 'data' | 'store'>,
-  { log, clock }: StoreOptions,
+  { log, clock, stopping }: StoreOptions,
 ): Promise<Store> {
   if (store !== undefined)
-    return (await import('./store/postgres/postgres-store.ts')).PostgresStore.open({ url: store, log, clock });
+    return (await import('./store/postgres/postgres-store.ts')).PostgresStore.open({
+      url: store,
+      log,
+      clock,
+      stopping,
+    });
   return (await import('./store/level/level-store.ts')).LevelStore.open({
     path: data,
     log,
@@ -33,6 +40,6 @@ export function storesOf(config: Config, options: StoreOptions): StoreSetup[] {
   }
   return Array.from(byStore, ([store, vhosts]) => ({
     vhosts,
-    open: () => openStore({ data: config.data, store }, options),
+    open: (stopping) => openStore({ data: config.data, store }, { ...options, stopping }),
   }));
 }

@@ -8,7 +8,7 @@ import { Session } from './session.ts';
 /** A store, and the vhosts that live in it. */
 export interface StoreSetup {
   readonly vhosts: readonly string[];
-  open(): Promise<Store>;
+  open(stopping: AbortSignal): Promise<Store>;
 }
 
 export interface BrokerOptions extends Omit<EngineOptions, 'store'> {

@@ -10,7 +10,7 @@ import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
 const REJOIN_MS = 1000;
 
 export interface MemberOptions extends Omit<EngineOptions, 'store'> {
-  open(): Promise<Store>;
+  open(stopping: AbortSignal): Promise<Store>;
   /** The sessions that were open have lost their leases and consumers, and their clients must be told. */
   fenced(reason: Error): void;
   failed(error: Error): void;
@@ -24,14 +24,18 @@ export class Member {
   /** The latest, which may be one that is still being joined. */
   #store: Store | undefined;
   #rejoining: Promise<void> | undefined;
-  #leaving = false;
+  readonly #stopping = new AbortController();
 
   constructor(options: MemberOptions) {
     this.#options = options;
   }
 
+  get #leaving(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
   async join(): Promise<void> {
-    const store = await this.#options.open();
+    const store = await this.#options.open(this.#stopping.signal);
     this.#store = store;
     if (this.#leaving) store.hurry();
     await refuseHalfMigrated(store);
@@ -57,7 +61,7 @@ export class Member {
   }
 
   prepareToStop(): void {
-    this.#leaving = true;
+    this.#stopping.abort();
     if (this.services) this.services.engine.leaving = true;
     this.#store?.hurry();
   }
@@ -85,6 +89,7 @@ export class Member {
       try {
         return await this.join();
       } catch (error) {
+        if (this.#leaving) return;
         const why = messageOf(error);
         if (why !== logged) log.warn({}, `cannot join yet: ${why}`);
         logged = why;

@@ -42,6 +42,8 @@ export interface PostgresStoreOptions {
   readonly log: Log;
   /** For tests. Otherwise the database's clock is the authority. */
   readonly clock?: Clock | undefined;
+  /** While the store is opening, it does what `hurry` does later. */
+  readonly stopping?: AbortSignal | undefined;
 }
 
 /**
@@ -88,10 +90,14 @@ export class PostgresStore implements Store {
 
   static async open(options: PostgresStoreOptions): Promise<PostgresStore> {
     const store = new PostgresStore(options);
+    const hurry = (): void => store.hurry();
+    options.stopping?.addEventListener('abort', hurry);
+    if (options.stopping?.aborted) hurry();
     try {
       await store.#transactor.transact((replica) => store.#join(replica));
     } catch (error) {
       store.#transactor.end(new Unavailable('the store did not open'));
+      clearInterval(store.#leaving);
       if (error instanceof SetupError) throw error;
       const { shown, schema } = store.#address;
       const remedy =
@@ -99,6 +105,8 @@ export class PostgresStore implements Store {
           ? `: let the role create the schema ${schema}, or make it the owner of that schema`
           : '';
       throw new SetupError(`cannot use ${shown}: ${messageOf(error)}${remedy}`, { cause: error });
+    } finally {
+      options.stopping?.removeEventListener('abort', hurry);
     }
     store.#transactor.joined = true;
     return store;

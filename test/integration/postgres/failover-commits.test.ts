@@ -123,3 +123,16 @@ test('a step that throws gives the lock up, and a node that learns of its end by
     await store.close();
   }
 });
+
+test('a stop interrupts a rejoin that waits for an absent standby', async () => {
+  const { primary, standby } = await primaryAndStandby();
+  const node = await startTarry({ store: primary.url });
+  await standby.stop();
+  await primary.query(`set synchronous_commit = local; insert into tarry.commits
+    select number + 1, 'other', since, jsonb_set(summary::jsonb, '{nodes}', '[]')::text
+    from tarry.commits order by number desc limit 1`);
+  await until(async () => expect(await primary.query(`select ${WAITING}`)).toHaveLength(1));
+  await node.stop();
+  // Left to itself, the rejoin would end by saying that it cannot join yet.
+  expect(logOf(node)).toMatch(/joining again.*\nstopping\nstopped$/);
+});
