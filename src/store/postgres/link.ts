@@ -14,6 +14,8 @@ export class LinkError extends Error {
   override readonly name = 'LinkError';
 }
 
+export type Statement = readonly [text: string, values?: unknown[]];
+
 /** One connection. Its queries run one after another. */
 export class Connection {
   readonly client: pg.Client;
@@ -40,6 +42,7 @@ export class Connection {
       application_name: name,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       query_timeout: QUERY_TIMEOUT_MS,
+      pipeline: true,
       keepAlive: true,
       keepAliveInitialDelayMillis: 30_000,
     });
@@ -85,21 +88,37 @@ export class Connection {
 
   /** The rows of the last statement, each as an array. */
   query<Row = unknown[]>(text: string, values?: unknown[], timeoutMs = QUERY_TIMEOUT_MS): Promise<Row[]> {
-    this.load++;
-    const rows = this.#last.then(async () => {
-      try {
-        const config = { text, values, rowMode: 'array', query_timeout: timeoutMs } as const;
-        const result = await this.client.query(config);
-        return (Array.isArray(result) ? result.at(-1) : result).rows as Row[];
-      } catch (error) {
-        if (error instanceof pg.DatabaseError && PERMANENT.test(error.code ?? '')) throw error;
-        throw new LinkError(reasonOf(error), { cause: error });
-      } finally {
-        this.load--;
-      }
+    return this.#inTurn(() => this.#send<Row>([text, values], timeoutMs));
+  }
+
+  /** Sends them all in one round trip. In a transaction, none takes effect if one fails. */
+  async pipeline(statements: readonly Statement[]): Promise<void> {
+    const outcomes = await this.#inTurn(() => {
+      const { stream } = this.client.connection;
+      stream.cork();
+      const answers = statements.map((statement) => this.#send(statement, QUERY_TIMEOUT_MS));
+      stream.uncork();
+      return Promise.allSettled(answers);
     });
-    this.#last = rows.catch(() => {});
-    return rows;
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  #inTurn<T>(send: () => Promise<T>): Promise<T> {
+    this.load++;
+    const answer = this.#last.then(send).finally(() => this.load--);
+    this.#last = answer.catch(() => {});
+    return answer;
+  }
+
+  async #send<Row>([text, values]: Statement, timeoutMs: number): Promise<Row[]> {
+    try {
+      const config = { text, values, rowMode: 'array', query_timeout: timeoutMs } as const;
+      const result = await this.client.query(config);
+      return (Array.isArray(result) ? result.at(-1) : result).rows as Row[];
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && PERMANENT.test(error.code ?? '')) throw error;
+      throw new LinkError(reasonOf(error), { cause: error });
+    }
   }
 
   /** Does not wait for the other side, which may never answer. */

@@ -10,6 +10,10 @@ export const lockOf = (schema: string, purpose: string): string =>
 const VACUUM_OFTEN =
   'autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 20000, autovacuum_vacuum_cost_delay = 1';
 
+/** A plan is kept while its table grows from nothing to millions of rows, so it must not rest on statistics. */
+const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+    set jit = off set plan_cache_mode = force_generic_plan`;
+
 /** Never change one that has been released: add another. */
 const MIGRATIONS: readonly ((schema: string) => string)[] = [
   (schema) => `
@@ -42,19 +46,35 @@ const MIGRATIONS: readonly ((schema: string) => string)[] = [
         from (select) one left join "${schema}".commits c on c.number > known order by c.number;
     end $$;
 
+    create function "${schema}".read_contents(addresses bigint[], firsts bigint[], lasts bigint[])
+    returns setof bytea language plpgsql stable ${BY_INDEX} as $$
+    begin
+      if cardinality(addresses) > 0 then
+        return query select int8send(address) || bytes from "${schema}".contents where address = any (addresses);
+      end if;
+      for run in 1 .. cardinality(firsts) loop
+        return query select int8send(address) || bytes from "${schema}".contents
+        where address between firsts[run] and lasts[run];
+      end loop;
+    end $$;
+
     create function "${schema}".write_step(
-      deleted bytea[], new_keys bytea[], new_values bytea[], put_keys bytea[], put_values bytea[],
-      new_addresses bigint[], new_refs integer[], new_contents bytea[], addresses bigint[], changes integer[],
-      commit_number bigint, commit_token text, commit_since bigint, commit_summary text
-    ) returns void language plpgsql
-    set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
-    set jit = off set plan_cache_mode = force_generic_plan as $$
+      deleted bytea[], deleted_firsts bytea[], deleted_lasts bytea[],
+      new_keys bytea[], new_values bytea[], put_keys bytea[], put_values bytea[],
+      new_addresses bigint[], new_refs integer[], new_contents bytea[],
+      addresses bigint[], changes integer[], run_firsts bigint[], run_lasts bigint[], run_changes integer[],
+      commit_number bigint, commit_token text, commit_since bigint, commit_summary text, announce boolean
+    ) returns void language plpgsql ${BY_INDEX} as $$
     declare
       freed bigint;
+      run record;
     begin
       if cardinality(deleted) > 0 then
         delete from "${schema}".records where key = any (deleted);
       end if;
+      for run in select unnest(deleted_firsts) as low, unnest(deleted_lasts) as high loop
+        delete from "${schema}".records where key between run.low and run.high;
+      end loop;
       if cardinality(new_keys) > 0 then
         insert into "${schema}".records select unnest(new_keys), unnest(new_values);
       end if;
@@ -74,8 +94,17 @@ const MIGRATIONS: readonly ((schema: string) => string)[] = [
           where c.address = d.address;
         end if;
       end if;
+      for run in select unnest(run_firsts) as low, unnest(run_lasts) as high, unnest(run_changes) as change loop
+        delete from "${schema}".contents where address between run.low and run.high and refs + run.change <= 0;
+        get diagnostics freed = row_count;
+        if freed <= run.high - run.low then
+          update "${schema}".contents set refs = refs + run.change where address between run.low and run.high;
+        end if;
+      end loop;
       insert into "${schema}".commits values (commit_number, commit_token, commit_since, commit_summary);
-      perform pg_notify('${schema}', commit_number::text);
+      if announce then
+        perform pg_notify('${schema}', commit_number::text);
+      end if;
     end $$;`,
 ];
 

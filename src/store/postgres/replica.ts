@@ -12,8 +12,9 @@ import { Ledger, newCounters } from '../lists/ledger.ts';
 import type { ListRecord } from '../lists/list.ts';
 import type { Commits, Counters } from '../lists/medium.ts';
 import type { Changes } from '../store.ts';
-import type { Link } from './link.ts';
-import { ContentsTable, RecordsTable } from './tables.ts';
+import { ContentsTable } from './contents-table.ts';
+import type { Link, Statement } from './link.ts';
+import { RecordsTable } from './records-table.ts';
 
 /** At least this many commits lie between two that are whole, and at least one for each list. */
 const WHOLE_EVERY = 256;
@@ -52,6 +53,7 @@ export class Replica implements Commits {
   readonly #schema: string;
   readonly #contents: ContentsTable;
   #since = 0;
+  #nodesAtLastWrite: ReadonlySet<NodeId> | undefined;
 
   constructor(link: Link, schema: string, node: NodeId, clock: Clock) {
     this.link = link;
@@ -110,8 +112,8 @@ export class Replica implements Commits {
     return [...stocked];
   }
 
-  /** Writes what has gathered into the transaction that is open. */
-  async write(topology: Changes['topology'] | undefined): Promise<CommitId> {
+  /** The statements that write what has gathered. */
+  take(topology: Changes['topology'] | undefined): { id: CommitId; statements: Statement[] } {
     const { catalog } = this.ledger;
     const id = { number: this.next, token: randomBytes(9).toString('base64url') };
     const before = this.#since;
@@ -128,15 +130,19 @@ export class Replica implements Commits {
       unchanged: isWhole ? catalog.records().filter((record) => !ids.has(record.id)) : undefined,
     };
     if (isWhole) this.#since = id.number;
-    await this.link.writer.query(
-      `select "${this.#schema}".write_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-      [...this.batch.take(), ...this.#contents.take(), id.number, id.token, this.#since, asciiJson(summary)],
-    );
+    // A node that is alone would only wake itself. One that has been given up must hear of it.
+    const announce = catalog.nodes.size > 1 || catalog.nodes !== this.#nodesAtLastWrite;
+    this.#nodesAtLastWrite = catalog.nodes;
+    const commit = [id.number, id.token, this.#since, asciiJson(summary), announce];
+    const values = [...this.batch.take(), ...this.#contents.take(), ...commit];
+    const statements: Statement[] = [
+      [`select "${this.#schema}".write_step(${values.map((_, index) => `$${index + 1}`).join()})`, values],
+    ];
     if (isWhole && id.number > COMMITS_KEPT) {
       const range = [before - COMMITS_KEPT, id.number - COMMITS_KEPT];
-      await this.link.writer.query(`delete from "${this.#schema}".commits where number >= $1 and number < $2`, range);
+      statements.push([`delete from "${this.#schema}".commits where number >= $1 and number < $2`, range]);
     }
-    return id;
+    return { id, statements };
   }
 
   committed(id: CommitId): void {

@@ -1,9 +1,9 @@
 /*
  * Runs one node's transactions, one at a time and each under the store's lock, through whatever befalls the link.
  *
- *   lock and catch up ─► work ─► write ─► commit
- *          ▲               │       │        │ no answer: the outcome is in doubt
- *          └── reconnect, and load afresh ◄─┘
+ *   lock and catch up ─► work ─► write and commit
+ *          ▲               │            │ no answer: the outcome is in doubt
+ *          └── reconnect, and load afresh
  *
  * A commit in doubt is looked up by its id. If it is not there, the work is done again. If it is, it still counts only
  * after another synchronous write, because PostgreSQL can show a commit that its standby never got.
@@ -16,12 +16,14 @@ import type { NodeId, QueueId } from '../../core/message/entry.ts';
 import type { Changes } from '../store.ts';
 import type { Address } from './address.ts';
 import { DatabaseClock } from './database-clock.ts';
-import { Link, LinkError } from './link.ts';
+import { Link, LinkError, type Statement } from './link.ts';
 import { COMMITS_KEPT, type CommitId, type CommitRow, Replica } from './replica.ts';
 
 const RECONNECT_MS = 250;
 /** A transaction that takes this long is waiting for a standby or a frozen node, and publishers are told. */
 const STALLED_MS = 3000;
+
+const EMPTY_WRITE: Statement = [`select pg_current_xact_id(), pg_logical_emit_message(true, 'tarry', '')`];
 
 export const connectionNameOf = (node: NodeId): string => `tarry ${node}`;
 
@@ -182,13 +184,10 @@ export class Transactor {
       await writer.query('rollback');
       return;
     }
-    let id: CommitId | undefined;
-    if (changed) {
-      id = await replica.write(topology);
-      attempt.inDoubt = id;
-    } else await writer.query(`select pg_current_xact_id(), pg_logical_emit_message(true, 'tarry', '')`);
+    const { id, statements } = changed ? replica.take(topology) : { id: undefined, statements: [EMPTY_WRITE] };
+    if (id) attempt.inDoubt = id;
     this.#standbyMissed = false;
-    await writer.query('commit');
+    await writer.pipeline([...statements, ['commit']]);
     if (this.#standbyMissed) throw new LinkError('a commit was not waited for by the standby');
     if (id) replica.committed(id);
     if (id && this.#replica !== replica) this.#known = id;

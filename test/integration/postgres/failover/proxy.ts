@@ -18,22 +18,24 @@ export async function startProxy(port) {
     pairs.add(pair);
     node.on('data', (chunk) => {
       if (pair.silent) return;
-      // The driver waits for each answer, so a statement starts a chunk.
+      // A statement starts a chunk, but for a commit, which may share one with its write.
       if ('QP'.includes(String.fromCharCode(chunk[0]))) statements++;
       if (trap && chunk.includes(trap.marker)) pair.marked = true;
       if (trap && pair.marked && chunk.includes(COMMIT)) {
         const { when, spring } = trap;
         trap = undefined;
         if (when === 'before') {
+          database.write(chunk.subarray(0, chunk.indexOf(COMMIT)));
           pair.silent = true;
           return spring(pair);
         }
-        pair.onAnswer = () => spring(pair);
+        // The answer to the write may come first.
+        pair.onAnswer = (answer) => answer.includes('COMMIT\0') && spring(pair);
       }
       database.write(chunk);
     });
     database.on('data', (chunk) => {
-      if (pair.onAnswer) pair.onAnswer();
+      if (pair.onAnswer) pair.onAnswer(chunk);
       else if (!pair.silent) node.write(chunk);
     });
     for (const [from, to] of [
