@@ -22,7 +22,7 @@ const OPTIONS = {
   keyEncoding: 'utf8',
   valueEncoding: 'utf8',
   compression: false,
-  writeBufferSize: 8 << 20,
+  writeBufferSize: 4 << 20,
   maxFileSize: 2 << 20,
   cacheSize: 8 << 20,
 } as const;
