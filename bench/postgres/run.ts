@@ -48,6 +48,8 @@ async function compare(
     note(`schedule ${rateLine(side.schedule)}`);
     // Autovacuum would get to it within a minute. Until then pg-boss's plans are those for an empty table.
     await postgres.query('analyze');
+    // Otherwise the kernel writes the load's pages out some seconds later, and stalls whichever trial is running.
+    await postgres.query('checkpoint');
     side.lateness = await trials.lateness();
     note(`lateness p50 ${figure(side.lateness?.p50Ms)} ms, p99 ${figure(side.lateness?.p99Ms)} ms`);
     side.release = await trials.burst();

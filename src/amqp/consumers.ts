@@ -1,6 +1,7 @@
 import type { Consumer, Delivery, Lease, Receiver } from '../core/consuming/consumer.ts';
 import { Window } from '../core/consuming/window.ts';
 import { Refusal } from '../core/errors.ts';
+import { present } from '../core/message/present.ts';
 import { Table } from '../core/message/table.ts';
 import type { Session } from '../core/session.ts';
 import { Arguments } from '../core/topology/arguments.ts';
@@ -77,9 +78,10 @@ export class Consumers {
       this.#send({ name: 'basic.get-empty' });
       return;
     }
-    const { lease, message, redelivered } = got.delivery;
+    const { lease, redelivered } = got.delivery;
     const deliveryTag = this.#tag(lease, noAck);
     if (deliveryTag === undefined) return;
+    const message = present(got.delivery);
     const { exchange, routingKey } = message;
     const messageCount = Math.min(got.remaining, 0xffffffff);
     this.#link.output.message(
@@ -121,10 +123,12 @@ export class Consumers {
     return {
       prefetch: noAck ? [] : [...own, this.#channelPrefetch],
       outlet: output.outlet,
-      deliver: ({ lease, message, redelivered }: Delivery): void => {
+      deliver: (delivery: Delivery): void => {
+        const { lease, redelivered } = delivery;
         output.releaseAfterWrite(lease.entry.ref.bytes);
         const deliveryTag = this.#tag(lease, noAck);
         if (deliveryTag === undefined) return;
+        const message = present(delivery);
         const { exchange, routingKey } = message;
         output.message(
           this.#channel,

@@ -79,6 +79,7 @@ export function propertyReader(
 ): (properties: Properties) => T.MessageProperties & { headers: T.Headers } {
   const without = new Set([...FIELD_OF_HEADER.keys(), ...hidden]);
   return (properties) => {
+    if (properties.isBare) return { headers: {} };
     const fields: T.MessageProperties & { headers: T.Headers } = { headers: jsonOf(properties.headers, without) };
     const group = labelOf(properties, GROUP_HEADER);
     if (group) fields.group = group;

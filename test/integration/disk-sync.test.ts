@@ -1,6 +1,9 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ByteWriter } from '../../src/core/bytes.ts';
+import { CARRIED_BYTES_MAX } from '../../src/store/level/body-log.ts';
+import { unpack } from '../../src/store/level/septets.ts';
 import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '../process/traffic.ts';
 import { startTarry, temporaryDirectory } from '../support/process.ts';
 import { message } from '../support/raw-client.ts';
@@ -25,7 +28,7 @@ test.for([
   );
   const publisher = await openPublisher(tarry.amqpPort);
   const syncsBefore = (await readTrace()).filter((line) => line.endsWith('= 0')).length;
-  const make = (index) => message(1, 'q', numbered(index));
+  const make = (index) => message(1, 'q', numbered(index, CARRIED_BYTES_MAX));
   const { confirmed, last } = await publishConfirmed(publisher, make, { count: 100, window: 1 });
 
   expect(confirmed).toBeGreaterThan(0);
@@ -53,30 +56,47 @@ function* eventsIn(lines) {
   }
 }
 
-test('a confirm is written after the sync of its body, and after the sync of the index behind that', async () => {
+/** The highest tag in a write. The index has septets, which may begin at any of eight places. */
+function tagIn(text) {
+  const unpacked = Array.from({ length: 8 }, (_, start) => {
+    const writer = new ByteWriter();
+    unpack(text.slice(start), writer);
+    return writer.finish().toString('latin1');
+  });
+  return Math.max(0, ...Array.from([text, ...unpacked].join().matchAll(/<tag (\d+)>/g), ([, tag]) => +tag));
+}
+
+test.for([
+  ['small', 0],
+  ['large', CARRIED_BYTES_MAX],
+])('a %s message is confirmed after the syncs of its body and of the index, in that order', async ([, padding]) => {
+  // Twice, because the frames of LevelDB's journal can cut one in two.
+  const tagged = (tag) => message(1, 'q', `<tag ${tag}><tag ${tag}>`.padEnd(padding));
   const calls = '--trace=write,writev,pwrite64,pwritev,fdatasync,fsync';
-  const { tarry, readTrace } = await startTraced(() => ['-y', '-xx', '--string-limit=65536', calls]);
+  const { tarry, readTrace } = await startTraced(() => ['-y', '-xx', '--string-limit=400000', calls]);
   const publisher = await openPublisher(tarry.amqpPort);
   // One to a turn, so that some arrive while others are being synced.
   for (let tag = 1; tag <= 300; tag++) {
-    publisher.write(message(1, 'q', `<tag ${tag}>`));
+    publisher.write(tagged(tag));
     if (tag % 10 === 0) await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag > tag - 10);
     else await new Promise(setImmediate);
   }
-  publisher.write(message(1, 'q', '<tag 301>'));
+  publisher.write(tagged(301));
   await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag === 301);
   await publisher.call(0, 'connection.close');
   await tarry.stop();
 
   // A call carries on the highest tag that had passed the stage before it when the call began.
+  // A small body is in the write of the index itself.
   const stages = ['write bodies', 'sync bodies', 'write index', 'sync index'];
   const passed = [0, 0, 0, 0];
   const confirms = [];
   for (const { call, returned } of eventsIn(await readTrace())) {
     const stage = stages.indexOf(call.kind);
     if (stage >= 0 && returned) passed[stage] = Math.max(passed[stage], call.tag);
+    else if (stage === 0) call.tag = tagIn(call.text);
+    else if (stage === 2) call.tag = Math.max(passed[1], tagIn(call.text));
     else if (stage > 0) call.tag = passed[stage - 1];
-    else if (stage === 0) call.tag = Math.max(...Array.from(call.text.matchAll(/<tag (\d+)>/g), ([, tag]) => +tag));
     else if (call.kind === 'write socket' && !returned) {
       // Class 60 and method 80 are `<` and `P`.
       for (const [, tag] of call.text.matchAll(/\0<\0P\0{6}(..)/gs)) {

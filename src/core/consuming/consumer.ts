@@ -1,5 +1,6 @@
-import type { ContentParts } from '../message/content.ts';
 import type { Leased, QueueId } from '../message/entry.ts';
+import type { Message } from '../message/journey.ts';
+import type { DeliveryCounts } from '../message/present.ts';
 import { Window } from './window.ts';
 
 /** A message that this node has handed out. It holds no content, so a worker may keep it for hours. */
@@ -19,9 +20,9 @@ export class Lease {
   }
 }
 
-export interface Delivery {
+/** The receiver calls `present` on it, so that what that makes is garbage a moment later and never outlives a sync. */
+export interface Delivery extends Message, DeliveryCounts {
   readonly lease: Lease;
-  readonly message: ContentParts;
   readonly redelivered: boolean;
 }
 

@@ -11,6 +11,7 @@ import type { Ending } from '../engine/settling.ts';
 import { STEP } from '../engine/step.ts';
 import type { Leased } from '../message/entry.ts';
 import { base36, formatId, idOf } from '../message/id.ts';
+import { present } from '../message/present.ts';
 import { type Caller, requireQueue } from '../topology/edit.ts';
 import type { Disposal, ReceivedMessage } from './types.ts';
 
@@ -54,14 +55,17 @@ export function dispose(
   };
 }
 
-export function describeDelivery({ lease: { entry }, message }: Delivery): ReceivedMessage {
+export function describeDelivery(delivery: Delivery): ReceivedMessage {
+  const { lease, content, journey, deliveryCount } = delivery;
+  const { entry } = lease;
+  const gainsOnlyFields = !journey.deadLetter && deliveryCount === 0 && content.properties.isBare;
   return {
     id: formatId(idOf(entry)),
     receipt: `${entry.queue}.${base36(entry.seq)}.${base36(entry.deadline)}.${entry.deliveries}`,
     attempt: entry.deliveries,
     leaseUntil: entry.deadline,
     dueAt: entry.journey.dueAt,
-    message,
+    message: gainsOnlyFields ? content : present(delivery),
   };
 }
 

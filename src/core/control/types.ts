@@ -84,7 +84,7 @@ export interface ReceivedMessage {
   readonly attempt: number;
   readonly leaseUntil: number;
   readonly dueAt: number | undefined;
-  /** As an AMQP consumer would get it, with `x-due-at`, `x-released-key` and `x-attempt`. */
+  /** As an AMQP consumer would get it, but it may lack `x-due-at` and `x-attempt`, which are fields here. */
   readonly message: ContentParts;
 }
 

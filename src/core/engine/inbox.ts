@@ -2,6 +2,9 @@ import { weightOf } from './gate.ts';
 import type { Command, MessageRequest, Request } from './requests.ts';
 import { STEP } from './step.ts';
 
+/** An ack costs a step a fraction of what a publish does. */
+const ACK_WEIGHT = 0.25;
+
 /** Requests in the order of their arrival, handed out one step's worth at a time. */
 export class Inbox {
   #requests: Request[] = [];
@@ -23,11 +26,13 @@ export class Inbox {
   takeBatch(countMax: number): MessageRequest[] {
     const batch: MessageRequest[] = [];
     let bytes = 0;
-    while (batch.length < countMax && bytes < STEP.requestBytes) {
+    let count = 0;
+    while (count < countMax && bytes < STEP.requestBytes) {
       const request = this.#requests[this.#start + batch.length];
       if (!request || request.kind === 'command') break;
       batch.push(request);
       bytes += bytesOf(request);
+      count += request.kind === 'settle' && request.verdict === 'ack' ? ACK_WEIGHT : 1;
     }
     this.#advance(batch.length);
     return batch;

@@ -16,7 +16,6 @@ import {
 } from '../message/entry.ts';
 import type { DeathReason, Message } from '../message/journey.ts';
 import { groupIn, NO_GROUP } from '../message/labels.ts';
-import { present } from '../message/present.ts';
 import { deadline, ttlOf } from '../message/timing.ts';
 import { priorityIn } from '../topology/queue-rules.ts';
 import type { Queue } from '../topology/topology.ts';
@@ -299,13 +298,12 @@ export class Queueing {
     };
     this.#attempt.changes.added.push(leased);
     this.#groups.goesOut(leased);
-    const counts = {
-      deliveryCount: rules.type === 'quorum' ? deliveries : 0,
-      attempt: rules.retry.delays || journey.retry ? deliveries + 1 : 0,
-    };
     return {
       lease: new Lease(leased, windows),
-      message: present({ content, journey }, counts),
+      content,
+      journey,
+      deliveryCount: rules.type === 'quorum' ? deliveries : 0,
+      attempt: rules.retry.delays || journey.retry ? deliveries + 1 : 0,
       redelivered: deliveries > 0,
     };
   }

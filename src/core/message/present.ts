@@ -13,11 +13,10 @@ export interface DeliveryCounts {
 }
 
 const SPENT_HEADERS = [...TIMING_HEADERS, KEY_HEADER, MODE_HEADER];
-const NO_COUNTS: DeliveryCounts = { deliveryCount: 0, attempt: 0 };
 
 /** A message as a consumer sees it: its content with its journey written into the headers. */
-export function present(message: Message, { deliveryCount, attempt }: DeliveryCounts = NO_COUNTS): ContentParts {
-  const { content, journey } = message;
+export function present(message: Message & Partial<DeliveryCounts>): ContentParts {
+  const { content, journey, deliveryCount = 0, attempt = 0 } = message;
   const { headers } = content.properties;
   const { dueAt, deadLetter } = journey;
   const hasBcc = headers.has('BCC');

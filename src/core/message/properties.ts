@@ -70,6 +70,11 @@ export class Properties {
     return this.#headers;
   }
 
+  /** Whether it has nothing but its delivery mode, as is common. */
+  get isBare(): boolean {
+    return (this.#flags & ~flagAt(POSITION.deliveryMode)) === 0;
+  }
+
   get<N extends PropertyName>(name: N): PropertyValues[N] {
     const wanted = POSITION[name];
     if (!(this.#flags & flagAt(wanted))) return undefined;

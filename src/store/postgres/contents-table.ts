@@ -12,6 +12,7 @@ export class ContentsTable implements Bodies {
   readonly #schema: string;
   readonly #head: { nextAddress: number };
   readonly #cache = new ContentCache();
+  #readingAhead: Promise<void> | undefined;
   #added: Content[] = [];
   /** By address. */
   readonly #changes = new Map<number, number>();
@@ -36,9 +37,29 @@ export class ContentsTable implements Bodies {
   }
 
   async read(wanted: ContentRef[], into: Contents): Promise<void> {
-    const missing = supply(wanted, this.#cache, into);
+    let missing = supply(wanted, this.#cache, into);
+    if (missing.length > 0 && this.#readingAhead) {
+      await this.#readingAhead;
+      missing = supply(missing, this.#cache, into);
+    }
     if (missing.length === 0) return;
     for (const { address } of supply(missing, await this.#fetch(missing), into)) into.set(address, undefined);
+  }
+
+  /**
+   * Fills the cache in the background. That needs no lock, because a content never changes and its address is never
+   * used again. A step that needs one which this did not get reads it itself, and reports whatever is wrong.
+   */
+  readAhead(find: () => Promise<ContentRef[]>): void {
+    const read = async (): Promise<void> => {
+      const missing = (await find()).filter(({ address }) => !this.#cache.get(address));
+      if (missing.length > 0) await this.#fetch(missing);
+    };
+    this.#readingAhead ??= read()
+      .catch(() => {})
+      .finally(() => {
+        this.#readingAhead = undefined;
+      });
   }
 
   /** Those that are there and pass their check, by address. They are cached too. */

@@ -53,7 +53,7 @@ export interface PostgresStoreOptions {
  */
 export class PostgresStore implements Store {
   readonly node: NodeId = `n${randomBytes(6).toString('hex')}`;
-  readonly stepSize = 2048;
+  readonly stepSize = 1536;
   readonly #address: Address;
   readonly #clock: Clock;
   readonly #log: Log;
@@ -121,9 +121,11 @@ export class PostgresStore implements Store {
   }
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
-    await this.#transactor.transact(async ({ ledger }) => {
-      const decided = await ledger.decide(needs, decide);
-      return { changed: ledger.apply(decided), topology: decided.changes.topology, answering: needs.answering };
+    await this.#transactor.transact(async (replica) => {
+      const decided = await replica.ledger.decide(needs, decide);
+      const changed = replica.ledger.apply(decided);
+      if (changed && needs.due) replica.readAhead(decided.claim, needs.due);
+      return { changed, topology: decided.changes.topology, answering: needs.answering };
     });
     this.#clearPurged();
     return DURABLE;

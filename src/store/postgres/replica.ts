@@ -8,10 +8,11 @@
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../../core/clock.ts';
 import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import type { Claim } from '../lists/claim.ts';
 import { Ledger, newCounters } from '../lists/ledger.ts';
-import type { ListRecord } from '../lists/list.ts';
+import type { List, ListRecord } from '../lists/list.ts';
 import type { Commits, Counters } from '../lists/medium.ts';
-import type { Changes } from '../store.ts';
+import type { Budget, Changes } from '../store.ts';
 import { ContentsTable } from './contents-table.ts';
 import type { Link, Statement } from './link.ts';
 import { RecordsTable } from './records-table.ts';
@@ -20,6 +21,9 @@ import { RecordsTable } from './records-table.ts';
 const WHOLE_EVERY = 256;
 /** A node that was away can settle its last commit as long as that is among these. */
 export const COMMITS_KEPT = 16_384;
+
+/** Half of what the cache is sure to keep. */
+const AHEAD_BYTES_MAX = 4 << 20;
 
 interface Head extends Counters {
   nextAddress: number;
@@ -110,6 +114,24 @@ export class Replica implements Commits {
       this.#since = Number(since);
     }
     return [...stocked];
+  }
+
+  /** In a backlog, reads the contents that the next step will release while this one is being written. */
+  readAhead({ served, now }: Claim, { count }: Budget): void {
+    const lanes = served.filter(
+      (list): list is List<'scheduled'> => list.kind === 'scheduled' && list.firstRank <= now,
+    );
+    if (lanes.length === 0) return;
+    this.#contents.readAhead(async () => {
+      const share = Math.ceil(count / lanes.length);
+      const items = await Promise.all(lanes.map((lane) => lane.from({ rank: 0, seq: 0 }, share)));
+      let bytes = 0;
+      return items.flat().flatMap(({ ref, dueAt }) => {
+        if (dueAt > now) return [];
+        bytes += ref.bytes;
+        return bytes <= AHEAD_BYTES_MAX ? ref : [];
+      });
+    });
   }
 
   /** The statements that write what has gathered. */

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../../src/core/bytes.ts';
@@ -62,9 +62,12 @@ test('a damaged body is parked and logged, and its neighbours are delivered', as
   for (const body of ['first', 'damaged now', 'last']) channel.sendToQueue('q', Buffer.from(body));
   channel.sendToQueue('q', Buffer.from('damaged later'), { headers: { 'x-deliver-in': 10 } });
   await channel.waitForConfirms();
+  // Until then they are not in their file.
+  await broker.restart();
   for (const text of ['damaged now', 'damaged later']) flip(fileIn(broker.config.data, 'bodies', '.log'), text);
   await broker.advance(10);
-  const next = async () => (await channel.get('q', { noAck: true })).content?.toString();
+  const reader = await broker.channel();
+  const next = async () => (await reader.get('q', { noAck: true })).content?.toString();
   expect([await next(), await next(), await next()]).toEqual(['first', 'last', undefined]);
   await broker.advance(1000);
   expect(await broker.counts()).toMatchObject({ parked: 2, ready: 0 });
@@ -104,4 +107,22 @@ test('a flipped bit in an index table is not taken for data', async () => {
   pack(Buffer.from('{"id":1'), 7, start);
   flip(fileIn(driver.path, 'index', '.ldb'), start.finish());
   await expect(driver.open()).rejects.toThrow(/corrupt: the index record .* fails its checksum/);
+});
+
+test('bodies that only the index has so far outlast a crash, and then reach their file', async () => {
+  const driver = await driveLevelStore();
+  const texts = ['filed', 'carried one', 'carried two'];
+  for (const c of texts.map(content)) await driver.commit({ contents: [c], added: [ready(c, 'q')] });
+  const crashed = await driveLevelStore();
+  await crashed.close();
+  rmSync(crashed.path, { recursive: true });
+  cpSync(driver.path, crashed.path, { recursive: true });
+  const file = fileIn(crashed.path, 'bodies', '.log');
+  expect(readFileSync(file).includes('carried')).toBe(false);
+
+  appendFileSync(file, 'a torn write');
+  await crashed.open();
+  expect(readFileSync(file).includes('carried two')).toBe(true);
+  await crashed.reopen();
+  expect(bodies(await crashed.heads('q'))).toEqual(texts);
 });
