@@ -1,4 +1,5 @@
 /* What protocols ask of the engine. Answers come in the order of the steps that gave them, once those are durable. */
+import type { Rights } from '../access/rights.ts';
 import type { Delivery, Lease } from '../consuming/consumer.ts';
 import type { Deferred } from '../deferred.ts';
 import type { Refusal, Unavailable } from '../errors.ts';
@@ -20,7 +21,8 @@ export interface Sender {
 }
 
 export interface Publish {
-  readonly vhost: string;
+  /** The sender's, which name the vhost. */
+  readonly rights: Rights;
   readonly content: Content;
   /** A scheduled message that has no route now is then `unroutable`, and is not stored. */
   readonly mandatory: boolean;

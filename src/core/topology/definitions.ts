@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { NodeId, QueueId } from '../message/entry.ts';
 import { Table } from '../message/table.ts';
+import type { Registration } from './registry.ts';
 
 export interface ExchangeDefinition {
   readonly kind: 'exchange';
@@ -56,12 +57,14 @@ export interface ConsumerDefinition {
   readonly since: number;
 }
 
-export type Definition = ExchangeDefinition | QueueDefinition | BindingDefinition | ConsumerDefinition;
+export type Definition = ExchangeDefinition | QueueDefinition | BindingDefinition | ConsumerDefinition | Registration;
 
 export function keyOf(definition: Definition): string {
   switch (definition.kind) {
     case 'consumer':
       return JSON.stringify([definition.kind, definition.id]);
+    case 'registration':
+      return JSON.stringify([definition.register, definition.vhost, definition.name]);
     case 'binding': {
       const { kind, vhost, source, destinationKind, destination, routingKey } = definition;
       const identity = definition.arguments.identity();

@@ -1,3 +1,4 @@
+import type { Rights } from '../access/rights.ts';
 import type { Attempt } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
 import { describe } from './arguments.ts';
@@ -9,6 +10,7 @@ import type { Binding, Exchange, Queue, Topology, Vhost } from './topology.ts';
 export interface Caller {
   readonly vhost: string;
   readonly owner: Owner;
+  readonly rights: Rights;
 }
 
 /** The changes that one command would make to the topology, which stays as it is until they are accepted. */

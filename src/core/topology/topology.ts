@@ -17,6 +17,7 @@ import {
 import { type ExchangeRules, exchangeRulesOf } from './exchange-rules.ts';
 import { laneId } from './lane.ts';
 import { type QueueRules, queueRulesOf } from './queue-rules.ts';
+import { Registry } from './registry.ts';
 
 export interface Vhost {
   readonly name: string;
@@ -76,6 +77,7 @@ export class Topology {
   version = 0;
   readonly vhosts = new Map<string, Vhost>();
   readonly queues = new Map<QueueId, Queue>();
+  readonly registry = new Registry();
   readonly #stored = new Map<string, { readonly text: string; readonly definition: Definition }>();
 
   /** Brings it up to the store's version. Returns what changed. */
@@ -141,6 +143,10 @@ export class Topology {
       this.queues.get(definition.queue)?.consumers.set(definition.id, definition);
       return;
     }
+    if (definition.kind === 'registration') {
+      this.registry.put(definition);
+      return;
+    }
     const vhost = this.vhost(definition.vhost);
     if (definition.kind === 'binding') {
       link(vhost, definition);
@@ -170,6 +176,9 @@ export class Topology {
     switch (definition.kind) {
       case 'consumer':
         this.queues.get(definition.queue)?.consumers.delete(definition.id);
+        break;
+      case 'registration':
+        this.registry.drop(definition);
         break;
       case 'binding':
         unlink(this.vhost(definition.vhost), definition);

@@ -1,0 +1,69 @@
+/* The one check of what a user may do in a vhost. Every protocol comes through here. */
+import { Refusal } from '../errors.ts';
+import { describe } from '../topology/arguments.ts';
+import type { Lane } from '../topology/lane.ts';
+
+export type Right = 'configure' | 'write' | 'read';
+export type Role = 'administrator' | 'monitoring' | 'policymaker' | 'management';
+export type Resource = Pick<Lane, 'kind' | 'name'>;
+
+/** What a user has been granted at this moment. A change shows at once, also in sessions that are open. */
+export interface Grants {
+  /** Asked for every publish, so it must be quick. */
+  matches(right: Right, name: string): boolean;
+  /** An administrator has every role, and any role includes `management`. */
+  hasRole(role: Role): boolean;
+}
+
+/** For the broker's own parts, and for the process that embeds it. */
+export const ALL_GRANTS: Grants = { matches: () => true, hasRole: () => true };
+
+/** The name by which RabbitMQ's patterns know the default exchange. */
+const DEFAULT_EXCHANGE = 'amq.default';
+
+export class Rights {
+  readonly user: string;
+  readonly vhost: string;
+  readonly #grants: Grants;
+
+  constructor(user: string, vhost: string, grants: Grants) {
+    this.user = user;
+    this.vhost = vhost;
+    this.#grants = grants;
+  }
+
+  may(right: Right, { kind, name }: Resource): boolean {
+    return this.#grants.matches(right, kind === 'exchange' && name === '' ? DEFAULT_EXCHANGE : name);
+  }
+
+  require(right: Right, resource: Resource): void {
+    if (!this.may(right, resource)) throw this.#refusal(right, resource);
+  }
+
+  /** Whether it may schedule, cancel and replace there. The default exchange leads to every queue. */
+  maySchedule(lane: Resource): boolean {
+    return this.may('write', lane) || (lane.kind === 'queue' && this.#grants.matches('write', DEFAULT_EXCHANGE));
+  }
+
+  requireSchedule(lane: Resource): void {
+    if (!this.maySchedule(lane)) throw this.#refusal('write', lane);
+  }
+
+  /** Its name and counts. Messages, their ids and their keys take `read`. */
+  maySee(resource: Resource): boolean {
+    return this.hasRole('monitoring') || this.may('read', resource);
+  }
+
+  hasRole(role: Role): boolean {
+    return this.#grants.hasRole(role);
+  }
+
+  requireRole(role: Role): void {
+    if (!this.hasRole(role)) throw new Refusal('access-refused', `user '${this.user}' needs the ${role} role for this`);
+  }
+
+  #refusal(right: Right, { kind, name }: Resource): Refusal {
+    const subject = describe(kind, { vhost: this.vhost, name: name || DEFAULT_EXCHANGE });
+    return new Refusal('access-refused', `${right} access to ${subject} refused for user '${this.user}'`);
+  }
+}

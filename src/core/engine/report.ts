@@ -1,0 +1,67 @@
+/* What a step has done, for those who watch: metrics, history and advisories. None of them can change it. */
+import type { Entry, Parked } from '../message/entry.ts';
+import type { DeathReason } from '../message/journey.ts';
+import type { Topology } from '../topology/topology.ts';
+import { TRACING } from '../topology/vhost-rules.ts';
+import type { Publish } from './requests.ts';
+
+/** `entry` is the message as it was, or for the first three as it now is. `idOf` gives its id. */
+export type Happening = { readonly entry: Entry } & (
+  | { readonly type: 'scheduled' | 'rescheduled'; readonly by: string | undefined }
+  | { readonly type: 'parked' }
+  | { readonly type: 'cancelled'; readonly by: string | undefined }
+  | { readonly type: 'replaced'; readonly by: string | undefined; readonly successor: Entry }
+  | { readonly type: 'released' | 'delivered' | 'acked' | 'requeued' }
+  | { readonly type: 'retried'; readonly dueAt: number }
+  /** With no dead-letter exchange it is dropped. */
+  | { readonly type: 'dead-lettered' | 'dropped'; readonly reason: DeathReason }
+);
+
+export type Tally = Record<Happening['type'] | 'published', number>;
+
+export interface StepReport {
+  readonly topology: Topology;
+  /** By the store's clock: when the step was decided, and when it was durable. */
+  readonly decidedAt: number;
+  readonly durableAt: number;
+  readonly tally: Readonly<Tally>;
+  /** The due time of each message that was released. */
+  readonly releasedDueAts: readonly number[];
+  /** Each publish that passed its checks, by any protocol, with the due time if it was given one. */
+  readonly published: readonly (Pick<Publish, 'content' | 'rights'> & { readonly dueAt: number | undefined })[];
+  readonly parked: readonly Parked[];
+  /** In order. Empty unless some vhost of this store keeps history, and then they are of all its vhosts. */
+  readonly happenings: readonly Happening[];
+}
+
+/** Fills up while a step is decided. */
+export class Minutes {
+  readonly tally: Tally = {
+    published: 0,
+    scheduled: 0,
+    rescheduled: 0,
+    parked: 0,
+    cancelled: 0,
+    replaced: 0,
+    released: 0,
+    delivered: 0,
+    acked: 0,
+    requeued: 0,
+    retried: 0,
+    'dead-lettered': 0,
+    dropped: 0,
+  };
+  readonly releasedDueAts: number[] = [];
+  readonly published: StepReport['published'][number][] = [];
+  readonly happenings: Happening[] = [];
+  readonly #detailed: boolean;
+
+  constructor({ registry }: Topology) {
+    this.#detailed = registry.all(TRACING).length > 0;
+  }
+
+  note(happening: Happening): void {
+    this.tally[happening.type]++;
+    if (this.#detailed) this.happenings.push(happening);
+  }
+}
