@@ -1,0 +1,19 @@
+/* Mounts RabbitMQ's management API. Its routes and their code load at the first request, and so do not slow a start. */
+import type { FastifyInstance } from 'fastify';
+import type { V1Options } from '../v1.ts';
+
+let api: Promise<typeof import('./answer.ts')> | undefined;
+
+export function mountRabbitApi(app: FastifyInstance, options: V1Options): void {
+  app.all('/api/*', (request, reply): void => {
+    options.inFlight.run(request.raw, reply.raw, async (flight) => {
+      try {
+        api ??= import('./answer.ts');
+        await (await api).answer(options, request.raw, reply, flight);
+      } catch (error) {
+        if (reply.sent) options.log.error({ err: error }, 'HTTP request failed after its answer');
+        else reply.send(error);
+      }
+    });
+  });
+}
