@@ -91,6 +91,8 @@ export interface View {
   readonly blocked: ReadonlyMap<string, readonly Ready[]>;
   /** A store must answer for the queues in the needs, and may answer for others. */
   queue(id: QueueId): QueueView | undefined;
+  /** The scheduled and parked messages of the lanes whose ids begin like this. */
+  countPending(lanePrefix: string): number;
 }
 
 export interface Changes {
@@ -110,6 +112,8 @@ export interface Changes {
    * A value is read after the entries are numbered, so a getter can put their ids in it.
    */
   readonly memos: Map<string, Memo | undefined>;
+  /** Lanes that this node is not to be offered as due before these times, or until the topology changes. It is not stored. */
+  readonly deferred: Map<LaneId, number>;
   /** Raises the counters that are lower, before the other changes. For entries and definitions from another store. */
   readonly floor?: { readonly topologyVersion: number; readonly nextSeq: number } | undefined;
 }
@@ -127,6 +131,8 @@ export interface StoredTopology {
 export interface Counts {
   readonly lanes: ReadonlyMap<LaneId, { readonly scheduled: number; readonly parked: number }>;
   readonly queues: ReadonlyMap<QueueId, { readonly ready: number; readonly leased: number }>;
+  /** Of each lane that has scheduled messages. None is due before it. */
+  readonly firstDueAt: ReadonlyMap<LaneId, number>;
   /** Leases of nodes that have ended, which have yet to go back to their queues. */
   readonly abandoned: number;
 }

@@ -17,8 +17,10 @@ import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
 import { ReleaseHold } from './hold.ts';
 import { Inbox } from './inbox.ts';
+import { LengthLimits } from './length-limits.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
+import { Minutes, type StepReport } from './report.ts';
 import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
 import { newScope } from './scope.ts';
 import { Attempt, noChanges, STEP, Wants } from './step.ts';
@@ -40,6 +42,10 @@ export interface EngineOptions {
 export class Engine {
   readonly gate = new Gate();
   readonly hold: ReleaseHold;
+  /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
+  readonly topology = new Topology();
+  readonly onTopology = new Set<(applied: readonly Applied[]) => void>();
+  readonly onStep = new Set<(report: StepReport) => void>();
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
   onNodesChanged: () => void = () => {};
@@ -54,7 +60,7 @@ export class Engine {
   /** Queues that may have messages for a consumer with room, longest waiting first. */
   readonly #hungry = new Set<QueueId>();
   readonly #overfull = new Set<QueueId>();
-  readonly #topology = new Topology();
+  readonly #lengthLimits = new LengthLimits();
   /** Consumers whose queues have gone, to be told with the effects of the step that found out. */
   readonly #cancelled: Consumer[] = [];
   #nodes: ReadonlySet<NodeId> | undefined;
@@ -128,7 +134,7 @@ export class Engine {
   /** Joins a stored consumer to its receiver. */
   attach(definition: ConsumerDefinition, receiver: Receiver): Consumer {
     const consumer = new Consumer(definition, receiver, () => this.#feed(definition.queue));
-    if (this.#topology.queues.get(definition.queue)?.consumers.has(definition.id))
+    if (this.topology.queues.get(definition.queue)?.consumers.has(definition.id))
       this.#consumers.set(definition.id, consumer);
     else {
       // Its queue was deleted while the command that added it was being synced.
@@ -206,19 +212,19 @@ export class Engine {
     let decision: T | undefined;
     let changes: Changes | undefined;
     const { durable } = await this.#options.store.step(wants, (view) => {
-      this.#notice(this.#topology.catchUp(view.topology));
-      const attempt = new Attempt(view, wants);
+      this.#notice(this.topology.catchUp(view.topology));
+      const attempt = new Attempt(view, wants, new Minutes(this.topology));
       decision = decide(attempt);
       changes = attempt.spoiled ? undefined : decision instanceof Refusal ? noChanges() : attempt.changes;
       return changes;
     });
-    if (changes?.topology.size) this.#notice(this.#topology.apply(changes.topology, this.#topology.version + 1));
+    if (changes?.topology.size) this.#notice(this.topology.apply(changes.topology, this.topology.version + 1));
     return { decision: decision as T, durable };
   }
 
   async #runCommand(command: Command): Promise<void> {
     const { decision, durable } = await this.#step(new Wants(), (attempt) =>
-      orRefusal(() => command.decide(new Edit(this.#topology, attempt))),
+      orRefusal(() => command.decide(new Edit(this.topology, attempt))),
     );
     this.#whenDurable(durable, [command], () => {
       if (decision instanceof Refusal) command.answer.reject(decision);
@@ -228,6 +234,8 @@ export class Engine {
 
   /** Follows changes to the topology, whichever node made them. */
   #notice(applied: readonly Applied[]): void {
+    if (applied.length === 0) return;
+    for (const id of this.#lengthLimits.lowered(this.topology, applied)) this.#overfull.add(id);
     for (const { definition, exists } of applied) {
       if (definition.kind === 'queue') this.#waiters.wake(laneId(definition), Number.POSITIVE_INFINITY);
       const consumer = definition.kind === 'consumer' ? this.#consumers.get(definition.id) : undefined;
@@ -239,18 +247,19 @@ export class Engine {
         this.#consumers.delete(consumer.id);
       }
     }
+    for (const listener of this.onTopology) listener(applied);
   }
 
   #hear({ stocked, topologyVersion, nodes }: News): void {
     for (const id of stocked) {
-      const queue = this.#topology.queues.get(id);
+      const queue = this.topology.queues.get(id);
       if (!queue) continue;
       this.#waiters.wake(queue.lane, 1);
       this.#stockedMeanwhile.add(queue.lane);
       if (queue.consumers.size > 0) this.#feed(id);
     }
     // Any step brings the topology up to date.
-    if (topologyVersion !== this.#topology.version && (this.#consumers.size > 0 || this.#waiters.any)) {
+    if (topologyVersion !== this.topology.version) {
       this.#behind = true;
       this.#wake();
     }
@@ -261,12 +270,14 @@ export class Engine {
   async #moveMessages(requests: Batch['requests']): Promise<void> {
     const wants = new Wants();
     const batch = this.#prepare(requests, wants);
-    const { delayLevelsMs } = this.#options;
+    const { clock, delayLevelsMs } = this.#options;
     const node = { id: this.node, consumers: this.#consumers };
-    const { decision: plan, durable } = await this.#step(
-      wants,
-      (attempt) => new Plan(newScope(attempt, this.#topology, node, delayLevelsMs), batch),
-    );
+    // By this node's clock, which may differ from the store's.
+    let decidedAt = 0;
+    const { decision: plan, durable } = await this.#step(wants, (attempt) => {
+      decidedAt = clock.now();
+      return new Plan(newScope(attempt, this.topology, node, delayLevelsMs), batch);
+    });
 
     const { deliveries, taken, hungry, stocked, overfull } = plan.scope.queueing;
     for (const [window, amount] of taken) window.take(amount);
@@ -279,7 +290,7 @@ export class Engine {
       this.#waiters.add(queue, request);
       if (this.#stockedMeanwhile.has(queue)) this.#waiters.wake(queue, 1);
     }
-    for (const [id, count] of stocked) this.#waiters.wake(this.#topology.queues.get(id)?.lane ?? '', count);
+    for (const [id, count] of stocked) this.#waiters.wake(this.topology.queues.get(id)?.lane ?? '', count);
     for (const job of plan.stalledJobs) this.onStalledJob(job);
     for (const id of plan.unused) this.#expireQueue(id);
     this.#inbox.putBack(plan.postponed);
@@ -287,13 +298,13 @@ export class Engine {
 
     const postponed = new Set<Request>([...plan.postponed, ...plan.stalled, ...plan.waiting.keys()]);
     const answered = postponed.size > 0 ? requests.filter((request) => !postponed.has(request)) : requests;
-    this.#whenDurable(durable, [...answered, ...plan.served], () => this.#announce(plan));
+    this.#whenDurable(durable, [...answered, ...plan.served], () => this.#announce(plan, decidedAt));
   }
 
   /** Works out what the step will need, as far as that can be known before it is decided. */
   #prepare(requests: Batch['requests'], wants: Wants): Batch {
     for (const request of requests) {
-      foresee(request, wants, this.#topology);
+      foresee(request, wants, this.topology);
       // Prefetch is given back only now, so that no delivery can overtake the message that is being requeued.
       if (request.kind === 'settle') request.lease.vacate();
       else if (request.kind === 'transaction') for (const { lease } of request.settlements) lease.vacate();
@@ -305,7 +316,7 @@ export class Engine {
     for (const id of this.#hungry) {
       if (hungry.length === STEP.hungryQueues) break;
       this.#hungry.delete(id);
-      const queue = this.#topology.queues.get(id);
+      const queue = this.topology.queues.get(id);
       const appetite = queue && new Rota(queue, this.#consumers, new Map()).appetite();
       if (!appetite?.count) continue;
       hungry.push(id);
@@ -322,7 +333,7 @@ export class Engine {
     return { requests, hungry, overfull, waiters: this.#waiters, hold: this.hold };
   }
 
-  #announce(plan: Plan): void {
+  #announce(plan: Plan, decidedHereAt: number): void {
     let weight = 0;
     plan.published.forEach((request, index) => {
       weight += weightOf(request.content);
@@ -330,8 +341,14 @@ export class Engine {
     });
     for (const { consumer, delivery } of plan.scope.queueing.deliveries) consumer.receiver.deliver(delivery);
     for (const answer of plan.answers) answer();
-    this.#parkingLog.add(plan.scope.parking.parked);
+    const { attempt, topology, parking } = plan.scope;
+    const { parked } = parking;
+    this.#parkingLog.add(parked);
     this.gate.leave(weight);
+    const { tally, releasedDueAts, published, happenings } = attempt.minutes;
+    const [decidedAt, durableAt] = [attempt.now, attempt.now + this.#options.clock.now() - decidedHereAt];
+    const report = { topology, decidedAt, durableAt, tally, releasedDueAts, published, parked, happenings };
+    for (const listener of this.onStep) listener(report);
   }
 
   #expireQueue(id: QueueId): void {

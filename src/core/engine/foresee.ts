@@ -8,13 +8,13 @@ import { STEP, type Wants } from './step.ts';
 export function foresee(request: MessageRequest, wants: Wants, topology: Topology): void {
   switch (request.kind) {
     case 'publish':
-      wantKey(wants, request.vhost, request.content);
+      wantKey(wants, request.rights.vhost, request.content);
       break;
     case 'settle':
       foreseeSettlement(request, wants);
       break;
     case 'transaction':
-      for (const { vhost, content } of request.publishes) wantKey(wants, vhost, content);
+      for (const { rights, content } of request.publishes) wantKey(wants, rights.vhost, content);
       for (const settlement of request.settlements) foreseeSettlement(settlement, wants);
       break;
     case 'get': {

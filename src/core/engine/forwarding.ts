@@ -63,6 +63,11 @@ export class Forwarding {
     const { attempt, topology, groups, queueing, parking } = this.#parts;
     attempt.changes.removed.push(entry);
     const { seat, lane, dueAt, cause, key } = entry;
+    // A dead letter was in its lane only to wait for a step with room.
+    if (cause !== 'dead-letter') {
+      attempt.minutes.note({ type: 'released', entry });
+      attempt.minutes.releasedDueAts.push(dueAt);
+    }
     const id = idOf(entry);
     const { id: firstId = id, retry, deadLetter } = entry.journey;
     const journey = cause === 'delay' ? { id: firstId, retry, dueAt, deadLetter } : entry.journey;
@@ -89,10 +94,11 @@ export class Forwarding {
     dying.length = 0;
   }
 
-  #deadLetter({ queue, message, reason }: Dying, copiesMax: number): void {
+  #deadLetter({ queue, entry, message, reason }: Dying, copiesMax: number): void {
     const target = queue.rules.deadLetter;
+    const { now, minutes } = this.#parts.attempt;
+    minutes.note({ type: target ? 'dead-lettered' : 'dropped', entry, reason });
     if (!target) return;
-    const { now } = this.#parts.attempt;
     const { content } = message;
     const journey = afterDeath(message, { queue: queue.name, reason, now }, target);
     // A lane for each routing key that names no queue would fill the memory. Any queue's lane routes the same way.

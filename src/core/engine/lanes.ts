@@ -37,20 +37,19 @@ export class Lanes {
     return this.#gone.size > 0 && this.#gone.has(seq);
   }
 
-  schedule(lane: LaneId, dueAt: number, { ref, journey, cause, key, id, onlyQueue, seat }: NewScheduled): Scheduled {
-    return this.add({
-      state: 'scheduled',
-      seq: UNNUMBERED,
-      ref,
-      journey,
-      lane,
-      dueAt,
-      cause,
-      key,
-      id,
-      onlyQueue,
-      seat,
-    });
+  /** `by` is the user who asked, here and below. */
+  schedule(lane: LaneId, dueAt: number, message: NewScheduled, by?: string): Scheduled {
+    const entry = this.add(scheduledEntry(lane, dueAt, message));
+    if (entry.cause === 'delay') this.#attempt.minutes.note({ type: 'scheduled', entry, by });
+    return entry;
+  }
+
+  replace(existing: Pending, lane: LaneId, dueAt: number, message: NewScheduled, by: string): Scheduled {
+    const successor = scheduledEntry(lane, dueAt, message);
+    this.#discard(existing);
+    this.#attempt.minutes.note({ type: 'replaced', entry: existing, by, successor });
+    this.#attempt.minutes.note({ type: 'scheduled', entry: successor, by });
+    return this.add(successor);
   }
 
   /** Its key must be free. */
@@ -60,16 +59,23 @@ export class Lanes {
     return entry;
   }
 
-  cancel(entry: Pending): void {
-    this.#remove(entry);
-    if (entry.state === 'scheduled' && entry.seat) this.#groups.leaves(entry.seat, { wasOut: true });
+  cancel(entry: Pending, by?: string): void {
+    this.#discard(entry);
+    this.#attempt.minutes.note({ type: 'cancelled', entry, by });
   }
 
   /** Gives a stored entry a new due time, which for a parked one is a replay. It keeps its id and key. */
-  move(entry: Pending, dueAt: number): Scheduled {
+  move(entry: Pending, dueAt: number, by?: string): Scheduled {
     this.#remove(entry);
     const cause = entry.state === 'parked' && entry.cause !== 'delay' ? 'replay' : entry.cause;
-    return this.schedule(entry.lane, dueAt, { ...entry, cause, id: idOf(entry) });
+    const moved = this.add(scheduledEntry(entry.lane, dueAt, { ...entry, cause, id: idOf(entry) }));
+    this.#attempt.minutes.note({ type: 'rescheduled', entry: moved, by });
+    return moved;
+  }
+
+  #discard(entry: Pending): void {
+    this.#remove(entry);
+    if (entry.state === 'scheduled' && entry.seat) this.#groups.leaves(entry.seat, { wasOut: true });
   }
 
   #remove(entry: Pending): void {
@@ -86,4 +92,9 @@ export class Lanes {
     if (key !== undefined) this.#keys.set(key, entry);
     if (id) this.#ids.set(formatId(id), entry);
   }
+}
+
+function scheduledEntry(lane: LaneId, dueAt: number, message: NewScheduled): Scheduled {
+  const { ref, journey, cause, key, id, onlyQueue, seat } = message;
+  return { state: 'scheduled', seq: UNNUMBERED, ref, journey, lane, dueAt, cause, key, id, onlyQueue, seat };
 }

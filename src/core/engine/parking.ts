@@ -38,6 +38,7 @@ export class Parking {
     };
     this.#attempt.changes.added.push(entry);
     this.parked.push(entry);
+    this.#attempt.minutes.note({ type: 'parked', entry });
   }
 
   /** For a message that was in the queue. A replay starts its attempts afresh. */

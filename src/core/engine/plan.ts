@@ -6,6 +6,7 @@ import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import type { Queue } from '../topology/topology.ts';
+import { allowance } from './pacing.ts';
 import type { Checked } from './publishing.ts';
 import {
   type GetOptions,
@@ -88,10 +89,11 @@ export class Plan {
   }
 
   #checkTransactions(requests: readonly MessageRequest[]): Map<TransactionRequest, Checked[]> {
+    const { admission, publishing } = this.scope;
     const sound = new Map<TransactionRequest, Checked[]>();
     for (const request of requests) {
       if (request.kind !== 'transaction') continue;
-      const checked = orRefusal(() => this.scope.publishing.checkTogether(request.publishes));
+      const checked = orRefusal(() => admission.allOrNothing(() => publishing.checkTogether(request.publishes)));
       if (checked instanceof Refusal) this.answers.push(() => request.answer.reject(checked));
       else sound.set(request, checked);
     }
@@ -108,9 +110,8 @@ export class Plan {
     }
     for (const { entry } of attempt.view.due) if (entry.state === 'leased') settling.settle(entry, 'requeue');
     forwarding.buryDead();
-    this.#inTurns<Ready>(
-      'ready',
-      ({ queue }) => queue,
+    this.#inTurns(
+      this.#due<Ready>('ready', ({ queue }) => queue),
       (loaded) => {
         const queue = topology.queues.get(loaded.entry.queue);
         invariant(queue, 'a ready message has a queue');
@@ -125,11 +126,13 @@ export class Plan {
   #serveRequests(requests: readonly MessageRequest[], transactions: ReadonlyMap<TransactionRequest, Checked[]>): void {
     const { forwarding, publishing } = this.scope;
     const copiesMax = forwarding.copies + STEP.copies;
+    // First, so that nothing comes between their checks and their effects.
+    for (const [{ answer }, publishes] of transactions) {
+      const outcomes = publishes.map((checked) => publishing.publish(checked));
+      this.answers.push(() => answer.resolve(outcomes));
+    }
     for (const request of requests) {
-      if (request.kind === 'transaction') {
-        const outcomes = transactions.get(request)?.map((checked) => publishing.publish(checked));
-        if (outcomes) this.answers.push(() => request.answer.resolve(outcomes));
-      } else if (request.kind === 'operation') this.#operate(request);
+      if (request.kind === 'operation') this.#operate(request);
       else if (request.kind === 'publish') {
         if (forwarding.copies >= copiesMax) this.postponed.push(request);
         else {
@@ -151,45 +154,48 @@ export class Plan {
 
   #operate(request: OperationRequest): void {
     const { operation, answer } = request;
-    const result = orRefusal(() => operation.decide(this.scope));
+    const result = orRefusal(() => this.scope.admission.allOrNothing(() => operation.decide(this.scope)));
     if (result === LATER) this.postponed.push(request);
     else this.answers.push(() => (result instanceof Refusal ? answer.reject(result) : answer.resolve(result())));
     this.scope.forwarding.buryDead();
   }
 
   #release(): void {
-    const { lanes, forwarding } = this.scope;
-    this.#inTurns<Scheduled>(
-      'scheduled',
-      ({ lane }) => lane,
-      (loaded) => {
-        if (!lanes.isGone(loaded.entry)) forwarding.release(loaded);
-      },
-    );
+    const { attempt, topology, lanes, forwarding } = this.scope;
+    const byLane = this.#due<Scheduled>('scheduled', ({ lane }) => lane);
+    for (const [lane, due] of byLane) {
+      const left = due.filter(({ entry }) => !lanes.isGone(entry));
+      byLane.set(lane, left.slice(0, allowance(attempt, topology, lane, left.length)));
+    }
+    this.#inTurns(byLane, (loaded) => forwarding.release(loaded));
+  }
+
+  /** By lane or queue. */
+  #due<E extends Ready | Scheduled>(state: E['state'], ownerOf: (entry: E) => string): Map<string, Loaded<E>[]> {
+    const byOwner = new Map<string, Loaded<E>[]>();
+    for (const loaded of this.scope.attempt.view.due as Loaded<E>[]) {
+      if (loaded.entry.state !== state) continue;
+      const others = byOwner.get(ownerOf(loaded.entry));
+      if (others) others.push(loaded);
+      else byOwner.set(ownerOf(loaded.entry), [loaded]);
+    }
+    return byOwner;
   }
 
   /** Each lane or queue gets an equal share of the copies, so that a wide fanout holds up no other. The rest stay due. */
-  #inTurns<E extends Ready | Scheduled>(
-    state: E['state'],
-    ownerOf: (entry: E) => string,
-    move: (loaded: Loaded<E>) => void,
-  ): void {
-    const { attempt, forwarding } = this.scope;
-    const due = attempt.view.due.filter(({ entry }) => entry.state === state) as Loaded<E>[];
-    const used = new Map(due.map(({ entry }) => [ownerOf(entry), 0]));
-    const share = STEP.copies / used.size;
-    for (const loaded of due) {
-      const owner = ownerOf(loaded.entry);
-      const soFar = used.get(owner) as number;
-      if (soFar >= share) continue;
-      const before = forwarding.copies;
-      move(loaded);
-      used.set(owner, soFar + forwarding.copies - before);
+  #inTurns<T>(byOwner: ReadonlyMap<string, readonly T[]>, move: (due: T) => void): void {
+    const { forwarding } = this.scope;
+    for (const due of byOwner.values()) {
+      const copiesMax = forwarding.copies + STEP.copies / byOwner.size;
+      for (const one of due) if (forwarding.copies < copiesMax) move(one);
     }
   }
 
   #get(request: GetRequest): void {
-    const queue = orRefusal(() => requireQueue(this.scope.topology, request.caller, request.queue));
+    const queue = orRefusal(() => {
+      request.caller.rights.require('read', { kind: 'queue', name: request.queue });
+      return requireQueue(this.scope.topology, request.caller, request.queue);
+    });
     if (queue instanceof Refusal) {
       this.answers.push(() => request.answer.reject(queue));
       return;
@@ -205,6 +211,7 @@ export class Plan {
       for (const request of waiters.lineOf(queue.lane) ?? []) {
         // One that has given up, or whose queue is now someone else's, has been woken and is answered in the next step.
         if (request.until?.aborted || !mayUse(queue, request.caller)) continue;
+        if (!request.caller.rights.may('read', queue)) continue;
         const { stalled, ...got } = this.#lease(queue, request);
         if (got.deliveries.length === 0) break;
         this.served.push(request);

@@ -1,4 +1,5 @@
 /* The rules for a message that has just been published: what is refused, when it is due, and what its key does. */
+import type { Rights } from '../access/rights.ts';
 import type { When } from '../control/types.ts';
 import { Refusal } from '../errors.ts';
 import { BATCH_COPIES_MAX } from '../limits.ts';
@@ -12,6 +13,7 @@ import { route } from '../routing/route.ts';
 import { describe } from '../topology/arguments.ts';
 import { requireExchange } from '../topology/edit.ts';
 import type { Exchange, Topology } from '../topology/topology.ts';
+import type { Admission } from './admission.ts';
 import { type Destinations, type Forwarding, laneOfMessage } from './forwarding.ts';
 import type { Lanes } from './lanes.ts';
 import type { Queueing } from './queueing.ts';
@@ -20,6 +22,7 @@ import type { Attempt, Wants } from './step.ts';
 
 /** A publish that has passed every check. */
 export interface Checked extends Destinations {
+  readonly rights: Rights;
   readonly message: Message;
   readonly exchange: Exchange;
   /** Scoped. For a publish to `tarry.cancel`, the key to cancel. */
@@ -33,6 +36,7 @@ export interface Placed {
 }
 
 export interface PublishingParts {
+  readonly admission: Admission;
   readonly attempt: Attempt;
   readonly topology: Topology;
   readonly time: TimeContext;
@@ -63,9 +67,28 @@ export class Publishing {
     this.#parts = parts;
   }
 
-  /** Changes nothing. `when` counts as a timing header. */
-  check({ vhost, content, mandatory }: Publish, when?: When): Checked {
-    const { topology, time, forwarding } = this.#parts;
+  /** Changes no message. As in RabbitMQ, a publish takes the right to its exchange, which may be the default one. */
+  check(publish: Publish): Checked {
+    const { exchange } = publish.content;
+    if (exchange !== CANCEL_EXCHANGE) publish.rights.require('write', { kind: 'exchange', name: exchange });
+    return this.#check(publish, undefined);
+  }
+
+  /** For a sender that names a lane, which takes the right to that. `when` counts as a timing header. */
+  checkScheduled(publish: Publish, when?: When): Checked {
+    const { exchange, routingKey, properties } = publish.content;
+    const { rights } = publish;
+    if (exchange !== '') rights.requireSchedule({ kind: 'exchange', name: exchange });
+    else {
+      const names = properties.isBare ? [routingKey] : routingKeysOf({ content: publish.content, journey: JUST_PUBLISHED });
+      for (const name of names) rights.requireSchedule({ kind: 'queue', name });
+    }
+    return this.#check(publish, when);
+  }
+
+  #check({ rights, content, mandatory }: Publish, when: When | undefined): Checked {
+    const { admission, topology, time, forwarding } = this.#parts;
+    const { vhost } = rights;
     const exchange = requireExchange(topology.vhost(vhost), content.exchange);
     if (exchange.definition.internal) {
       throw new Refusal('access-refused', `cannot publish to internal ${describe('exchange', exchange.definition)}`);
@@ -76,40 +99,29 @@ export class Publishing {
     if (exchange.name === CANCEL_EXCHANGE) {
       if (timedFor !== undefined)
         throw new Refusal('invalid-argument', `a message to ${CANCEL_EXCHANGE} acts at once, and cannot be scheduled`);
-      return {
-        message,
-        exchange,
-        lanes: [],
-        dueAt: 0,
-        queues: [],
-        key: scopedKey(vhost, content.routingKey),
-        keeps: false,
-      };
+      const key = scopedKey(vhost, content.routingKey);
+      admission.requireKey(rights, key);
+      return { rights, message, exchange, lanes: [], dueAt: 0, queues: [], key, keeps: false };
     }
 
     const { lanes, dueAt, queues } =
       timedFor === undefined
         ? forwarding.destinations(exchange, message)
         : { lanes: [laneOfMessage(exchange.vhost, message)], dueAt: timedFor, queues: [] };
-    const key = keyIn(headers);
-    if (key !== undefined && lanes.length !== 1) {
+    const name = keyIn(headers);
+    if (name !== undefined && lanes.length !== 1) {
       const why =
         lanes.length === 0
           ? 'needs a delay or a due time'
           : `would reach ${lanes.length} delayed exchanges, and may reach one`;
       throw new Refusal('invalid-argument', `a message with a key (${KEY_HEADER}) ${why}`);
     }
-    const keeps = modeIn(headers) === 'keep';
-    const checked = {
-      message,
-      exchange,
-      lanes,
-      dueAt,
-      queues,
-      key: key === undefined ? key : scopedKey(vhost, key),
-      keeps,
-    };
-    return mandatory && lanes.length > 0 && !hasRoute(checked) ? { ...checked, lanes: [] } : checked;
+    const key = name === undefined ? name : scopedKey(vhost, name);
+    const checked = { rights, message, exchange, lanes, dueAt, queues, key, keeps: modeIn(headers) === 'keep' };
+    if (lanes.length === 0) return checked;
+    if (mandatory && !hasRoute(checked)) return { ...checked, lanes: [] };
+    admission.admit(rights, lanes, key);
+    return checked;
   }
 
   /** For publishes that must all be made in one step. */
@@ -117,6 +129,8 @@ export class Publishing {
     let copies = 0;
     return publishes.map((publish) => {
       const checked = this.check(publish);
+      const [lane] = checked.lanes;
+      if (lane && checked.key !== undefined) this.#parts.admission.claim(checked.key, lane);
       copies += checked.lanes.length + checked.queues.length;
       if (copies <= BATCH_COPIES_MAX) return checked;
       throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);
@@ -126,7 +140,8 @@ export class Publishing {
   publish(checked: Checked): PublishOutcome {
     const { attempt, queueing, forwarding } = this.#parts;
     const { message, exchange, lanes, queues, key } = checked;
-    if (exchange.name === CANCEL_EXCHANGE) return this.#cancel(key as string);
+    if (exchange.name === CANCEL_EXCHANGE) return this.#cancel(key as string, checked.rights);
+    this.#note(checked);
     if (lanes.length === 0 && queues.length === 0) return 'unroutable';
     let stored = queues.length > 0;
     for (const lane of lanes) if (this.#place(lane, checked).outcome !== 'kept') stored = true;
@@ -140,29 +155,31 @@ export class Publishing {
 
   /** For a message that was checked with a time, and so has one lane. */
   schedule(checked: Checked): Placed {
+    this.#note(checked);
     const placed = this.#place(checked.lanes[0] as string, checked);
     if (placed.outcome !== 'kept') this.#parts.attempt.changes.contents.push(checked.message.content);
     return placed;
   }
 
-  #place(lane: string, { message, dueAt, key, keeps }: Checked): Placed {
+  #note({ rights, message, lanes, dueAt }: Checked): void {
+    const { minutes } = this.#parts.attempt;
+    minutes.tally.published++;
+    minutes.published.push({ rights, content: message.content, dueAt: lanes.length > 0 ? dueAt : undefined });
+  }
+
+  #place(lane: string, { rights, message, dueAt, key, keeps }: Checked): Placed {
     const { lanes } = this.#parts;
     const existing = key === undefined ? undefined : lanes.byKey(key);
     if (existing && keeps) return { entry: existing, outcome: 'kept' };
-    if (existing) lanes.cancel(existing);
-    const entry = lanes.schedule(lane, dueAt, {
-      ref: message.content.ref,
-      journey: message.journey,
-      cause: 'delay',
-      key,
-    });
-    return { entry, outcome: existing ? 'replaced' : 'scheduled' };
+    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key } as const;
+    if (existing) return { entry: lanes.replace(existing, lane, dueAt, copy, rights.user), outcome: 'replaced' };
+    return { entry: lanes.schedule(lane, dueAt, copy, rights.user), outcome: 'scheduled' };
   }
 
-  #cancel(key: string): PublishOutcome {
+  #cancel(key: string, { user }: Rights): PublishOutcome {
     const { lanes } = this.#parts;
     const pending = lanes.byKey(key);
-    if (pending) lanes.cancel(pending);
+    if (pending) lanes.cancel(pending, user);
     return pending ? 'accepted' : 'unroutable';
   }
 }

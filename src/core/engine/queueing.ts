@@ -26,6 +26,7 @@ import { type Attempt, STEP } from './step.ts';
 
 export interface Dying {
   readonly queue: Queue;
+  readonly entry: Ready | Leased;
   readonly message: Message;
   readonly reason: DeathReason;
 }
@@ -86,16 +87,16 @@ export class Queueing {
     const { content } = message;
     const draft = this.#draft(queue);
     this.dispatch(queue);
-    if (rules.overflow !== 'drop-head' && !this.hasRoom(queue, content)) {
-      if (rules.overflow === 'reject-publish-dlx') this.dying.push({ queue, message, reason: 'maxlen' });
-      return false;
-    }
     const ttlMs = Math.min(rules.ttlMs, ttlOf(message)) || this.#handOverMs(queue);
     const entry = this.#readyEntry(queue, message, UNNUMBERED, ttlMs);
+    if (rules.overflow !== 'drop-head' && !this.hasRoom(queue, content)) {
+      if (rules.overflow === 'reject-publish-dlx') this.dying.push({ queue, entry, message, reason: 'maxlen' });
+      return false;
+    }
     // A waiting consumer comes before a TTL or a length limit of 0.
     const consumer = this.#groups.isBusy(entry) ? undefined : draft.rota.next();
     if (consumer && draft.available === 0) this.#deliver(draft, consumer, { entry, content });
-    else if (ttlMs === 0) this.dying.push({ queue, message, reason: 'expired' });
+    else if (ttlMs === 0) this.dying.push({ queue, entry, message, reason: 'expired' });
     else {
       draft.add({ entry, content });
       this.trim(queue);
@@ -271,7 +272,7 @@ export class Queueing {
   #kill(queue: Queue, { entry, content }: Loaded<Ready>, reason: DeathReason): void {
     if (entry.blocked) this.#groups.pluck(entry);
     else this.#groups.leaves(entry, { wasOut: false });
-    if (content) this.dying.push({ queue, message: { content, journey: entry.journey }, reason });
+    if (content) this.dying.push({ queue, entry, message: { content, journey: entry.journey }, reason });
     else this.#parking.parkFor(queue, entry, 'corrupt');
   }
 
@@ -297,6 +298,7 @@ export class Queueing {
       extended: false,
     };
     this.#attempt.changes.added.push(leased);
+    this.#attempt.minutes.note({ type: 'delivered', entry: leased });
     this.#groups.goesOut(leased);
     return {
       lease: new Lease(leased, windows),

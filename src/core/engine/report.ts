@@ -5,7 +5,7 @@ import type { Topology } from '../topology/topology.ts';
 import { TRACING } from '../topology/vhost-rules.ts';
 import type { Publish } from './requests.ts';
 
-/** `entry` is the message as it was, or for the first three as it now is. `idOf` gives its id. */
+/** `entry` is the message as it was, or for the first three as it now is. `idOf` gives its id, unless it was never stored and has none: its `seq` is then infinite. */
 export type Happening = { readonly entry: Entry } & (
   | { readonly type: 'scheduled' | 'rescheduled'; readonly by: string | undefined }
   | { readonly type: 'parked' }

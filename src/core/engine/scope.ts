@@ -1,5 +1,6 @@
 import type { TimeContext } from '../message/timing.ts';
 import type { Topology } from '../topology/topology.ts';
+import { Admission } from './admission.ts';
 import { Forwarding } from './forwarding.ts';
 import { Groups } from './groups.ts';
 import { Lanes } from './lanes.ts';
@@ -19,6 +20,7 @@ export interface Scope {
   readonly queueing: Queueing;
   readonly settling: Settling;
   readonly forwarding: Forwarding;
+  readonly admission: Admission;
   readonly publishing: Publishing;
 }
 
@@ -35,6 +37,7 @@ export function newScope(
   const queueing = new Queueing({ attempt, node, parking, groups });
   const forwarding = new Forwarding({ attempt, topology, groups, lanes, parking, queueing });
   const settling = new Settling({ attempt, node, topology, time, groups, lanes, parking, queueing });
-  const publishing = new Publishing({ attempt, topology, time, lanes, queueing, forwarding });
-  return { attempt, topology, time, lanes, parking, queueing, settling, forwarding, publishing };
+  const admission = new Admission(attempt, topology, lanes);
+  const publishing = new Publishing({ admission, attempt, topology, time, lanes, queueing, forwarding });
+  return { attempt, topology, time, lanes, parking, queueing, settling, forwarding, admission, publishing };
 }

@@ -62,6 +62,7 @@ export class Settling {
   settle(lease: Leased, ending: Ending): void {
     const { attempt, topology, groups, parking } = this.#parts;
     this.#remove(lease);
+    if (ending === 'ack') attempt.minutes.note({ type: 'acked', entry: lease });
     const queue = ending === 'ack' ? undefined : topology.queues.get(lease.queue);
     const content = queue && attempt.content(lease.ref);
     if (queue && content) this.#decide(queue, lease, content, ending);
@@ -80,7 +81,7 @@ export class Settling {
       groups.leaves(lease, { wasOut: true });
       if (reason === 'delivery_limit' && rules.deliveryLimitIsDefault && !rules.deadLetter)
         parking.parkFor(queue, lease, 'delivery-limit');
-      else queueing.dying.push({ queue, message: { content, journey: lease.journey }, reason });
+      else queueing.dying.push({ queue, entry: lease, message: { content, journey: lease.journey }, reason });
     };
 
     if (typeof ending === 'number' || ending === 'reject' || (ending === 'nack' && delays)) {
@@ -98,6 +99,7 @@ export class Settling {
       const delayMs = ending === 'unsent' ? undefined : delayedRetryMs(rules.retry, failed, failures);
       if (delayMs !== undefined) this.#retry(queue, lease, delayMs, { ...retry, failures });
       else {
+        attempt.minutes.note({ type: 'requeued', entry: lease });
         queueing.requeue(queue, lease, content, ending !== 'unsent');
         // A classic queue applies its length limit to what comes back, as in RabbitMQ, if this node's consumer sent it back.
         if (ending !== 'unsent' && rules.type === 'classic' && lease.node === node.id) this.refilled.add(queue);
@@ -111,13 +113,9 @@ export class Settling {
     const { ref, seq, group, deliveries } = lease;
     const journey = { ...lease.journey, id: idOf(lease), retry: { ...retry, deliveries } };
     const seat = { queue: queue.id, seq, group };
-    lanes.schedule(queue.lane, deadline(attempt.now, delayMs), {
-      ref,
-      journey,
-      cause: 'retry',
-      onlyQueue: queue.name,
-      seat,
-    });
+    const dueAt = deadline(attempt.now, delayMs);
+    lanes.schedule(queue.lane, dueAt, { ref, journey, cause: 'retry', onlyQueue: queue.name, seat });
+    attempt.minutes.note({ type: 'retried', entry: lease, dueAt });
   }
 
   #remove(lease: Leased): void {

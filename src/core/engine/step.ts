@@ -1,6 +1,7 @@
 import type { Budget, Changes, LeasePlace, Memo, Needs, QueueView, View } from '../../store/store.ts';
 import type { Content, ContentRef } from '../message/content.ts';
 import type { Leased, Pending, QueueId, Ready, Seat } from '../message/entry.ts';
+import type { Minutes } from './report.ts';
 
 /** Bounds on one step beside the store's `stepSize`, which keep both its memory and the wait of whatever comes next small. */
 export const STEP = {
@@ -24,6 +25,7 @@ export function noChanges(): Changes {
     added: [],
     withdrawn: new Set(),
     memos: new Map(),
+    deferred: new Map(),
   };
 }
 
@@ -65,10 +67,12 @@ export class Attempt {
   readonly view: View;
   readonly now: number;
   readonly changes: Changes = noChanges();
+  readonly minutes: Minutes;
   spoiled = false;
   readonly #wants: Wants;
 
-  constructor(view: View, wants: Wants) {
+  constructor(view: View, wants: Wants, minutes: Minutes) {
+    this.minutes = minutes;
     this.view = view;
     this.now = view.now;
     this.#wants = wants;

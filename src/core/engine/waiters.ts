@@ -16,10 +16,6 @@ export class Waiters {
     this.#onWoken = onWoken;
   }
 
-  get any(): boolean {
-    return this.#places.size > 0;
-  }
-
   get anyWoken(): boolean {
     return this.#woken.size > 0;
   }

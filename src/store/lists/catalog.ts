@@ -1,4 +1,4 @@
-import { NEVER, type NodeId } from '../../core/message/entry.ts';
+import { type LaneId, NEVER, type NodeId } from '../../core/message/entry.ts';
 import { hashOfLane } from '../../core/message/id.ts';
 import type { Counts } from '../store.ts';
 import { Agenda } from './agenda.ts';
@@ -41,6 +41,7 @@ export class Catalog {
     extended: new Map(),
     memos: new Map(),
   };
+  readonly #deferred = new Map<List, number>();
   readonly #touched = new Set<List>();
   readonly #unsaved = new Set<List>();
   /** Empty at the last sweep, and untouched since. */
@@ -82,6 +83,7 @@ export class Catalog {
     const list = this.#all.get(id);
     if (!list) return;
     this.#all.delete(id);
+    this.#deferred.delete(list);
     this.#hashLane(list, false);
     this.#unname(list);
     for (const set of [this.discarded, this.toFold, this.#unsaved, this.#idle]) set.delete(list);
@@ -151,6 +153,20 @@ export class Catalog {
     this.#touched.add(list);
   }
 
+  /** The lane's messages are not due before `until`. */
+  defer(lane: LaneId, until: number): void {
+    const list = this.find('scheduled', lane);
+    if (!list) return;
+    this.#deferred.set(list, until);
+    this.#touched.add(list);
+  }
+
+  endDeferrals(): void {
+    const lists = [...this.#deferred.keys()];
+    this.#deferred.clear();
+    for (const list of lists) this.agenda.set(list, this.#dueAt(list));
+  }
+
   /** Notes a change made outside a step. */
   save(list: List): void {
     this.#unsaved.add(list);
@@ -195,15 +211,25 @@ export class Catalog {
     return { dropped, more: this.#idle.size > 0 };
   }
 
+  countPending(lanePrefix: string): number {
+    let count = 0;
+    for (const lists of [this.#byOwner.scheduled, this.#byOwner.parked]) {
+      for (const list of lists.values()) if (list.owner.startsWith(lanePrefix)) count += list.count;
+    }
+    return count;
+  }
+
   counts(): Counts {
+    const firstDueAt = new Map<LaneId, number>();
     const lanes = new Map<string, { scheduled: number; parked: number }>();
     const queues = new Map<string, { ready: number; leased: number }>();
-    for (const { kind, owner, count, discarded } of this.#all.values()) {
+    for (const { kind, owner, count, discarded, firstRank } of this.#all.values()) {
       if (count === 0 || discarded) continue;
       if (kind === 'scheduled' || kind === 'parked') {
         const lane = lanes.get(owner) ?? { scheduled: 0, parked: 0 };
         lane[kind] += count;
         lanes.set(owner, lane);
+        if (kind === 'scheduled') firstDueAt.set(owner, firstRank);
       } else if (kind === 'ready' || kind === 'blocked' || kind === 'leased' || kind === 'lent') {
         const queue = queues.get(owner) ?? { ready: 0, leased: 0 };
         queue[kind === 'ready' || kind === 'blocked' ? 'ready' : 'leased'] += count;
@@ -213,6 +239,7 @@ export class Catalog {
     return {
       lanes,
       queues,
+      firstDueAt,
       abandoned: [...this.#foreign.values()].reduce((sum, list) => sum + (this.#isAbandoned(list) ? list.count : 0), 0),
     };
   }
@@ -247,7 +274,7 @@ export class Catalog {
 
   #dueAt(list: List): number {
     const timed = TIMED.has(list.kind) || this.#isAbandoned(list);
-    return timed && !list.discarded ? list.firstRank : NEVER;
+    return timed && !list.discarded ? Math.max(list.firstRank, this.#deferred.get(list) ?? 0) : NEVER;
   }
 
   #reconsider(list: List): void {

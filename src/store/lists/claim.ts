@@ -92,6 +92,10 @@ export class Claim implements View {
     };
   }
 
+  countPending(lanePrefix: string): number {
+    return this.#catalog.countPending(lanePrefix);
+  }
+
   #lookUp(needs: Needs): Promise<void>[] {
     const { memos, pending } = this.#ledger;
     const reads: Promise<void>[] = [];

@@ -113,6 +113,7 @@ export class Ledger {
       invariant(claim.memos.has(name), 'a memo is read before it is changed');
       this.memos.replace(name, claim.memos.get(name), memo);
     }
+    for (const [lane, until] of changes.deferred) this.catalog.defer(lane, until);
     for (const list of claim.served) {
       this.catalog.agenda.served(list);
       this.catalog.touch(list);
@@ -129,6 +130,7 @@ export class Ledger {
     for (const [key, text] of changes) {
       if (typeof text === 'string') this.definitions.set(key, text);
       else this.definitions.delete(key);
+      this.catalog.endDeferrals();
     }
   }
 
