@@ -1,0 +1,49 @@
+import type { Rights } from '../access/rights.ts';
+import type { Services } from '../control/control.ts';
+import type { Caller } from '../topology/edit.ts';
+import type { Vhost } from '../topology/topology.ts';
+import { examine } from './examine.ts';
+import { NO_VHOST, sightingsIn } from './sightings.ts';
+import { type Advisory, identityOfAdvisory, type Subject } from './types.ts';
+
+const ADVISORIES_MAX = 1000;
+
+/** Names the classic mistakes in one vhost, as far as the caller may see their subjects. */
+export class Doctor {
+  readonly #services: Services;
+  readonly #caller: Caller;
+
+  constructor(services: Services, caller: Caller) {
+    this.#services = services;
+    this.#caller = caller;
+  }
+
+  /** In the order of their codes, and then of their subjects. */
+  async advisories(): Promise<Advisory[]> {
+    const { engine, store } = this.#services;
+    const { vhost: name, rights } = this.#caller;
+    // A command comes behind the sightings that this node has yet to write, and sees other nodes' declarations.
+    const vhost = await engine.command(({ topology }) => topology.vhost(name));
+    const seen = [
+      ...(await sightingsIn(store, NO_VHOST, ADVISORIES_MAX)),
+      ...(await sightingsIn(store, name, ADVISORIES_MAX)),
+    ].filter((advisory) => mayBeTold(rights, advisory.subject) && stillApplies(vhost, advisory));
+    const standing = await examine(vhost, (subject) => rights.maySee(subject));
+    // What the topology shows says more than a sighting of the same, and so replaces it.
+    return [...new Map([...seen, ...standing].map((advisory) => [identityOfAdvisory(advisory), advisory]))]
+      .sort(([one], [other]) => (one < other ? -1 : 1))
+      .slice(0, ADVISORIES_MAX)
+      .map(([, advisory]) => advisory);
+  }
+}
+
+function mayBeTold(rights: Rights, { kind, name }: Subject): boolean {
+  if (kind === 'queue' || kind === 'exchange') return rights.maySee({ kind, name });
+  return rights.hasRole('monitoring') || (kind === 'user' && name === rights.user);
+}
+
+/** A sighting goes early when its subject is deleted, or is now a delayed exchange. */
+function stillApplies(vhost: Vhost, { subject: { kind, name } }: Advisory): boolean {
+  if (kind === 'exchange') return vhost.exchanges.get(name)?.rules.delayed === false;
+  return kind !== 'queue' || vhost.queues.has(name);
+}
