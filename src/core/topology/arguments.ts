@@ -13,6 +13,10 @@ export class Arguments {
     this.#subject = subject;
   }
 
+  get(name: string): Field | undefined {
+    return this.#table.get(name);
+  }
+
   integer(name: string, min: number, max = Number.POSITIVE_INFINITY): number | undefined {
     const value = this.#table.get(name);
     if (!value) return undefined;
@@ -57,7 +61,10 @@ export class Arguments {
 }
 
 /** Worded as RabbitMQ words it, because some frameworks match on that. */
-export function describe(kind: 'queue' | 'exchange', { vhost, name }: { vhost: string; name: string }): string {
+export function describe(
+  kind: 'queue' | 'exchange' | 'policy',
+  { vhost, name }: { vhost: string; name: string },
+): string {
   return `${kind} '${name}' in vhost '${vhost}'`;
 }
 

@@ -4,9 +4,11 @@ import type { Table } from '../message/table.ts';
 import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
 import { type Caller, type Edit, findQueue, isOwnedBy, refuseReservedName, requireQueue } from './edit.ts';
+import { policyFor } from './policy.ts';
 import { COMPARED_ARGUMENTS, queueRulesOf, queueTypeOf } from './queue-rules.ts';
 import { forgetUse, hasExpired, noteUse } from './queue-use.ts';
 import type { Queue } from './topology.ts';
+import { limitOf } from './vhost-rules.ts';
 
 export interface QueueOptions {
   readonly name: string;
@@ -41,9 +43,15 @@ export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions):
     requireEquivalent(definition, queue);
     return use(edit, queue);
   }
-  const rules = queueRulesOf(definition);
+  const { queues, policies } = edit.topology.vhost(caller.vhost);
+  const rules = queueRulesOf(definition, policyFor(policies, definition)?.settings);
   if (options.serverNamed && rules.type === 'quorum')
     throw new Refusal('invalid-argument', 'a quorum queue needs a name');
+  const limit = limitOf(edit.topology.registry, caller.vhost, 'queues');
+  if (queues.size >= limit) {
+    const why = `queue limit in vhost '${caller.vhost}' (${limit}) is reached; delete a queue, or raise the limit`;
+    throw new Refusal('limit-exceeded', `cannot declare queue '${options.name}': ${why}`);
+  }
   edit.put(definition);
   noteUse(edit.attempt, { id: definition.id, rules });
   return { ready: 0, consumers: 0 };

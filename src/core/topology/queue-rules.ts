@@ -1,11 +1,11 @@
 import { Refusal } from '../errors.ts';
-import { TTL_MS_MAX } from '../limits.ts';
 import type { Table } from '../message/table.ts';
 import { Arguments, describe } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
-import { RETRY_ARGUMENTS, type RetryRules, retryRulesOf } from './retry-rules.ts';
+import { type QueueSettings, queueSettingsOf } from './queue-settings.ts';
+import { RETRY_ARGUMENTS, type RetryRules } from './retry-rules.ts';
 
-/** What a queue's arguments mean. A limit that is not set is Infinity. */
+/** What a queue's arguments and its policy mean. A limit that is not set is Infinity. */
 export interface QueueRules {
   readonly type: 'classic' | 'quorum';
   readonly ttlMs: number;
@@ -21,7 +21,7 @@ export interface QueueRules {
   readonly singleActiveConsumer: boolean;
   /** How many times a message may come back. */
   readonly deliveryLimit: number;
-  /** The owner never asked for this limit, so what reaches it must not be dropped. */
+  /** The owner never asked for this limit, or RabbitMQ would not apply it, so what reaches it must not be dropped. */
   readonly deliveryLimitIsDefault: boolean;
   readonly retry: RetryRules;
 }
@@ -61,38 +61,43 @@ export function queueTypeOf(table: Table, subject: string): QueueRules['type'] {
   return new Arguments(table, subject).choice('x-queue-type', ['classic', 'quorum']) ?? 'classic';
 }
 
-export function queueRulesOf(definition: QueueDefinition): QueueRules {
+/** As in RabbitMQ, the lower of two numbers holds, and otherwise the argument, but for a quorum queue's overflow. */
+export function queueRulesOf(definition: QueueDefinition, policy: QueueSettings = {}): QueueRules {
   const subject = describe('queue', definition);
   const args = new Arguments(definition.arguments, subject);
   const type = queueTypeOf(definition.arguments, subject);
   if (type === 'quorum') checkQuorum(definition, args);
   else args.forbid(QUORUM_ONLY, 'it needs x-queue-type quorum');
   args.forbid(STREAM_ONLY, 'it is for streams, which are not supported');
-  checkInert(args);
 
-  const exchange = args.name('x-dead-letter-exchange');
-  const routingKey = args.name('x-dead-letter-routing-key');
-  if (exchange === undefined && routingKey !== undefined) {
+  const own = queueSettingsOf(args, 'x-');
+  if (own.deadLetterExchange === undefined && own.deadLetterRoutingKey !== undefined) {
     throw args.invalid('x-dead-letter-routing-key', 'it needs x-dead-letter-exchange');
   }
-  const lengthMax = args.integer('x-max-length', 0) ?? NONE;
-  const bodyBytesMax = args.integer('x-max-length-bytes', 0) ?? NONE;
-  const deliveryLimit = args.integer('x-delivery-limit', Number.NEGATIVE_INFINITY);
-  const limitOrDefault = deliveryLimit ?? (type === 'quorum' ? QUORUM_DELIVERY_LIMIT : NONE);
+  const lower = (what: 'ttlMs' | 'expiresMs' | 'lengthMax' | 'bodyBytesMax'): number =>
+    Math.min(own[what] ?? NONE, policy[what] ?? NONE);
+  const exchange = own.deadLetterExchange ?? policy.deadLetterExchange;
+  const routingKey = own.deadLetterRoutingKey ?? policy.deadLetterRoutingKey;
+  const overflow = type === 'quorum' ? (policy.overflow ?? own.overflow) : (own.overflow ?? policy.overflow);
+  const deliveryLimits = [own.deliveryLimit, policy.deliveryLimit].filter((limit) => limit !== undefined);
+  const isDefault = type === 'quorum' && deliveryLimits.length === 0;
   return {
     type,
-    ttlMs: args.integer('x-message-ttl', 0, TTL_MS_MAX) ?? NONE,
-    expiresMs: args.integer('x-expires', 1, TTL_MS_MAX) ?? NONE,
-    lengthMax,
-    bodyBytesMax,
-    limited: lengthMax !== NONE || bodyBytesMax !== NONE,
-    overflow: args.choice('x-overflow', ['drop-head', 'reject-publish', 'reject-publish-dlx']) ?? 'drop-head',
+    ttlMs: lower('ttlMs'),
+    expiresMs: lower('expiresMs'),
+    lengthMax: lower('lengthMax'),
+    bodyBytesMax: lower('bodyBytesMax'),
+    limited: lower('lengthMax') !== NONE || lower('bodyBytesMax') !== NONE,
+    overflow: overflow ?? 'drop-head',
     deadLetter: exchange === undefined ? undefined : { exchange, routingKey },
     priorityMax: args.integer('x-max-priority', 0, 255) ?? 0,
     singleActiveConsumer: args.boolean('x-single-active-consumer') ?? false,
-    deliveryLimit: limitOrDefault < 0 ? NONE : limitOrDefault,
-    deliveryLimitIsDefault: deliveryLimit === undefined,
-    retry: retryRulesOf(definition.arguments, args),
+    deliveryLimit: isDefault ? QUORUM_DELIVERY_LIMIT : Math.min(...deliveryLimits.filter((limit) => limit >= 0)),
+    deliveryLimitIsDefault: isDefault || type === 'classic',
+    retry: {
+      delays: own.retry?.delays ?? policy.retry?.delays,
+      delayed: (args.get('x-delayed-retry-type') ? own : policy).retry?.delayed,
+    },
   };
 }
 
@@ -110,15 +115,4 @@ function checkQuorum(definition: QueueDefinition, args: Arguments): void {
   if (property) {
     throw new Refusal('invalid-argument', `invalid property '${property}' for quorum ${describe('queue', definition)}`);
   }
-}
-
-/** These tune RabbitMQ's storage and replication. They are checked as it checks them, and have no effect. */
-function checkInert(args: Arguments): void {
-  args.choice('x-queue-mode', ['default', 'lazy']);
-  args.integer('x-queue-version', 1, 2);
-  args.choice('x-queue-leader-locator', ['client-local', 'balanced', 'random', 'least-leaders']);
-  args.choice('x-dead-letter-strategy', ['at-most-once', 'at-least-once']);
-  args.integer('x-quorum-initial-group-size', 1);
-  args.integer('x-max-in-memory-length', 0);
-  args.integer('x-max-in-memory-bytes', 0);
 }

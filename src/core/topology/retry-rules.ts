@@ -1,9 +1,10 @@
 import { Refusal } from '../errors.ts';
 import { TTL_MS_MAX } from '../limits.ts';
-import { describeField, type Field, type Table, textOf } from '../message/table.ts';
+import { describeField, type Field, textOf } from '../message/table.ts';
 import { parseDuration } from '../time/duration.ts';
 import { parseDelayLevels } from '../time/levels.ts';
 import type { Arguments } from './arguments.ts';
+import type { Prefix } from './queue-settings.ts';
 
 export interface RetryRules {
   /** `x-retry-delays`, in milliseconds: for a message that is rejected without requeue. */
@@ -17,20 +18,20 @@ export interface RetryRules {
 export const RETRY_ARGUMENTS = ['x-retry-delays', 'x-delayed-retry-type', 'x-delayed-retry-min', 'x-delayed-retry-max'];
 const DELAYS_MAX = 100;
 
-export function retryRulesOf(table: Table, args: Arguments): RetryRules {
-  const value = table.get('x-retry-delays');
+export function retryRulesOf(args: Arguments, prefix: Prefix): RetryRules {
+  const value = args.get(`${prefix}retry-delays`);
   let delays: RetryRules['delays'];
   try {
     if (value) delays = textOf(value)?.trim().toLowerCase() === 'levels' ? 'levels' : delaysIn(value);
   } catch (error) {
-    throw error instanceof Refusal ? args.invalid('x-retry-delays', error.message) : error;
+    throw error instanceof Refusal ? args.invalid(`${prefix}retry-delays`, error.message) : error;
   }
 
-  const type = args.choice('x-delayed-retry-type', ['disabled', 'all', 'failed', 'returned']) ?? 'disabled';
-  const minMs = args.integer('x-delayed-retry-min', 0, TTL_MS_MAX);
-  const maxMs = args.integer('x-delayed-retry-max', minMs ?? 0, TTL_MS_MAX) ?? TTL_MS_MAX;
+  const type = args.choice(`${prefix}delayed-retry-type`, ['disabled', 'all', 'failed', 'returned']) ?? 'disabled';
+  const minMs = args.integer(`${prefix}delayed-retry-min`, 0, TTL_MS_MAX);
+  const maxMs = args.integer(`${prefix}delayed-retry-max`, minMs ?? 0, TTL_MS_MAX) ?? TTL_MS_MAX;
   if (type === 'disabled') return { delays, delayed: undefined };
-  if (minMs === undefined) throw args.invalid('x-delayed-retry-type', 'it needs x-delayed-retry-min');
+  if (minMs === undefined) throw args.invalid(`${prefix}delayed-retry-type`, `it needs ${prefix}delayed-retry-min`);
   return { delays, delayed: { type, minMs, maxMs } };
 }
 

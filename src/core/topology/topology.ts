@@ -16,13 +16,16 @@ import {
 } from './definitions.ts';
 import { type ExchangeRules, exchangeRulesOf } from './exchange-rules.ts';
 import { laneId } from './lane.ts';
+import { POLICIES, type Policy, policiesIn, policyFor, successionOf } from './policy.ts';
 import { type QueueRules, queueRulesOf } from './queue-rules.ts';
-import { Registry } from './registry.ts';
+import { type Registration, Registry } from './registry.ts';
 
 export interface Vhost {
   readonly name: string;
   readonly exchanges: Map<string, Exchange>;
   readonly queues: Map<string, Queue>;
+  /** In order of precedence. */
+  policies: readonly Policy[];
 }
 
 interface Destination {
@@ -30,12 +33,14 @@ interface Destination {
   readonly name: string;
   readonly lane: LaneId;
   readonly inbound: Set<Binding>;
+  /** This and the rules are replaced between steps, when policies change. */
+  policy: Policy | undefined;
 }
 
 export interface Exchange extends Destination {
   readonly kind: 'exchange';
   readonly definition: ExchangeDefinition;
-  readonly rules: ExchangeRules;
+  rules: ExchangeRules;
   /** Those of which it is the source, by key. */
   readonly bindings: Map<string, Binding>;
   readonly matcher: Matcher<Binding>;
@@ -45,7 +50,7 @@ export interface Queue extends Destination {
   readonly kind: 'queue';
   readonly id: QueueId;
   readonly definition: QueueDefinition;
-  readonly rules: QueueRules;
+  rules: QueueRules;
   /** Of every node, oldest first. */
   readonly consumers: Map<string, ConsumerDefinition>;
 }
@@ -58,6 +63,7 @@ export interface Binding {
   readonly arguments: Table;
 }
 
+/** A queue or an exchange whose policy has changed is listed as if it had been put. */
 export interface Applied {
   readonly definition: Definition;
   readonly exists: boolean;
@@ -110,10 +116,13 @@ export class Topology {
     const turn = (d: Definition): number => (d.kind === 'consumer' ? 2 + d.since : Number(d.kind === 'binding'));
     for (const definition of dropped.sort((a, b) => turn(b) - turn(a))) this.#drop(definition);
     for (const definition of put.sort((a, b) => turn(a) - turn(b))) this.#put(definition);
+    const ofPolicies = [...dropped, ...put].filter((d) => d.kind === 'registration' && d.register === POLICIES.name);
+    const vhosts = new Set(ofPolicies.map((definition) => (definition as Registration).vhost));
+    const governed = [...vhosts].flatMap((name) => this.#applyPolicies(this.vhost(name)));
     this.version = version;
     return [
       ...dropped.map((definition) => ({ definition, exists: false })),
-      ...put.map((definition) => ({ definition, exists: true })),
+      ...Array.from(new Set([...put, ...governed]), (definition) => ({ definition, exists: true })),
     ];
   }
 
@@ -121,7 +130,7 @@ export class Topology {
   vhost(name: string): Vhost {
     let vhost = this.vhosts.get(name);
     if (!vhost) {
-      vhost = { name, exchanges: new Map(), queues: new Map() };
+      vhost = { name, exchanges: new Map(), queues: new Map(), policies: [] };
       this.vhosts.set(name, vhost);
       const flags = { durable: true, autoDelete: false, internal: false, arguments: Table.EMPTY };
       for (const [exchange, type] of Object.entries(BUILT_IN)) {
@@ -129,6 +138,21 @@ export class Topology {
       }
     }
     return vhost;
+  }
+
+  /** Returns those whose policy is no longer what it was. */
+  #applyPolicies(vhost: Vhost): Definition[] {
+    const before = vhost.policies;
+    vhost.policies = policiesIn(this.registry, vhost.name);
+    const successor = successionOf(before, vhost.policies);
+    return [...vhost.exchanges.values(), ...vhost.queues.values()].flatMap((governed) => {
+      const policy = successor(governed);
+      if (policy === governed.policy) return [];
+      governed.policy = policy;
+      if (governed.kind === 'queue') governed.rules = queueRulesOf(governed.definition, policy?.settings);
+      else governed.rules = exchangeRulesOf(governed.definition, policy);
+      return [governed.definition];
+    });
   }
 
   #bindingsOf(definition: Definition | undefined): Binding[] {
@@ -152,9 +176,10 @@ export class Topology {
       link(vhost, definition);
       return;
     }
-    const common = { vhost, name: definition.name, lane: laneId(definition), inbound: new Set<Binding>() };
+    const policy = policyFor(vhost.policies, definition);
+    const common = { vhost, name: definition.name, lane: laneId(definition), inbound: new Set<Binding>(), policy };
     if (definition.kind === 'exchange') {
-      const rules = exchangeRulesOf(definition);
+      const rules = exchangeRulesOf(definition, policy);
       const matcher = newMatcher<Binding>(rules.match);
       vhost.exchanges.set(definition.name, {
         kind: 'exchange',
@@ -165,7 +190,7 @@ export class Topology {
         matcher,
       });
     } else {
-      const rules = queueRulesOf(definition);
+      const rules = queueRulesOf(definition, policy?.settings);
       const queue: Queue = { kind: 'queue', ...common, id: definition.id, definition, rules, consumers: new Map() };
       vhost.queues.set(queue.name, queue);
       this.queues.set(queue.id, queue);

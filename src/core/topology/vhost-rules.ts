@@ -25,13 +25,16 @@ export interface ReleaseRule {
 /** These two have one entry for a vhost, with an empty name. */
 export const LIMITS = new Register<Partial<VhostLimits>>('limits');
 export const TRACING = new Register<{ readonly retentionMs: number }>('tracing');
-/** By lane id. The entry with an empty name holds for each lane that has none of its own. */
-export const RELEASE_RULES = new Register<ReleaseRule>('release');
+/** By lane id. What a lane's entry leaves out is taken from the entry with an empty name. */
+export const RELEASE_RULES = new Register<Partial<ReleaseRule>>('release');
 
 export function limitOf(registry: Registry, vhost: string, what: keyof VhostLimits): number {
   return registry.get(LIMITS, vhost, '')?.[what] ?? DEFAULT_LIMITS[what];
 }
 
 export function releaseRuleOf(registry: Registry, vhost: string, lane: LaneId): ReleaseRule | undefined {
-  return registry.get(RELEASE_RULES, vhost, lane) ?? registry.get(RELEASE_RULES, vhost, '');
+  const rules = registry.inVhost(RELEASE_RULES, vhost);
+  const [own, common] = [rules.get(lane), rules.get('')];
+  if (!own && !common) return undefined;
+  return { paused: own?.paused ?? common?.paused ?? false, perSecond: own?.perSecond ?? common?.perSecond };
 }

@@ -1,0 +1,135 @@
+import type { Resource, Rights, Role } from '../access/rights.ts';
+import type { Services } from '../control/control.ts';
+import type { Caller, Edit } from '../topology/edit.ts';
+import { laneOf } from '../topology/lane.ts';
+import { deletePolicy, type PolicyOptions, putPolicy, requirePolicy } from '../topology/policy-commands.ts';
+import {
+  type LimitChanges,
+  type ReleaseChange,
+  setLaneRelease,
+  setLimits,
+  setTracing,
+  setVhostRelease,
+  TRACE_RETENTION_MS,
+} from '../topology/vhost-commands.ts';
+import {
+  DEFAULT_LIMITS,
+  LIMITS,
+  RELEASE_RULES,
+  type ReleaseRule,
+  releaseRuleOf,
+  TRACING,
+  type VhostLimits,
+} from '../topology/vhost-rules.ts';
+import { byName, type Description, describePolicy, describeVhost, type PolicyDescription } from './description.ts';
+
+export interface VhostSettings {
+  /** All of them, as they hold. */
+  readonly limits: VhostLimits;
+  /** Those that are not left to their defaults. */
+  readonly limitsSet: Partial<VhostLimits>;
+  /** Undefined while it is off. */
+  readonly tracing: { readonly retentionMs: number } | undefined;
+}
+
+export interface ReleaseRules {
+  /** For each lane that has no rule of its own. The rate is each lane's, not their sum. */
+  readonly vhost: ReleaseRule;
+  /** Those that have a rule of their own, as it holds together with the vhost's. */
+  readonly lanes: (Resource & ReleaseRule)[];
+}
+
+const UNRULED: ReleaseRule = { paused: false };
+
+/** An operator's view of one vhost. Reads are steps too, so that they see what any node has confirmed. */
+export class Admin {
+  readonly #services: Services;
+  readonly #rights: Rights;
+  readonly #vhost: string;
+
+  constructor(services: Services, { rights, vhost }: Caller) {
+    this.#services = services;
+    this.#rights = rights;
+    this.#vhost = vhost;
+  }
+
+  /** With `only`, just that queue or exchange and its bindings: nothing, if it is missing or may not be seen. */
+  async describe(only?: Resource): Promise<Description> {
+    const { engine, store } = this.#services;
+    const topology = await engine.command((edit) => edit.topology);
+    return describeVhost(topology, await store.counts(), this.#rights, only);
+  }
+
+  policies(): Promise<PolicyDescription[]> {
+    return this.#as(this.#policyReader, ({ topology }) =>
+      topology.vhost(this.#vhost).policies.map(describePolicy).sort(byName),
+    );
+  }
+
+  policy(name: string): Promise<PolicyDescription> {
+    return this.#as(this.#policyReader, ({ topology }) =>
+      describePolicy(requirePolicy(topology.vhost(this.#vhost), name)),
+    );
+  }
+
+  async putPolicy(name: string, options: PolicyOptions): Promise<{ created: boolean }> {
+    return { created: await this.#as('policymaker', (edit) => putPolicy(edit, this.#vhost, name, options)) };
+  }
+
+  deletePolicy(name: string): Promise<void> {
+    return this.#as('policymaker', (edit) => deletePolicy(edit, this.#vhost, name));
+  }
+
+  settings(): Promise<VhostSettings> {
+    return this.#services.engine.command(({ topology: { registry } }) => {
+      const limitsSet = registry.get(LIMITS, this.#vhost, '') ?? {};
+      const tracing = registry.get(TRACING, this.#vhost, '');
+      return { limits: { ...DEFAULT_LIMITS, ...limitsSet }, limitsSet, tracing };
+    });
+  }
+
+  /** What is over a new limit stays, and more is refused. */
+  setLimits(changes: LimitChanges): Promise<void> {
+    return this.#as('administrator', (edit) => setLimits(edit, this.#vhost, changes));
+  }
+
+  /** Without a `retentionMs` it keeps the one that it has, or a day. */
+  setTracing({ on, retentionMs }: { on: boolean; retentionMs?: number | undefined }): Promise<void> {
+    return this.#as('administrator', (edit) => {
+      const before = edit.topology.registry.get(TRACING, this.#vhost, '')?.retentionMs;
+      setTracing(edit, this.#vhost, on ? (retentionMs ?? before ?? TRACE_RETENTION_MS.usual) : undefined);
+    });
+  }
+
+  releaseRules(): Promise<ReleaseRules> {
+    return this.#services.engine.command(({ topology: { registry } }) => {
+      const ruleOf = (id: string): ReleaseRule => releaseRuleOf(registry, this.#vhost, id) ?? UNRULED;
+      const lanes = [...registry.inVhost(RELEASE_RULES, this.#vhost).keys()].flatMap((id) => {
+        if (id === '') return [];
+        const { kind, name } = laneOf(id);
+        return this.#rights.maySee({ kind, name }) ? [{ kind, name, ...ruleOf(id) }] : [];
+      });
+      return { vhost: ruleOf(''), lanes: lanes.sort(byName) };
+    });
+  }
+
+  /** Pauses, resumes or sets a rate. Without a lane it is for the whole vhost. */
+  setRelease(lane: Resource | undefined, change: ReleaseChange): Promise<void> {
+    if (!lane) return this.#as('policymaker', (edit) => setVhostRelease(edit, this.#vhost, change));
+    return this.#services.engine.command((edit) => {
+      if (!this.#rights.hasRole('policymaker')) this.#rights.require('configure', lane);
+      setLaneRelease(edit, { vhost: this.#vhost, kind: lane.kind, name: lane.name }, change);
+    });
+  }
+
+  get #policyReader(): Role {
+    return this.#rights.hasRole('monitoring') ? 'monitoring' : 'policymaker';
+  }
+
+  #as<T>(role: Role, decide: (edit: Edit) => T): Promise<T> {
+    return this.#services.engine.command((edit) => {
+      this.#rights.requireRole(role);
+      return decide(edit);
+    });
+  }
+}

@@ -1,0 +1,84 @@
+/* A vhost's topology and counts, as far as one caller may see them. */
+import type { Counts } from '../../store/store.ts';
+import type { Resource, Rights } from '../access/rights.ts';
+import type { Totals } from '../control/types.ts';
+import type {
+  BindingDefinition,
+  ConsumerDefinition,
+  ExchangeDefinition,
+  QueueDefinition,
+} from '../topology/definitions.ts';
+import type { Policy, PolicyRecord } from '../topology/policy.ts';
+import type { QueueRules } from '../topology/queue-rules.ts';
+import type { Exchange, Queue, Topology } from '../topology/topology.ts';
+import { type ReleaseRule, releaseRuleOf } from '../topology/vhost-rules.ts';
+
+export interface PolicyDescription extends PolicyRecord {
+  readonly name: string;
+}
+
+/** `scheduled`, `parked` and `release` are those of its own lane. */
+interface Described extends Pick<Totals, 'scheduled' | 'parked'> {
+  readonly policy: PolicyDescription | undefined;
+  readonly release: ReleaseRule | undefined;
+}
+
+export interface ExchangeDescription extends Described {
+  readonly definition: ExchangeDefinition;
+  /** From its arguments or its policy. */
+  readonly alternate: string | undefined;
+}
+
+export interface QueueDescription extends Described, Totals {
+  readonly definition: QueueDefinition;
+  /** Its arguments and its policy, merged. */
+  readonly rules: QueueRules;
+  /** Of every node, oldest first. */
+  readonly consumers: readonly ConsumerDefinition[];
+}
+
+export interface Description {
+  /** By name, with the built-in ones. */
+  readonly exchanges: ExchangeDescription[];
+  readonly queues: QueueDescription[];
+  /** Those whose two ends may both be seen. The default exchange has none. */
+  readonly bindings: BindingDefinition[];
+}
+
+export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+export function describePolicy({ name, pattern, applyTo, priority, definition }: Policy): PolicyDescription {
+  return { name, pattern, applyTo, priority, definition };
+}
+
+export function describeVhost(topology: Topology, counts: Counts, rights: Rights, only?: Resource): Description {
+  const vhost = topology.vhost(rights.vhost);
+  const visible = <T extends Exchange | Queue>(all: Map<string, T>): T[] =>
+    (only ? [all.get(only.name)] : [...all.values()])
+      .filter((one): one is T => one !== undefined && (!only || one.kind === only.kind) && rights.maySee(one))
+      .sort(byName);
+  const [exchanges, queues] = [visible(vhost.exchanges), visible(vhost.queues)];
+  const common = ({ lane, policy }: Exchange | Queue): Described => ({
+    policy: policy && describePolicy(policy),
+    release: releaseRuleOf(topology.registry, vhost.name, lane),
+    scheduled: counts.lanes.get(lane)?.scheduled ?? 0,
+    parked: counts.lanes.get(lane)?.parked ?? 0,
+  });
+  const bindings = new Set([
+    ...exchanges.flatMap((exchange) => [...exchange.bindings.values()]),
+    ...[...exchanges, ...queues].flatMap(({ inbound }) => [...inbound]),
+  ]);
+  return {
+    exchanges: exchanges.map((one) => ({ ...common(one), definition: one.definition, alternate: one.rules.alternate })),
+    queues: queues.map((one) => ({
+      ...common(one),
+      ...(counts.queues.get(one.id) ?? { ready: 0, leased: 0 }),
+      definition: one.definition,
+      rules: one.rules,
+      consumers: [...one.consumers.values()],
+    })),
+    bindings: [...bindings]
+      .filter(({ source, destination }) => rights.maySee(source) && rights.maySee(destination))
+      .map(({ definition }) => definition),
+  };
+}

@@ -1,0 +1,122 @@
+/* A policy sets rules on the queues and exchanges whose names match its pattern. Only the first that matches counts. */
+import { compilePattern } from '../access/patterns.ts';
+import { Refusal } from '../errors.ts';
+import { type Field, field, Table } from '../message/table.ts';
+import { quote } from '../time/typed.ts';
+import { Arguments, describe } from './arguments.ts';
+import type { ExchangeDefinition, QueueDefinition } from './definitions.ts';
+import { queueTypeOf } from './queue-rules.ts';
+import { type QueueSettings, queueSettingsOf } from './queue-settings.ts';
+import { Register, type Registry } from './registry.ts';
+
+export const POLICY_TARGETS = ['all', 'queues', 'classic_queues', 'quorum_queues', 'exchanges'] as const;
+export type PolicyTarget = (typeof POLICY_TARGETS)[number];
+
+export const POLICY_KEYS: readonly string[] = [
+  'message-ttl',
+  'expires',
+  'max-length',
+  'max-length-bytes',
+  'overflow',
+  'dead-letter-exchange',
+  'dead-letter-routing-key',
+  'delivery-limit',
+  'retry-delays',
+  'delayed-retry-type',
+  'delayed-retry-min',
+  'delayed-retry-max',
+  'alternate-exchange',
+];
+
+/** Accepted, as the arguments of the same names are. */
+export const INERT_POLICY_KEYS: readonly string[] = [
+  'queue-mode',
+  'queue-version',
+  'queue-leader-locator',
+  'queue-master-locator',
+  'dead-letter-strategy',
+  'target-group-size',
+  'max-in-memory-length',
+  'max-in-memory-bytes',
+];
+
+export type PolicyDefinition = Readonly<Record<string, string | number | readonly (string | number)[]>>;
+
+export interface PolicyRecord {
+  readonly pattern: string;
+  readonly applyTo: PolicyTarget;
+  readonly priority: number;
+  readonly definition: PolicyDefinition;
+}
+
+export interface Policy extends PolicyRecord {
+  readonly name: string;
+  readonly settings: QueueSettings;
+  readonly alternate: string | undefined;
+  matches(name: string): boolean;
+}
+
+export const POLICIES = new Register<PolicyRecord>('policies');
+
+const compiled = new WeakMap<PolicyRecord, Policy>();
+
+/** The same object for as long as the record is the same. Refuses a pattern or a value that is wrong. */
+export function policyOf(vhost: string, name: string, record: PolicyRecord): Policy {
+  let policy = compiled.get(record);
+  if (!policy) {
+    const pattern = compilePattern(record.pattern);
+    const subject = describe('policy', { vhost, name });
+    const fields = Object.entries(record.definition).map(([key, value]) => [key, fieldOf(value, key, subject)]);
+    const args = new Arguments(Table.of(Object.fromEntries(fields)), subject);
+    const settings = queueSettingsOf(args, '');
+    policy = { ...record, name, settings, alternate: args.name('alternate-exchange'), matches: (n) => pattern.test(n) };
+    compiled.set(record, policy);
+  }
+  return policy;
+}
+
+export function policiesIn(registry: Registry, vhost: string): Policy[] {
+  return ranked(Array.from(registry.inVhost(POLICIES, vhost), ([name, record]) => policyOf(vhost, name, record)));
+}
+
+/** RabbitMQ leaves a tie to chance. Here the name decides, so that all nodes agree. */
+export function ranked(policies: readonly Policy[]): Policy[] {
+  return policies.toSorted(byRank);
+}
+
+const byRank = (a: Policy, b: Policy): number => b.priority - a.priority || (a.name < b.name ? -1 : 1);
+
+type Governed = QueueDefinition | ExchangeDefinition;
+
+export function policyFor(policies: readonly Policy[], definition: Governed): Policy | undefined {
+  if (policies.length === 0) return undefined;
+  const targets = targetsOf(definition);
+  return policies.find((policy) => targets.includes(policy.applyTo) && policy.matches(definition.name));
+}
+
+/** Finds each one's policy after a change, without matching again the patterns that it has been matched against. */
+export function successionOf(
+  before: readonly Policy[],
+  after: readonly Policy[],
+): (governed: { readonly definition: Governed; readonly policy: Policy | undefined }) => Policy | undefined {
+  const [old, kept] = [new Set(before), new Set(after)];
+  const added = after.filter((policy) => !old.has(policy));
+  return ({ definition, policy }) => {
+    if (policy && !kept.has(policy)) return policyFor(after, definition);
+    const rival = policyFor(added, definition);
+    return rival && (!policy || byRank(rival, policy) < 0) ? rival : policy;
+  };
+}
+
+function targetsOf(definition: Governed): PolicyTarget[] {
+  if (definition.kind === 'queue') return ['all', 'queues', `${queueTypeOf(definition.arguments, '')}_queues`];
+  // These route by rules of their own, and could not honour an alternate.
+  return definition.name === '' || definition.name.startsWith('tarry.') ? [] : ['all', 'exchanges'];
+}
+
+function fieldOf(value: unknown, key: string, subject: string, inList = false): Field {
+  if (typeof value === 'string') return field.text(value);
+  if (Number.isSafeInteger(value)) return field.integer(value as number);
+  if (Array.isArray(value) && !inList) return field.array(value.map((item) => fieldOf(item, key, subject, true)));
+  throw new Refusal('invalid-argument', `invalid arg ${quote(key)} for ${subject}: expected text or a whole number`);
+}
