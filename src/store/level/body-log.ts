@@ -24,7 +24,7 @@ import type { Head } from './committer.ts';
 import { syncDirectory, writeAll } from './files.ts';
 import type { Batch, IndexDb } from './index-db.ts';
 import { keys, wholeSpace } from './keys.ts';
-import { fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord } from './segment.ts';
+import { type FileId, fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord, writtenBytesOf } from './segment.ts';
 import { SegmentReader } from './segment-reader.ts';
 
 export const SEGMENT_BYTES = 8 << 20;
@@ -56,6 +56,8 @@ export class BodyLog implements Bodies {
   #carried: Chunk[] = [];
   #writing: Chunk[] = [];
   #writer: { readonly segment: Segment; readonly file: FileHandle } | undefined;
+  /** The files below this address stay for a snapshot. Those that would have gone are named here. */
+  #kept: { readonly below: number; readonly names: string[] } | undefined;
 
   private constructor(path: string, segments: Segment[], head: Head, segmentBytes: number) {
     this.path = path;
@@ -79,8 +81,7 @@ export class BodyLog implements Bodies {
       log.#carried.push({ segment: log.#segmentOf(address), address, bytes: value.slice(value.end - value.at) });
     }
     const last = segments.at(-1);
-    const writtenBytes = last && (log.#carried[0] ? log.#carried[0].address - last.base : last.fileBytes);
-    if (last && (await stat(join(path, fileNameOf(last)))).size < (writtenBytes as number)) {
+    if (last && (await stat(join(path, fileNameOf(last)))).size < writtenBytesOf(last, log.#carried[0]?.address)) {
       throw new Corrupt(`bodies/${fileNameOf(last)} has been cut short`);
     }
     // Left by a crash: written for a commit that never happened, or about to be deleted.
@@ -181,10 +182,26 @@ export class BodyLog implements Bodies {
     batch.delete(keys.segment(segment.base));
   }
 
-  async deleteFile(segment: Pick<Segment, 'base' | 'generation'>): Promise<void> {
+  async deleteFile(segment: FileId): Promise<void> {
     if (this.#writer?.segment.base === segment.base) await this.#closeWriter();
     await this.#reader.forget(fileNameOf(segment));
-    await unlink(join(this.path, fileNameOf(segment)));
+    if (this.#kept && segment.base < this.#kept.below) this.#kept.names.push(fileNameOf(segment));
+    else await unlink(join(this.path, fileNameOf(segment)));
+  }
+
+  get keepsFiles(): boolean {
+    return this.#kept !== undefined;
+  }
+
+  /** No file that the index names now is deleted until the returned function is called. A crash leaves only strays. */
+  keepFiles(): () => Promise<void> {
+    invariant(!this.#kept, 'there is one snapshot at a time');
+    const names: string[] = [];
+    this.#kept = { below: this.#head.logEnd, names };
+    return async () => {
+      this.#kept = undefined;
+      for (const name of names) await unlink(join(this.path, name));
+    };
   }
 
   async close(): Promise<void> {

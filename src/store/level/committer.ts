@@ -33,6 +33,10 @@ export async function readHead(index: IndexDb): Promise<Head | undefined> {
   return head;
 }
 
+export function putHead(batch: Batch, head: Head): void {
+  batch.put(keys.head(), (value) => value.text(JSON.stringify(head)));
+}
+
 export function newHead(): Head {
   return { ...newCounters(), commit: 0, run: 0, logEnd: 0, garbage: 0 };
 }
@@ -131,7 +135,7 @@ export class Committer implements Commits {
     head.garbage += batch.deletions;
     batch.delete(keys.commit(commit - 1));
     batch.put(keys.commit(commit), (value) => value.varint(commit));
-    batch.put(keys.head(), (value) => value.text(JSON.stringify(head)));
+    putHead(batch, head);
     this.batch = this.#index.newBatch();
     await prerequisite;
     await this.#index.write(batch);

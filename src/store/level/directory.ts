@@ -2,8 +2,10 @@
  *   tarry.json   the format version, written last when the directory is made
  *   index/       LevelDB, which also holds the lock
  *   bodies/      the segments of the body log
+ *   restoring/   the same three, from a backup, until they have all been moved up
  */
 
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
@@ -12,6 +14,14 @@ import { syncDirectory, writeFileDurably } from './files.ts';
 
 export const FORMAT_VERSION = 1;
 const FORMAT_FILE = 'tarry.json';
+export const STORE_NAMES = ['index', 'bodies', FORMAT_FILE] as const;
+export const RESTORING = 'restoring';
+
+/** What lies beside it may be nothing, or parts of two stores. */
+export function refuseHalfRestored(path: string): void {
+  if (!existsSync(join(path, RESTORING))) return;
+  throw new SetupError(`${path} holds an unfinished restore: let "tarry restore" finish, or run it again`);
+}
 
 /** Says whether the directory already holds a store. One of another format is refused untouched. */
 export async function checkFormat(path: string): Promise<boolean> {

@@ -6,7 +6,7 @@
  * Keys and values are stored as septets.
  */
 
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
@@ -26,6 +26,16 @@ const OPTIONS = {
   maxFileSize: 2 << 20,
   cacheSize: 8 << 20,
 } as const;
+
+/** A page of a scan is decoded in about a millisecond, which is all that it can delay a step. */
+const SCAN_ROWS = 1024;
+const SCAN_BYTES = 128 << 10;
+
+export interface Scan {
+  /** Empty at the end. */
+  next(): Promise<Row[]>;
+  close(): Promise<void>;
+}
 
 /**
  * The private methods of classic-level's chained batch, which is why its version is pinned. A public batch is good
@@ -105,6 +115,13 @@ export class IndexDb implements Records {
     return new IndexDb(path, db);
   }
 
+  /** LevelDB takes its lock first, and with these options then gives up before it has read or mended anything. */
+  static async isLocked(path: string): Promise<boolean> {
+    if (!existsSync(join(path, 'LOCK'))) return false;
+    const db = new ClassicLevel(path, { createIfMissing: false, errorIfExists: true });
+    return db.open().then(() => db.close().then(() => false), isLockedError);
+  }
+
   /** LevelDB slows every write at 8 of these and stops them at 12. */
   get level0Files(): number {
     return Number(this.#db.getProperty('leveldb.num-files-at-level0'));
@@ -140,19 +157,19 @@ export class IndexDb implements Records {
       while (rows.length < limit) {
         const page = await iterator.nextv(Math.min(limit - rows.length, 4096));
         if (page.length === 0) break;
-        const slab = new ByteWriter(page.reduce((sum, [key, value]) => sum + key.length + value.length, 0));
-        for (const [text, value] of page) {
-          const start = slab.length;
-          if (!unpack(text, slab)) throw new Corrupt('a key in the index is damaged');
-          const key = slab.bytes.subarray(start, slab.length);
-          rows.push({ key, value: verified(key, value, slab) });
-        }
+        addRows(page, rows);
       }
     } finally {
       // Closing the database waits for this, and nothing else need.
       iterator.close().catch(() => {});
     }
     return rows;
+  }
+
+  /** Every record as of the last commit before this call, however long the reading takes. */
+  scan(): Scan {
+    const iterator = this.#db.iterator({ highWaterMarkBytes: SCAN_BYTES, fillCache: false });
+    return { next: async () => addRows(await iterator.nextv(SCAN_ROWS), []), close: () => iterator.close() };
   }
 
   /** Moves the journal into a table. */
@@ -183,6 +200,22 @@ export class IndexDb implements Records {
     await syncDirectory(this.#path);
     this.#journal = { path, bytes: statSync(path, { throwIfNoEntry: false })?.size ?? 0 };
   }
+}
+
+/** classic-level wraps the reason why it could not open. */
+export function isLockedError(error: unknown): boolean {
+  return ((error as Error).cause as { code?: string } | undefined)?.code === 'LEVEL_LOCKED';
+}
+
+function addRows(page: readonly [string, string][], rows: Row[]): Row[] {
+  const slab = new ByteWriter(page.reduce((sum, [key, value]) => sum + key.length + value.length, 0));
+  for (const [text, value] of page) {
+    const start = slab.length;
+    if (!unpack(text, slab)) throw new Corrupt('a key in the index is damaged');
+    const key = slab.bytes.subarray(start, slab.length);
+    rows.push({ key, value: verified(key, value, slab) });
+  }
+  return rows;
 }
 
 /** Unpacks a value into `slab`, which must have room for it. */

@@ -31,6 +31,11 @@ export const keys = {
   fence: (space: Space): Buffer => begin(space).u8(0xff).finish(),
 };
 
+/** Undefined for a fence. */
+export function spaceOf(key: Buffer): Space | undefined {
+  return key.length === 2 && key[1] === 0xff ? undefined : (String.fromCharCode(key[0] as number) as Space);
+}
+
 export function wholeSpace(space: Space): Range {
   return { gte: begin(space).finish(), lt: keys.fence(space) };
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import type { Clock } from '../../core/clock.ts';
-import { messageOf, SetupError } from '../../core/errors.ts';
+import { messageOf, Refusal, SetupError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { NodeId, Pending } from '../../core/message/entry.ts';
 import { Ledger } from '../lists/ledger.ts';
@@ -26,11 +26,12 @@ import type {
 } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Committer, type Head, newHead, readHead } from './committer.ts';
-import { checkFormat, makeDirectories, writeFormat } from './directory.ts';
-import { IndexDb } from './index-db.ts';
+import { checkFormat, makeDirectories, refuseHalfRestored, writeFormat } from './directory.ts';
+import { IndexDb, isLockedError } from './index-db.ts';
 import { Janitor } from './janitor.ts';
 import { keys, wholeSpace } from './keys.ts';
-import { PressureGauge } from './pressure.ts';
+import { type Disk, PressureGauge } from './pressure.ts';
+import { Snapshot } from './snapshot.ts';
 
 /** A step waits while this much is gathered behind the commit in progress, so deciding cannot outrun the disk. */
 const GATHERED_OPERATIONS_MAX = 4096;
@@ -41,6 +42,8 @@ export interface LevelStoreOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly segmentBytes?: number;
+  /** With less free on the disk, publishers are blocked. By default 128 MiB, or a tenth of the disk if that is less. */
+  readonly freeBytesMin?: number | undefined;
 }
 
 /** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. */
@@ -57,7 +60,8 @@ export class LevelStore implements Store {
   #watcher: StoreWatcher | undefined;
   #failure: Error | undefined;
 
-  private constructor({ path, clock, log }: LevelStoreOptions, index: IndexDb, bodies: BodyLog, head: Head) {
+  private constructor(options: LevelStoreOptions, index: IndexDb, bodies: BodyLog, head: Head) {
+    const { path, clock, log, freeBytesMin } = options;
     // Not the run alone: leases and consumers that were migrated here name the runs of another store.
     this.node = `n${++head.run}x${randomBytes(4).toString('hex')}`;
     this.#index = index;
@@ -82,7 +86,7 @@ export class LevelStore implements Store {
     // Reading leaves them in the page cache.
     this.readAhead = new ReadAhead(clock, (refs) => bodies.read(refs, new Map()));
     this.#ledger.catalog.onLane = (lane) => this.readAhead.review(lane);
-    this.#gauge = new PressureGauge(path, index, log);
+    this.#gauge = new PressureGauge(path, index, log, freeBytesMin);
     this.janitor = new Janitor({ index, committer, ledger: this.#ledger, bodies, log });
   }
 
@@ -91,6 +95,7 @@ export class LevelStore implements Store {
     let index: IndexDb | undefined;
     let store: LevelStore | undefined;
     try {
+      refuseHalfRestored(path);
       const exists = await checkFormat(path);
       if (!exists) await makeDirectories(path);
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
@@ -162,6 +167,16 @@ export class LevelStore implements Store {
     return this.#ledger.pageMemos(query);
   }
 
+  get disk(): Disk | undefined {
+    return this.#gauge.disk;
+  }
+
+  /** Holds all that is durable now, while steps go on. It must be closed, and before the store is. */
+  snapshot(): Snapshot {
+    if (this.#bodies.keepsFiles) throw new Refusal('conflict', 'another backup is under way; try again after it');
+    return new Snapshot(this.#index, this.#committer, this.#bodies);
+  }
+
   /** It never waits for anything but its disk. */
   hurry(): void {}
 
@@ -181,12 +196,11 @@ export class LevelStore implements Store {
 
 function explain(error: unknown, path: string): SetupError {
   if (error instanceof SetupError) return error;
-  // classic-level wraps the reason why it could not open.
-  const cause = (error as Error).cause ?? error;
-  if ((cause as { code?: string }).code === 'LEVEL_LOCKED') {
+  if (isLockedError(error)) {
     return new SetupError(
       `the data directory ${path} is in use by another process: stop it, or choose another with --data`,
     );
   }
+  const cause = (error as Error).cause ?? error;
   return new SetupError(`cannot open ${path}: ${messageOf(cause)}`, { cause });
 }

@@ -13,10 +13,19 @@ const FREE_BYTES_MIN = 128 << 20;
 const RECHECK_MS: Record<Pressure | 'none', number> = { busy: 5, 'disk-low': 500, none: 1000 };
 const DISK_CHECK_MS = 20;
 
+export interface Disk {
+  readonly freeBytes: number;
+  /** Below this, publishers are blocked. */
+  readonly freeBytesMin: number;
+}
+
 /** Watches for the conditions under which publishers must wait. */
 export class PressureGauge {
   onChange: (pressure: Pressure | undefined) => void = () => {};
+  /** As last seen. Undefined where the file system cannot say. */
+  disk: Disk | undefined;
   readonly #path: string;
+  readonly #freeBytesMin: number | undefined;
   readonly #index: IndexDb;
   readonly #log: Log;
   #pressure: Pressure | undefined;
@@ -25,8 +34,9 @@ export class PressureGauge {
   #timeout: NodeJS.Timeout | undefined;
   #stopped = false;
 
-  constructor(path: string, index: IndexDb, log: Log) {
+  constructor(path: string, index: IndexDb, log: Log, freeBytesMin: number | undefined) {
     this.#path = path;
+    this.#freeBytesMin = freeBytesMin;
     this.#index = index;
     this.#log = log;
   }
@@ -54,11 +64,12 @@ export class PressureGauge {
     try {
       const { bavail, blocks, bsize } = statfsSync(this.#path);
       freeBytes = bavail * bsize;
-      neededBytes = Math.min(FREE_BYTES_MIN, Math.floor((blocks * bsize) / 10));
+      neededBytes = this.#freeBytesMin ?? Math.min(FREE_BYTES_MIN, Math.floor((blocks * bsize) / 10));
     } catch {
       // Some file systems cannot say. A write that then finds no room still stops the broker unconfirmed.
       return;
     }
+    this.disk = { freeBytes, freeBytesMin: neededBytes };
     const low = freeBytes < neededBytes;
     if (low === this.#diskLow) return;
     this.#diskLow = low;

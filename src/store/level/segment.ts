@@ -39,8 +39,15 @@ export interface Survivor {
   readonly bytes: Buffer;
 }
 
-export function fileNameOf({ base, generation }: Pick<Segment, 'base' | 'generation'>): string {
+export type FileId = Pick<Segment, 'base' | 'generation'>;
+
+export function fileNameOf({ base, generation }: FileId): string {
   return `${base.toString(16).padStart(14, '0')}.${generation}.log`;
+}
+
+/** How much of the last segment is in its file. The rest, from the address `carriedFrom`, is still in the index. */
+export function writtenBytesOf(last: Segment, carriedFrom: number | undefined): number {
+  return carriedFrom === undefined ? last.fileBytes : carriedFrom - last.base;
 }
 
 export const recordBytesOf = (ref: ContentRef): number => RECORD_HEADER_BYTES + ref.bytes;

@@ -1,0 +1,98 @@
+/*
+ * A restore reads the backup twice. The first reading only checks it. The second builds a store in `restoring/`, within
+ * the data directory, which may be a mount point and so cannot itself be renamed. Once that store has opened, the old
+ * one moves aside and the new one moves up. No broker starts while `restoring/` is there, so a crash misleads none.
+ */
+import { existsSync } from 'node:fs';
+import { mkdtemp, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { systemClock } from '../core/clock.ts';
+import type { Log } from '../core/log.ts';
+import { RESTORING, STORE_NAMES } from '../store/level/directory.ts';
+import { syncDirectory } from '../store/level/files.ts';
+import { IndexDb } from '../store/level/index-db.ts';
+import { LevelStore } from '../store/level/level-store.ts';
+import { rebuild } from '../store/level/rebuild.ts';
+import { checkArchive, readArchive, type Summary, totalsOf } from './archive.ts';
+import { BackupError } from './errors.ts';
+
+export interface RestoreOptions {
+  /** The backup, from its start. */
+  read(purpose: 'checking' | 'restoring'): AsyncIterable<Uint8Array>;
+  /** An absolute path. */
+  readonly data: string;
+  readonly replace: boolean;
+  readonly log: Log;
+}
+
+export interface Restored extends Summary {
+  /** Where the store that was there has gone. */
+  readonly replaced: string | undefined;
+}
+
+export async function restore(options: RestoreOptions): Promise<Restored> {
+  const { read, data, log } = options;
+  const staging = join(data, RESTORING);
+  await checkTarget(options);
+  const summary = await checkArchive(read('checking'));
+  await checkTarget(options);
+
+  // After a crash in the middle of the moves the mark must stay, also if this attempt fails.
+  const wasMarked = existsSync(staging);
+  const clear = async (): Promise<void> => {
+    for (const name of STORE_NAMES) await rm(join(staging, name), { recursive: true, force: true });
+  };
+  try {
+    await clear();
+    await rebuild(staging, readArchive(read('restoring')));
+    await compareCounts(staging, summary, log);
+    await checkTarget(options);
+  } catch (error) {
+    // It may have been another restore that was in the way.
+    if (!(await IndexDb.isLocked(join(staging, 'index')))) {
+      await (wasMarked ? clear() : rm(staging, { recursive: true, force: true }));
+    }
+    throw error;
+  }
+
+  const old = namesIn(data);
+  const replaced = old.length > 0 ? await mkdtemp(join(data, 'replaced-')) : undefined;
+  if (replaced) await move(old, data, replaced);
+  await move(STORE_NAMES, staging, data);
+  await rmdir(staging);
+  await syncDirectory(data);
+  return { ...summary, replaced };
+}
+
+const namesIn = (data: string): string[] => STORE_NAMES.filter((name) => existsSync(join(data, name)));
+
+async function checkTarget({ data, replace }: RestoreOptions): Promise<void> {
+  if (existsSync(data) && !(await stat(data)).isDirectory()) {
+    throw new BackupError('usage', `${data} is not a directory: name a data directory`);
+  }
+  for (const path of [data, join(data, RESTORING)]) {
+    if (!(await IndexDb.isLocked(join(path, 'index')))) continue;
+    throw new BackupError('store-in-use', `${data} is in use: stop the broker or restore on it, then run this again`);
+  }
+  if (!replace && namesIn(data).length > 0) {
+    throw new BackupError(
+      'target-not-empty',
+      `${data} holds data already: name a new directory, or add --replace to move that data aside`,
+    );
+  }
+}
+
+/** With no engine on the store, nothing falls due. */
+async function compareCounts(path: string, { counts }: Summary, log: Log): Promise<void> {
+  const store = await LevelStore.open({ path, clock: systemClock, log });
+  const found = await store.counts().finally(() => store.close());
+  if (isDeepStrictEqual(totalsOf(found), counts)) return;
+  throw new BackupError('backup-damaged', 'the restored counts are not those that were checked; did the file change?');
+}
+
+async function move(names: readonly string[], from: string, to: string): Promise<void> {
+  for (const name of names) await rename(join(from, name), join(to, name));
+  await syncDirectory(to);
+  await syncDirectory(from);
+}
