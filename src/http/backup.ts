@@ -11,13 +11,13 @@ export function mountBackup(app: FastifyInstance, options: V1Options): void {
   app.get('/v1/backup', { exposeHeadRoute: false }, (request, reply): void => {
     options.inFlight.run(request.raw, reply.raw, ({ signal }) =>
       answer(options, request, reply, signal).catch((error: unknown) => {
-        reply.send(error instanceof Refusal ? problem(error.code, error.message) : error);
+        if (reply.sent) options.log.error({ err: error }, 'cannot tidy up after a backup');
+        else reply.send(error instanceof Refusal ? problem(error.code, error.message) : error);
       }),
     );
   });
 }
 
-/** Rejects only before the answer has begun. */
 async function answer(
   { broker, clock, log }: V1Options,
   request: FastifyRequest,

@@ -68,9 +68,9 @@ async function receive(context: Context, write: (chunk: Uint8Array) => Promise<v
   const cutShort = (why: string): Failure =>
     new Failure('connection-failed', `the backup broke off (${why}); see the broker's log, and run this again`);
   async function* received(): AsyncIterable<Uint8Array> {
-    const chunks = await context.download('/v1/backup');
+    const { body } = await context.request('GET', '/v1/backup');
     try {
-      yield* chunks;
+      if (body) yield* body;
     } catch (error) {
       context.signal.throwIfAborted();
       throw cutShort(messageOf(error));

@@ -30,11 +30,11 @@ export async function runRestore(context: Context, flags: RestoreFlags, source: 
   const found = await stat(file).catch(ignoring('ENOENT'));
   if (!found && source !== '-') throw new Failure('not-found', `there is no file ${file}`);
   if (!found?.isFile()) throw usage(`${source} is not a plain file; a backup is read twice, so save it to one first`);
-  const read = (purpose: keyof typeof LABELS): AsyncIterable<Uint8Array> =>
-    withProgress(context, createReadStream(file, { highWaterMark: READ_BYTES }), {
-      label: LABELS[purpose],
-      totalBytes: found.size,
-    });
+  const totalBytes = found.size;
+  async function* read(purpose: keyof typeof LABELS): AsyncIterable<Uint8Array> {
+    const chunks = createReadStream(file, { highWaterMark: READ_BYTES });
+    yield* withProgress(context, chunks, { label: LABELS[purpose], totalBytes });
+  }
 
   if (flags.data === undefined) {
     const summary = await checkArchive(read('checking'));
