@@ -1,6 +1,7 @@
 const PROTOCOLS = 'amqp|http|rocketmq|bridges';
 const STORE_INTERFACE = '^src/store/store\\.ts$';
 const OUTBOX = '^src/bridges/outbox/';
+const BACKUP_ROUTE = '^src/http/backup\\.ts$';
 
 const rules = [
   {
@@ -37,8 +38,13 @@ const rules = [
   },
   {
     name: 'protocols-import-only-core',
-    from: { path: `^src/(${PROTOCOLS})/`, pathNot: OUTBOX },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, BACKUP_ROUTE] },
     to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
+  },
+  {
+    name: 'backup-route-borrows-little',
+    from: { path: BACKUP_ROUTE },
+    to: { path: '^src/', pathNot: ['^src/(core|api|http|backup)/', STORE_INTERFACE] },
   },
   {
     name: 'outbox-borrows-little',

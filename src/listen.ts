@@ -5,26 +5,27 @@ import { invariant, messageOf, SetupError } from './core/errors.ts';
 export interface ListenOptions {
   host: string;
   port: number;
-  what: 'amqp' | 'http';
+  what: 'amqp' | 'http' | 'amqps' | 'https';
+  /** The setting that `host` came from. */
+  hostFlag?: string;
 }
 
 /** Resolves with the port, which is the system's choice if 0 was asked for. */
 export async function listen(server: Server, options: ListenOptions): Promise<number> {
-  const { host, port, what } = options;
+  const { host, port, what, hostFlag = '--host' } = options;
   try {
     await once(server.listen({ host, port }), 'listening');
   } catch (error) {
     const place = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
-    throw new SetupError(`cannot listen for ${what.toUpperCase()} on ${place}: ${explain(error, `--${what}-port`)}`, {
-      cause: error,
-    });
+    const why = explain(error, { hostFlag, portFlag: `--${what}-port` });
+    throw new SetupError(`cannot listen for ${what.toUpperCase()} on ${place}: ${why}`, { cause: error });
   }
   const address = server.address();
   invariant(address !== null && typeof address === 'object', 'a listening TCP server has a port');
   return address.port;
 }
 
-function explain(error: unknown, portFlag: string): string {
+function explain(error: unknown, { hostFlag, portFlag }: { hostFlag: string; portFlag: string }): string {
   switch ((error as NodeJS.ErrnoException).code) {
     case 'EADDRINUSE':
       return `the port is already in use; stop the program that has it, or choose another with ${portFlag}`;
@@ -32,11 +33,11 @@ function explain(error: unknown, portFlag: string): string {
       return `permission denied; choose a port above 1023 with ${portFlag}`;
     case 'EADDRNOTAVAIL':
     case 'EAFNOSUPPORT':
-      return 'this machine has no such address; give --host one of its own, or 0.0.0.0 for all';
+      return `this machine has no such address; give ${hostFlag} one of its own, or 0.0.0.0 for all`;
     case 'ENOTFOUND':
     case 'EAI_AGAIN':
-      return 'the host name does not resolve; give --host an address, such as 127.0.0.1';
+      return `the host name does not resolve; give ${hostFlag} an address, such as 127.0.0.1`;
     default:
-      return `${messageOf(error)}; check --host and ${portFlag}`;
+      return `${messageOf(error)}; check ${hostFlag} and ${portFlag}`;
   }
 }

@@ -2,11 +2,15 @@ import { AmqpListener } from './amqp/listener.ts';
 import type { Config } from './config/config.ts';
 import { Broker } from './core/broker.ts';
 import { type Clock, systemClock } from './core/clock.ts';
-import { SetupError, Unavailable } from './core/errors.ts';
+import { watchForMistakes } from './core/doctor/watch.ts';
+import { Refusal, SetupError, Unavailable } from './core/errors.ts';
+import { recordHistory } from './core/history/recorder.ts';
 import type { Log } from './core/log.ts';
 import { createHttpServer } from './http/server.ts';
-import { listen } from './listen.ts';
+import { Metrics } from './metrics/metrics.ts';
+import { openPorts, type Ports } from './ports.ts';
 import { storesOf } from './stores.ts';
+import { Tls } from './tls/tls.ts';
 import { VERSION } from './version.ts';
 
 export interface ServerOptions {
@@ -17,31 +21,50 @@ export interface ServerOptions {
   readonly networkClock?: Clock;
 }
 
-export interface Server {
-  readonly amqpPort: number;
-  readonly httpPort: number;
+export interface Server extends Ports {
   readonly broker: Broker;
+  /** Each as in `GET /v1/keys/:name`. */
+  readonly httpRoutes: readonly string[];
   /** Resolves if the store fails or an invariant breaks. Nothing is confirmed after that, and it should be closed. */
   readonly failed: Promise<Error>;
+  /** Reads the certificate files now. A fault is logged, and the last good ones stay in use. */
+  reloadTls(): Promise<void>;
   close(): Promise<void>;
 }
 
 /** Puts a store, the core and the protocols together. */
 export async function startServer(config: Config, options: ServerOptions): Promise<Server> {
   const { log, clock = systemClock, networkClock = systemClock } = options;
-  const { host, delayLevelsMs, handshakeTimeoutMs } = config;
-  const closers: (() => Promise<void>)[] = [];
+  const { delayLevelsMs, handshakeTimeoutMs, pauseRelease, adminUser, adminPassword } = config;
+  const closers: (() => Promise<void> | void)[] = [];
   let failure: Error | undefined;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => {
-    closed ??= closers.reduceRight((before, next) => before.finally(next), Promise.resolve());
+    closed ??= closers.reduceRight<Promise<void>>((before, next) => before.finally(next), Promise.resolve());
     return closed;
   };
 
   try {
+    // First, so that a wrong file is reported before anything is released.
+    const tls = await Tls.open(config, { log, clock: networkClock });
+    const metrics = new Metrics({ clock, tls });
+    closers.push(() => metrics.stop());
+
     const stores = storesOf(config, options);
-    const holdClock = config.outbox === undefined ? undefined : networkClock;
-    const broker = await Broker.start({ stores, clock, log, delayLevelsMs, holdClock });
+    const broker = await Broker.start({
+      stores,
+      clock,
+      log,
+      delayLevelsMs,
+      pauseRelease,
+      holdClock: config.outbox === undefined ? undefined : networkClock,
+      admin: adminPassword === undefined ? undefined : { user: adminUser, password: adminPassword },
+      onJoin: (services) => {
+        services.engine.onStep.add((report) => metrics.traffic.record(report));
+        recordHistory(services, log);
+        watchForMistakes(services, log);
+      },
+    });
     closers.push(() => broker.stop());
     const failed = broker.failed.then((error) => (failure = error));
 
@@ -56,19 +79,22 @@ export async function startServer(config: Config, options: ServerOptions): Promi
       });
     }
 
+    // Closed after the protocols have said their goodbyes.
+    closers.push(() => tls?.close());
     const ready = (): string | undefined => failure?.message ?? (closed ? 'the broker is stopping' : broker.notReady);
-    const http = await createHttpServer({ broker, clock, log, ready });
+    const http = await createHttpServer({ broker, clock, log, ready, scrape: (login) => metrics.scrape(broker, login) });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
     closers.push(() => {
       broker.prepareToStop();
+      tls?.stopListening();
       return amqp.close(failure);
     });
-    const amqpPort = await listen(amqp.server, { host, port: config.amqpPort, what: 'amqp' });
-    const httpPort = await listen(http.server, { host, port: config.httpPort, what: 'http' });
-    return { amqpPort, httpPort, broker, failed, close };
+    const ports = await openPorts(config, { amqp, http, tls, broker, log });
+    return { ...ports, broker, httpRoutes: http.routes, failed, close, reloadTls: async () => tls?.reload() };
   } catch (error) {
     await close();
-    throw error instanceof Unavailable ? new SetupError(error.message, { cause: error }) : error;
+    const mendable = error instanceof Unavailable || error instanceof Refusal;
+    throw mendable ? new SetupError(error.message, { cause: error }) : error;
   }
 }

@@ -14,7 +14,7 @@ export interface StoreOptions {
 
 /** Only the driver that is used is loaded. */
 export async function openStore(
-  { data, store }: Pick<Config, 'data' | 'store'>,
+  { data, store, diskFreeBytesMin }: Pick<Config, 'data' | 'store'> & Partial<Pick<Config, 'diskFreeBytesMin'>>,
   { log, clock, stopping }: StoreOptions,
 ): Promise<Store> {
   if (store !== undefined)
@@ -28,6 +28,7 @@ export async function openStore(
     path: data,
     log,
     clock: clock ?? systemClock,
+    freeBytesMin: diskFreeBytesMin,
   });
 }
 
@@ -40,6 +41,6 @@ export function storesOf(config: Config, options: StoreOptions): StoreSetup[] {
   }
   return Array.from(byStore, ([store, vhosts]) => ({
     vhosts,
-    open: (stopping) => openStore({ data: config.data, store }, { ...options, stopping }),
+    open: (stopping) => openStore({ ...config, store }, { ...options, stopping }),
   }));
 }

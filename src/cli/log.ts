@@ -7,6 +7,9 @@ import { printable } from '../printable.ts';
 /** Lines are dropped while this much waits for the reader: delivering messages matters more than logging it. */
 export const BACKLOG_BYTES_MAX = 1024 * 1024;
 const FLUSH_MS_MAX = 1000;
+/** Nothing logs a secret on purpose, but the errors of libraries carry URLs, requests and whole clients. */
+const SECRET_FIELDS = ['password', 'authorization', 'rawPacket'].flatMap((name) => [name, `*.${name}`]);
+const PASSWORD_IN_URL = /(:\/\/[^\s:/"\\]*:)[^\s/"]*@/g;
 
 export interface Output extends Writable {
   isTTY?: boolean;
@@ -25,7 +28,7 @@ export async function openLog(output: Output, level: LogLevel): Promise<{ log: L
   let dropped = 0;
   const write = (line: string): void => {
     if (output.writableLength > BACKLOG_BYTES_MAX) dropped++;
-    else output.write(Buffer.from(format(line)));
+    else output.write(Buffer.from(format(line.replace(PASSWORD_IN_URL, '$1***@'))));
   };
   const log = pino(
     {
@@ -33,6 +36,7 @@ export async function openLog(output: Output, level: LogLevel): Promise<{ log: L
       base: { pid: process.pid },
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
+      redact: { paths: [...SECRET_FIELDS, 'err.client'], censor: '***' },
       serializers: { err: stdSerializers.err, error: stdSerializers.err },
     },
     { write },

@@ -23,9 +23,12 @@ async function start(config: Config, log: Log): Promise<Service> {
   // Imported late, so that a wrong setting is reported at once.
   const { startServer } = await import('../server.ts');
   const server = await startServer(config, { log });
-  const { amqpPort, httpPort } = server;
+  const { amqpPort, httpPort, amqpsPort, httpsPort } = server;
+  // Without TLS, the signal of a terminal that has gone still ends the process.
+  if (config.tlsCert !== undefined) process.on('SIGHUP', () => void server.reloadTls());
   const place =
     config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
-  log.info({ amqpPort, httpPort, host: config.host, ...place }, 'ready');
+  const tls = config.tlsCert === undefined ? {} : { amqpsPort, httpsPort, plainHost: config.plainHost };
+  log.info({ amqpPort, httpPort, host: config.host, ...tls, ...place }, 'ready');
   return server;
 }

@@ -1,5 +1,7 @@
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
+export const CLIENT_CERTS = ['required', 'optional'] as const;
+export type ClientCerts = (typeof CLIENT_CERTS)[number];
 
 /** Each field has an entry in settings.ts. */
 export interface Config {
@@ -10,11 +12,30 @@ export interface Config {
   vhostStores: ReadonlyMap<string, string>;
   /** The PostgreSQL URL of the outbox, if there is one. */
   outbox: string | undefined;
+  /** Undefined leaves it to the store, which goes by the size of the disk. */
+  diskFreeBytesMin: number | undefined;
+  pauseRelease: boolean;
+  /** With a certificate, that of the TLS ports. */
   host: string;
   /** 0 asks for any free port. */
   amqpPort: number;
   /** 0 asks for any free port. */
   httpPort: number;
+  /** Paths of PEM files. The certificate turns TLS on, and the key may be in its file. */
+  tlsCert: string | undefined;
+  tlsKey: string | undefined;
+  tlsKeyPassword: string | undefined;
+  tlsClientCa: string | undefined;
+  tlsClientCerts: ClientCerts;
+  amqpsPort: number;
+  httpsPort: number;
+  /** With a certificate, the address of the ports without TLS, or undefined to keep them closed. */
+  plainHost: string | undefined;
+  /** The first administrator, who is made if there is a password. */
+  adminUser: string;
+  adminPassword: string | undefined;
+  /** Has been read into `adminPassword`. */
+  adminPasswordFile: string | undefined;
   /** Always includes `/`. */
   vhosts: readonly string[];
   delayLevelsMs: readonly number[];

@@ -1,30 +1,14 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
-import { messageOf, SetupError } from '../core/errors.ts';
+import { SetupError } from '../core/errors.ts';
 import { quote } from '../core/time/typed.ts';
 import { SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
 import { folded, nearest } from './spelling.ts';
+import { type NamedFile, readText } from './text-file.ts';
 import type { RawValue } from './values.ts';
 
-const FILE_BYTES_MAX = 1024 * 1024;
-const READ_FAILURES: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a directory',
-  EACCES: 'permission denied',
-};
-
-/** `origin` is the flag or variable that named the file. */
-export async function readConfigFile({ path, origin }: { path: string; origin: string }): Promise<Source> {
-  const bytes = await buffer(createReadStream(path, { end: FILE_BYTES_MAX })).catch((error: NodeJS.ErrnoException) => {
-    throw new SetupError(`${origin}: cannot read ${path}: ${READ_FAILURES[error.code ?? ''] ?? messageOf(error)}`);
-  });
-  if (bytes.length > FILE_BYTES_MAX) throw new SetupError(`${origin}: ${path} is over the limit of 1 MiB`);
-  const mark = bytes.toString('hex', 0, 2);
-  const text = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
-  if (text.includes('\0')) throw new SetupError(`${origin}: ${path} is not UTF-8 text; save it as UTF-8`);
-  return parseSettings(path, evenWhitespace(text));
+export async function readConfigFile(file: NamedFile): Promise<Source> {
+  return parseSettings(file.path, evenWhitespace(await readText(file)));
 }
 
 /** The parser takes neither a lone CR for a line break, nor the no-break spaces of a web page for layout. */
@@ -38,7 +22,10 @@ function parseSettings(path: string, text: string): Source {
   const placeOf = (offset: number): string => `${path} line ${lineCounter.linePos(offset).line}`;
   const [problem] = [...document.errors, ...document.warnings];
   if (problem !== undefined) {
-    const cause = problem.code === 'MULTIPLE_DOCS' ? 'a second document starts here; keep one' : problem.message;
+    const line = text.split('\n')[lineCounter.linePos(problem.pos[0]).line - 1] ?? '';
+    // The parser quotes what it stopped at.
+    const detail = /password/i.test(line) ? "write it as in adminPassword: 'in single quotes'" : problem.message;
+    const cause = problem.code === 'MULTIPLE_DOCS' ? 'a second document starts here; keep one' : detail;
     throw new SetupError(`${placeOf(problem.pos[0])}: invalid YAML: ${cause}`);
   }
   const source = new Map<Setting, Given>();
@@ -63,8 +50,9 @@ function settingNamed(name: string, place: string): Setting {
   const keys = settings.map(({ key }) => key);
   const meant = nearest(name, keys);
   const remedy = meant === undefined ? `the settings are ${keys.join(', ')}` : `did you mean ${meant}?`;
-  // A URL that has slipped into a key may hold a password.
-  throw new SetupError(`${place}: unknown setting ${quote(name.replace(/:\/\/.*/s, '://…'))}; ${remedy}`);
+  // A value that has slipped into a key may be a password, or a URL with one.
+  const shown = name.replace(/(:\/\/|password[^\w-]).*/is, '$1…');
+  throw new SetupError(`${place}: unknown setting ${quote(shown)}; ${remedy}`);
 }
 
 function isBlank(node: unknown): boolean {

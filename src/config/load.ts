@@ -4,11 +4,13 @@ import { readConfigFile } from './file.ts';
 import { CONFIG_VARIABLE, flagOf, SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
 import { SAME_AS_STORE } from './stores.ts';
-import { parsePath } from './values.ts';
+import { readText } from './text-file.ts';
+import { checkTogether } from './together.ts';
+import { parsePassword, parsePath } from './values.ts';
 import { readVariables } from './variables.ts';
 
-/** By each setting's key, and `config` for the file. */
-export type Flags = Readonly<Record<string, string | undefined>>;
+/** By each setting's key, and `config` for the file. A switch with no value is `true`. */
+export type Flags = Readonly<Record<string, string | true | undefined>>;
 
 /** Flags beat variables, which beat the file. */
 export async function loadConfig(input: {
@@ -25,20 +27,22 @@ export async function loadConfig(input: {
     parseGiven(winner(setting), setting.parse),
   ]);
   const config: Config = Object.fromEntries(fields);
-  if (config.amqpPort !== 0 && config.amqpPort === config.httpPort) {
-    const origins = `${winner(SETTINGS.amqpPort).origin} and ${winner(SETTINGS.httpPort).origin}`;
-    throw new SetupError(`${origins} are both ${config.amqpPort}; give AMQP and HTTP different ports`);
-  }
+  const originOf = (field: keyof Config): string => winner(SETTINGS[field]).origin;
+  const isGiven = (field: keyof Config): boolean => given.has(SETTINGS[field]);
+  checkTogether(config, { originOf, isGiven });
   if (config.store !== undefined && flags.data !== undefined) {
-    throw new SetupError(
-      `--data and ${winner(SETTINGS.store).origin} name two stores; keep one, or add --store embedded`,
-    );
+    throw new SetupError(`--data and ${originOf('store')} name two stores; keep one, or add --store embedded`);
   }
   if (config.outbox === SAME_AS_STORE) {
     if (config.store === undefined) {
-      throw new SetupError(`${winner(SETTINGS.outbox).origin}: the store is not PostgreSQL; give the outbox's own URL`);
+      throw new SetupError(`${originOf('outbox')}: the store is not PostgreSQL; give the outbox's own URL`);
     }
     config.outbox = config.store;
+  }
+  if (config.adminPasswordFile !== undefined) {
+    const origin = originOf('adminPasswordFile');
+    const raw = await readText({ path: config.adminPasswordFile, origin });
+    config.adminPassword = parseGiven({ raw, origin: `${origin}: ${config.adminPasswordFile}` }, parsePassword);
   }
   return { config, warnings: variables.warnings };
 }
@@ -47,13 +51,13 @@ function readFlags(flags: Flags): Source {
   const source = new Map<Setting, Given>();
   for (const setting of Object.values(SETTINGS)) {
     const raw = flags[setting.key];
-    if (raw !== undefined) source.set(setting, { raw, origin: flagOf(setting) });
+    if (raw !== undefined) source.set(setting, { raw: String(raw), origin: flagOf(setting) });
   }
   return source;
 }
 
 async function readNamedFile(flags: Flags, env: NodeJS.ProcessEnv): Promise<Source> {
-  const raw = flags.config ?? (env[CONFIG_VARIABLE]?.trim() || undefined);
+  const raw = flags.config?.toString() ?? (env[CONFIG_VARIABLE]?.trim() || undefined);
   if (raw === undefined) return new Map();
   const origin = flags.config === undefined ? CONFIG_VARIABLE : '--config';
   return readConfigFile({ path: parseGiven({ raw, origin }, parsePath), origin });

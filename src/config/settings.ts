@@ -3,12 +3,18 @@ import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
 import type { Config } from './config.ts';
 import { parseOutbox, parseStore, parseVhostStores } from './stores.ts';
 import {
+  orNone,
+  parseClientCerts,
+  parseDiskFree,
   parseHost,
   parseLevels,
   parseLogLevel,
+  parsePassword,
   parsePath,
   parsePort,
+  parseSwitch,
   parseTimeout,
+  parseUser,
   parseVhosts,
   type RawValue,
 } from './values.ts';
@@ -22,6 +28,8 @@ export interface Setting<Value = unknown> {
   /** The default, as a user would type it. */
   fallback: string;
   parse(raw: RawValue): Value;
+  /** It has no flag, because other users of the machine can see a command line. */
+  secret?: true;
 }
 
 export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]> } = {
@@ -53,6 +61,20 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     fallback: 'none',
     parse: parseOutbox,
   },
+  diskFreeBytesMin: {
+    key: 'diskFreeMin',
+    placeholder: 'size',
+    help: 'free space, such as 2GiB, under which publishers are blocked',
+    fallback: 'auto',
+    parse: parseDiskFree,
+  },
+  pauseRelease: {
+    key: 'pauseRelease',
+    placeholder: 'yes|no',
+    help: 'start with release paused in every vhost, until it is resumed',
+    fallback: 'no',
+    parse: parseSwitch,
+  },
   host: {
     key: 'host',
     placeholder: 'address',
@@ -73,6 +95,85 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     help: 'HTTP port; 0 picks a free one',
     fallback: '15672',
     parse: parsePort,
+  },
+  tlsCert: {
+    key: 'tlsCert',
+    placeholder: 'file',
+    help: 'PEM certificate and its chain; turns TLS on',
+    fallback: 'none',
+    parse: orNone(parsePath),
+  },
+  tlsKey: {
+    key: 'tlsKey',
+    placeholder: 'file',
+    help: 'PEM private key, unless it is in the file of --tls-cert',
+    fallback: 'none',
+    parse: orNone(parsePath),
+  },
+  tlsKeyPassword: {
+    key: 'tlsKeyPassword',
+    placeholder: 'password',
+    help: 'password of an encrypted private key',
+    fallback: 'none',
+    parse: orNone(parsePassword),
+    secret: true,
+  },
+  tlsClientCa: {
+    key: 'tlsClientCa',
+    placeholder: 'file',
+    help: 'PEM authorities that sign client certificates',
+    fallback: 'none',
+    parse: orNone(parsePath),
+  },
+  tlsClientCerts: {
+    key: 'tlsClientCerts',
+    placeholder: 'rule',
+    help: 'with --tls-client-ca: required or optional',
+    fallback: 'required',
+    parse: parseClientCerts,
+  },
+  amqpsPort: {
+    key: 'amqpsPort',
+    placeholder: 'port',
+    help: 'AMQP port with TLS',
+    fallback: '5671',
+    parse: parsePort,
+  },
+  httpsPort: {
+    key: 'httpsPort',
+    placeholder: 'port',
+    help: 'HTTP port with TLS',
+    fallback: '15671',
+    parse: parsePort,
+  },
+  plainHost: {
+    key: 'plainHost',
+    placeholder: 'address',
+    help: 'with TLS on, the address of the ports without it, or "none"',
+    fallback: '127.0.0.1',
+    parse: orNone(parseHost),
+  },
+  adminUser: {
+    key: 'adminUser',
+    placeholder: 'name',
+    help: 'name of the first administrator',
+    fallback: 'admin',
+    parse: parseUser,
+  },
+  adminPassword: {
+    key: 'adminPassword',
+    placeholder: 'password',
+    help: 'password of the first administrator',
+    fallback: 'none',
+    parse: orNone(parsePassword),
+    secret: true,
+  },
+  adminPasswordFile: {
+    key: 'adminPasswordFile',
+    placeholder: 'file',
+    help: 'file with the password of the first administrator; or set TARRY_ADMIN_PASSWORD',
+    fallback: 'none',
+    parse: orNone(parsePath),
   },
   vhosts: {
     key: 'vhosts',
@@ -107,6 +208,16 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
 export const CONFIG_VARIABLE = 'TARRY_CONFIG';
 /** Read by the commands that talk to a broker, and not by `serve`. */
 export const URL_VARIABLE = 'TARRY_URL';
+
+/** The flags of `serve`, as Commander takes them. It is told no default, which would beat the variable and the file. */
+export function serveFlags(): { syntax: string; help: string }[] {
+  return Object.values<Setting>(SETTINGS)
+    .filter(({ secret }) => !secret)
+    .map((setting) => {
+      const value = setting.parse === parseSwitch ? `[${setting.placeholder}]` : `<${setting.placeholder}>`;
+      return { syntax: `${flagOf(setting)} ${value}`, help: `${setting.help} (default: ${setting.fallback})` };
+    });
+}
 
 export function flagOf({ key }: Setting): string {
   return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

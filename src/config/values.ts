@@ -5,13 +5,23 @@ import { NAME_BYTES_MAX } from '../core/limits.ts';
 import { parseDuration } from '../core/time/duration.ts';
 import { parseDelayLevels } from '../core/time/levels.ts';
 import { quote } from '../core/time/typed.ts';
-import { LOG_LEVELS, type LogLevel } from './config.ts';
+import { CLIENT_CERTS, type ClientCerts, LOG_LEVELS, type LogLevel } from './config.ts';
 
 /** A setting as typed. Only a file can give a list. */
 export type RawValue = string | readonly string[];
 
 const TIMEOUT_MS_MIN = 100;
 const TIMEOUT_MS_MAX = 3_600_000;
+
+const SWITCHES = new Map([
+  ...['yes', 'true', 'on', '1'].map((word) => [word, true] as const),
+  ...['no', 'false', 'off', '0'].map((word) => [word, false] as const),
+]);
+
+/** Lets a flag turn off what a variable or the file has set. */
+export function orNone<Value>(parse: (raw: RawValue) => Value): (raw: RawValue) => Value | undefined {
+  return (raw) => (single(raw) === 'none' ? undefined : parse(raw));
+}
 
 export function parsePath(raw: RawValue): string {
   const text = single(raw);
@@ -60,6 +70,45 @@ export function parseLogLevel(raw: RawValue): LogLevel {
   const level = LOG_LEVELS.find((name) => name === text.toLowerCase().replace(/^warning$/, 'warn'));
   if (level !== undefined) return level;
   throw wrong(text, `is not a log level; use one of ${LOG_LEVELS.join(', ')}`);
+}
+
+export function parseSwitch(raw: RawValue): boolean {
+  const text = single(raw);
+  const on = SWITCHES.get(text.toLowerCase());
+  if (on !== undefined) return on;
+  throw wrong(text, 'is neither yes nor no');
+}
+
+export function parseDiskFree(raw: RawValue): number | undefined {
+  const text = single(raw);
+  if (text === 'auto') return undefined;
+  if (text === '0') return 0;
+  const [, amount, prefix = '', binary] = /^(\d{1,15}(?:\.\d+)?)\s*([kmgt])(i)?b?$/i.exec(text) ?? [];
+  const bytes = Math.round(Number(amount) * (binary ? 1024 : 1000) ** ('kmgt'.indexOf(prefix.toLowerCase()) + 1));
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw wrong(text, 'is not a size; write it with a unit, as in 500MB or 2GiB, or use auto, or 0 for no alarm');
+}
+
+export function parseClientCerts(raw: RawValue): ClientCerts {
+  const text = single(raw);
+  const rule = CLIENT_CERTS.find((name) => name === text.toLowerCase());
+  if (rule !== undefined) return rule;
+  throw wrong(text, `is neither ${CLIENT_CERTS.join(' nor ')}`);
+}
+
+/** It is not quoted, in case it is `user:password`. */
+export function parseUser(raw: RawValue): string {
+  const text = single(raw);
+  if (Buffer.byteLength(text) <= NAME_BYTES_MAX && !/[:\p{Cc}]/u.test(text)) return text;
+  throw new SetupError(`a user's name is up to ${NAME_BYTES_MAX} bytes, with no colon or control character`);
+}
+
+/** Spaces count. A line break at the end is left by `echo` and by editors, and does not. */
+export function parsePassword(raw: RawValue): string {
+  single(raw);
+  const password = (raw as string).replace(/[\r\n]{1,2}$/, '');
+  if (/\p{Cc}/u.test(password)) throw new SetupError('has several lines or a control character; give the password alone');
+  return password;
 }
 
 function single(raw: RawValue): string {

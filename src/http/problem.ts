@@ -7,7 +7,7 @@ const CONTENT_TYPE = 'application/problem+json; charset=utf-8';
 
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
-  if (problem.status === 503) reply.header('retry-after', '1');
+  if (problem.status === 429 || problem.status === 503) reply.header('retry-after', '1');
   reply.code(problem.status).type(CONTENT_TYPE).send(bodyOf(problem));
 }
 

@@ -1,16 +1,19 @@
-import type { Server } from 'node:net';
-import { type FastifyError, fastify } from 'fastify';
+import type { Server, Socket } from 'node:net';
+import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
 import { WAIT_MS_MAX } from '../api/limits.ts';
 import { ProblemError } from '../api/problem.ts';
 import type { Problem } from '../api/types.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
+import { mountBackup } from './backup.ts';
 import { notJson } from './body.ts';
 import { mountDocs } from './docs.ts';
 import { InFlight } from './in-flight.ts';
+import { mountMetrics, type Scrape } from './metrics.ts';
 import { endWithProblem, sendProblem } from './problem.ts';
 import { badUrl } from './query.ts';
+import { mountRabbitApi } from './rabbit/index.ts';
 import { mountV1 } from './v1.ts';
 
 const HEADERS_TIMEOUT_MS = 10_000;
@@ -30,18 +33,70 @@ export interface HttpOptions {
   log: Log;
   /** Why the broker cannot take work, or undefined if it can. */
   ready: () => string | undefined;
+  scrape: Scrape;
   headersTimeoutMs?: number;
 }
 
 export interface HttpServer {
   /** Not yet listening. */
   server: Server;
+  /** Each as in `GET /v1/keys/:name`, so that a test can tell whether all have a rule of access. */
+  routes: readonly string[];
+  /** Serves a connection that came in by another port. */
+  accept(socket: Socket): void;
   /** Ends long polls, lets requests that are with the broker finish, and drops every connection. */
   close(): Promise<void>;
 }
 
 export async function createHttpServer(options: HttpOptions): Promise<HttpServer> {
-  const { broker, clock, log, ready, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const { broker, clock, log, ready, scrape, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const app = newApp(log, headersTimeoutMs);
+  const routes: string[] = [];
+  app.addHook('onRoute', ({ method, url }) => void routes.push(...[method].flat().map((verb) => `${verb} ${url}`)));
+
+  app.get('/healthz', () => ({ status: 'ok' }));
+  app.get('/readyz', (_request, reply) => {
+    const reason = ready();
+    if (reason === undefined) reply.send({ status: 'ok' });
+    else sendProblem(reply, { status: 503, code: 'not-ready', detail: reason });
+  });
+  const inFlight = new InFlight();
+  const shared = { broker, clock, log, inFlight };
+  mountV1(app, shared);
+  mountBackup(app, shared);
+  mountRabbitApi(app, shared);
+  mountMetrics(app, { ...shared, scrape });
+  mountDocs(app);
+  await app.ready();
+
+  const { server } = app;
+  server.maxConnections = CONNECTIONS_MAX;
+  let state: 'new' | 'serving' | 'closed' = 'new';
+  // A failure to listen is the caller's to report. Later ones, such as running out of descriptors, pass.
+  server.once('listening', () => {
+    state = 'serving';
+    server.on('error', (err) => log.warn({ err }, 'cannot accept an HTTP connection'));
+  });
+  return {
+    server,
+    routes,
+    accept(socket: Socket): void {
+      // Node keeps no list of connections, and so times none out, until it hears this.
+      if (state === 'new') server.emit('listening');
+      if (state === 'closed') socket.destroy();
+      else server.emit('connection', socket);
+    },
+    async close(): Promise<void> {
+      state = 'closed';
+      const closed = new Promise((resolve) => server.close(resolve));
+      await inFlight.stop(() => server.closeAllConnections());
+      await closed;
+      await app.close();
+    },
+  };
+}
+
+function newApp(log: Log, headersTimeoutMs: number): FastifyInstance {
   const app = fastify({
     http: {
       headersTimeout: headersTimeoutMs,
@@ -63,31 +118,7 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
   app.setNotFoundHandler(({ method, url }, reply) => {
     sendProblem(reply, { status: 404, code: 'not-found', detail: `there is no route ${method} ${url.slice(0, 200)}` });
   });
-
-  app.get('/healthz', () => ({ status: 'ok' }));
-  app.get('/readyz', (_request, reply) => {
-    const reason = ready();
-    if (reason === undefined) reply.send({ status: 'ok' });
-    else sendProblem(reply, { status: 503, code: 'not-ready', detail: reason });
-  });
-  const inFlight = new InFlight();
-  mountV1(app, { broker, clock, log, inFlight });
-  mountDocs(app);
-  await app.ready();
-
-  const { server } = app;
-  server.maxConnections = CONNECTIONS_MAX;
-  // A failure to listen is the caller's to report. Later ones, such as running out of descriptors, pass.
-  server.once('listening', () => server.on('error', (err) => log.warn({ err }, 'cannot accept an HTTP connection')));
-  return {
-    server,
-    async close(): Promise<void> {
-      const closed = new Promise((resolve) => server.close(resolve));
-      await inFlight.stop(() => server.closeAllConnections());
-      await closed;
-      await app.close();
-    },
-  };
+  return app;
 }
 
 function problemOfRequest(error: FastifyError, log: Log): Problem {

@@ -1,0 +1,58 @@
+/* Settings that are each well formed, and do not go together. */
+import { SetupError } from '../core/errors.ts';
+import type { Config } from './config.ts';
+import { flagOf, SETTINGS, variableOf } from './settings.ts';
+
+type Field = keyof Config;
+
+export interface Origins {
+  originOf(field: Field): string;
+  isGiven(field: Field): boolean;
+}
+
+/** Ignoring one of the first would leave a port less protected than its operator thinks. */
+const NEEDS: readonly (readonly [Field, Field])[] = [
+  ['tlsKey', 'tlsCert'],
+  ['tlsClientCa', 'tlsCert'],
+  ['tlsClientCerts', 'tlsClientCa'],
+  ['plainHost', 'tlsCert'],
+  ['amqpsPort', 'tlsCert'],
+  ['httpsPort', 'tlsCert'],
+];
+
+export function checkTogether(config: Config, origins: Origins): void {
+  const { originOf, isGiven } = origins;
+  for (const [field, needed] of NEEDS) {
+    // To say "none" is to turn it off on purpose.
+    if (isGiven(field) && !isGiven(needed) && (config[field] !== undefined || field === 'plainHost')) {
+      throw new SetupError(`${originOf(field)} has no effect without ${flagOf(SETTINGS[needed])}; add that`);
+    }
+  }
+  checkPorts(config, origins);
+  checkAdmin(config, origins);
+}
+
+function checkPorts(config: Config, { originOf }: Origins): void {
+  const secure = config.tlsCert !== undefined;
+  const open = [
+    ...(secure && config.plainHost === undefined ? [] : (['amqpPort', 'httpPort'] as const)),
+    ...(secure ? (['amqpsPort', 'httpsPort'] as const) : []),
+  ];
+  for (const field of open) {
+    const port = config[field];
+    const other = open.find((name) => name !== field && config[name] === port);
+    if (port !== 0 && other !== undefined) {
+      throw new SetupError(`${originOf(field)} and ${originOf(other)} are both ${port}; give them different ports`);
+    }
+  }
+}
+
+function checkAdmin({ adminPassword, adminPasswordFile }: Config, { originOf, isGiven }: Origins): void {
+  if (adminPassword !== undefined && adminPasswordFile !== undefined) {
+    throw new SetupError(`${originOf('adminPassword')} and ${originOf('adminPasswordFile')} give two passwords; keep one`);
+  }
+  if (isGiven('adminUser') && adminPassword === undefined && adminPasswordFile === undefined) {
+    const remedy = `set ${variableOf(SETTINGS.adminPassword)} or ${flagOf(SETTINGS.adminPasswordFile)}`;
+    throw new SetupError(`${originOf('adminUser')}: the administrator has no password; ${remedy}`);
+  }
+}
