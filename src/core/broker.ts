@@ -1,9 +1,18 @@
 import type { Store } from '../store/store.ts';
+import { Accounts, GUEST } from './access/accounts.ts';
+import { Authenticator, type Credentials, type Origin } from './access/authenticator.ts';
+import { type Admission, type ConnectionDetails, type ConnectionInfo, Connections } from './access/connections.ts';
+import { Directory } from './access/directory.ts';
+import { Home } from './access/home.ts';
+import { Login } from './access/login.ts';
+import { pauseAll } from './admin/admin.ts';
+import type { Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { EngineOptions } from './engine/engine.ts';
-import { Refusal, Unavailable } from './errors.ts';
+import { invariant, Unavailable } from './errors.ts';
 import { Member } from './member.ts';
 import { Session } from './session.ts';
+import type { Edit } from './topology/edit.ts';
 
 /** A store, and the vhosts that live in it. */
 export interface StoreSetup {
@@ -12,13 +21,14 @@ export interface StoreSetup {
 }
 
 export interface BrokerOptions extends Omit<EngineOptions, 'store'> {
+  /** That of `/` also has the users, and the vhosts that are made at run time. */
   readonly stores: readonly StoreSetup[];
-}
-
-export interface Credentials {
-  readonly user: string;
-  readonly password: string;
-  readonly fromLoopback: boolean;
+  /** Created unless a user of that name exists. */
+  readonly admin?: { readonly user: string; readonly password: string } | undefined;
+  /** Pauses every vhost before anything is released. */
+  readonly pauseRelease?: boolean | undefined;
+  /** Called for each store, and again after a rejoin, before its engine starts. */
+  readonly onJoin?: ((services: Services) => void) | undefined;
 }
 
 const REJOINING = 'this node is joining the others again';
@@ -30,26 +40,43 @@ export class Broker {
   readonly #members = new Set<Member>();
   readonly #byVhost = new Map<string, Member>();
   readonly #failure = deferred<Error>();
+  readonly #home: Home;
+  readonly #authenticator: Authenticator;
+  readonly #connections = new Connections();
   #sessions = 0;
 
-  private constructor() {}
+  private constructor({ stores, clock, log }: BrokerOptions) {
+    const configured = new Set(stores.flatMap(({ vhosts }) => vhosts));
+    invariant(configured.has('/'), 'the vhost / has a store');
+    const services = (): Services => this.#servicesOf('/');
+    this.#home = new Home({ configured, clock, log, services, changed: () => this.#connections.review() });
+    this.#authenticator = new Authenticator(this.#home);
+  }
 
-  static async start({ stores, ...options }: BrokerOptions): Promise<Broker> {
-    const broker = new Broker();
-    for (const { vhosts, open } of stores) {
-      const fenced = (reason: Error): void => {
-        for (const listener of broker.onFenced) listener(vhosts, reason);
-      };
-      const member = new Member({ ...options, open, fenced, failed: broker.#failure.resolve });
-      await member.join().catch((error) => broker.stop().then(() => Promise.reject(error)));
-      broker.#members.add(member);
-      for (const vhost of vhosts) broker.#byVhost.set(vhost, member);
+  static async start(options: BrokerOptions): Promise<Broker> {
+    const broker = new Broker(options);
+    try {
+      for (const setup of options.stores) await broker.#join(setup, options);
+      if (options.admin) await broker.#home.addAdministrator(options.admin);
+    } catch (error) {
+      await broker.stop();
+      throw error;
     }
     return broker;
   }
 
   get vhosts(): string[] {
-    return [...this.#byVhost.keys()];
+    return this.#home.accounts.vhosts;
+  }
+
+  /** One for each store, but for those that are being joined again. */
+  get services(): Services[] {
+    return [...this.#members].flatMap(({ services }) => services ?? []);
+  }
+
+  /** Whether anyone but `guest` exists. */
+  get hasRealUser(): boolean {
+    return this.#home.accounts.userNames.some((name) => name !== GUEST);
   }
 
   /** Resolves if a store fails or an invariant breaks. Nothing more is confirmed there, and the broker should stop. */
@@ -67,22 +94,49 @@ export class Broker {
   }
 
   storeOf(vhost: string): Store | undefined {
-    return this.#byVhost.get(vhost)?.services?.store;
+    return this.#home.accounts.hasVhost(vhost) ? this.#memberOf(vhost)?.services?.store : undefined;
   }
 
-  /** Returns the user's name. */
-  authenticate({ user, password, fromLoopback }: Credentials): string {
-    if (user !== 'guest' || password !== 'guest') throw new Refusal('access-refused', 'wrong user name or password');
-    if (!fromLoopback) throw new Refusal('access-refused', "user 'guest' can connect from loopback only");
-    return user;
+  /** Those that share a store with this one, and itself. */
+  vhostsBeside(vhost: string): string[] {
+    return this.vhosts.filter((other) => this.#memberOf(other) === this.#memberOf(vhost));
   }
 
-  openSession(user: string, vhost: string): Session {
-    const member = this.#byVhost.get(vhost);
-    if (!member) throw new Refusal('not-found', `vhost '${vhost}' not found: name it in the vhosts setting`);
-    const { services } = member;
-    if (!services) throw new Unavailable(REJOINING);
-    return new Session(services, user, { vhost, owner: { node: services.store.node, session: ++this.#sessions } });
+  /** Rejects with a `Refusal`, which may be `Throttled`, or with `Unavailable`. */
+  logIn(credentials: Credentials, origin: Origin): Promise<Login> {
+    return this.#authenticator.logIn(credentials, origin);
+  }
+
+  /** For the broker's own parts, and for the process that embeds it. It may do everything. */
+  internalLogin(name: string): Login {
+    return new Login(this.#home, name, undefined);
+  }
+
+  /** Those that it may open. */
+  vhostsOf(login: Login): string[] {
+    return this.vhosts.filter((vhost) => login.maySeeVhost(vhost));
+  }
+
+  /** It takes a permission in the vhost, or the monitoring role. */
+  openSession(login: Login, vhost: string): Session {
+    login.requireVhost(vhost);
+    const services = this.#servicesOf(vhost);
+    const owner = { node: services.store.node, session: ++this.#sessions };
+    return new Session(services, login, { vhost, owner, rights: login.rightsIn(vhost) });
+  }
+
+  directory(login: Login): Directory {
+    return new Directory(this.#home, login);
+  }
+
+  /** For a client that stays. It is counted against the vhost's limits, and closed when it loses its rights. */
+  admit(session: Session, details: ConnectionDetails): Admission {
+    return this.#connections.admit(session, details, Math.floor(this.#home.clock.now()));
+  }
+
+  /** This node's: all with the monitoring role, or else the user's own. */
+  connections(login: Login): ConnectionInfo[] {
+    return this.#connections.seenBy(login);
   }
 
   /** Resolves when there is nothing left to do at the present time. */
@@ -98,5 +152,42 @@ export class Broker {
   /** Closes the stores too. */
   async stop(): Promise<void> {
     await Promise.all(Array.from(this.#members, (member) => member.stop()));
+  }
+
+  async #join({ vhosts, open }: StoreSetup, brokerOptions: BrokerOptions): Promise<void> {
+    const { stores, admin, pauseRelease, onJoin = () => {}, ...options } = brokerOptions;
+    const isHome = vhosts.includes('/');
+    const elsewhere = new Set(stores.flatMap((store) => (store.vhosts === vhosts ? [] : store.vhosts)));
+    const vhostsIn = ({ registry }: Pick<Accounts, 'registry'>): readonly string[] =>
+      isHome ? new Accounts(registry, new Set(vhosts)).vhosts.filter((vhost) => !elsewhere.has(vhost)) : vhosts;
+    const member: Member = new Member({
+      ...options,
+      open,
+      joining: onJoin,
+      begin: (edit: Edit) => {
+        // A rejoin must not undo the operator's resume.
+        if (pauseRelease && !this.#members.has(member)) for (const vhost of vhostsIn(edit.topology)) pauseAll(edit, vhost);
+      },
+      joined: (services) => {
+        if (isHome) this.#home.follow(services);
+      },
+      fenced: (reason) => {
+        for (const listener of this.onFenced) listener(vhostsIn(this.#home.accounts), reason);
+      },
+      failed: this.#failure.resolve,
+    });
+    await member.join();
+    this.#members.add(member);
+    for (const vhost of vhosts) this.#byVhost.set(vhost, member);
+  }
+
+  #memberOf(vhost: string): Member | undefined {
+    return this.#byVhost.get(vhost) ?? this.#byVhost.get('/');
+  }
+
+  #servicesOf(vhost: string): Services {
+    const services = this.#memberOf(vhost)?.services;
+    if (!services) throw new Unavailable(REJOINING);
+    return services;
   }
 }

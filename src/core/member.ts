@@ -5,12 +5,18 @@ import { Jobs } from './control/jobs.ts';
 import { Engine, type EngineOptions } from './engine/engine.ts';
 import { Fenced, messageOf } from './errors.ts';
 import { refuseHalfMigrated } from './migration-marks.ts';
+import type { Edit } from './topology/edit.ts';
 import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
 
 const REJOIN_MS = 1000;
 
 export interface MemberOptions extends Omit<EngineOptions, 'store'> {
   open(stopping: AbortSignal): Promise<Store>;
+  /** At each join, before the engine starts. */
+  joining(services: Services): void;
+  /** Part of the engine's first step, which comes before any release. */
+  begin(edit: Edit): void;
+  joined(services: Services): void;
   /** The sessions that were open have lost their leases and consumers, and their clients must be told. */
   fenced(reason: Error): void;
   failed(error: Error): void;
@@ -44,7 +50,11 @@ export class Member {
     engine.onStalledJob = (job) => services.jobs.resume(job);
     engine.onNodesChanged = () => void takeOver(services).catch(() => {});
     try {
-      const cleared = engine.command(clearAtStart);
+      this.#options.joining(services);
+      const cleared = engine.command((edit) => {
+        clearAtStart(edit);
+        this.#options.begin(edit);
+      });
       engine.start();
       await cleared;
       await takeOver(services);
@@ -53,6 +63,7 @@ export class Member {
       throw error;
     }
     this.services = services;
+    this.#options.joined(services);
     void engine.failed.then((error) => {
       if (this.#leaving) return;
       if (error instanceof Fenced) this.#rejoining = this.#rejoin(services, error).catch(this.#options.failed);

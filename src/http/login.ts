@@ -1,25 +1,39 @@
 import type { IncomingMessage } from 'node:http';
 import { problem } from '../api/problem.ts';
+import type { Credentials } from '../core/access/authenticator.ts';
+import type { Login } from '../core/access/login.ts';
+import { certificateNameOf } from '../core/access/peer.ts';
+import { Throttled } from '../core/access/throttle.ts';
 import type { Broker } from '../core/broker.ts';
-import { Refusal } from '../core/errors.ts';
-import { isLoopback } from '../core/loopback.ts';
+import { Refusal, Unavailable } from '../core/errors.ts';
 
-const REMEDY = 'use Basic authentication, as in curl -u USER:PASSWORD';
-
-/** Returns the user's name. Only the socket says where a client is, because anyone can write `X-Forwarded-For`. */
-export function logIn(broker: Broker, { headers, socket }: IncomingMessage): string {
+/** Rejects with a `ProblemError`. Only the socket says where a client is, because anyone can write `X-Forwarded-For`. */
+export async function logIn(broker: Broker, request: IncomingMessage): Promise<Login> {
+  const { headers, socket } = request;
   // A browser adds a remembered password to requests that another site, or another port, makes it send.
   if (headers['sec-fetch-site'] === 'cross-site' || headers['sec-fetch-site'] === 'same-site') {
     throw problem('access-refused', 'a page of another origin may not call this API; call it from your server');
   }
-  const authorization = headers.authorization ?? '';
-  if (/^bearer\b/i.test(authorization)) throw problem('unauthorized', `bearer tokens are not supported yet; ${REMEDY}`);
-  const [, encoded = ''] = /^basic +(\S+)$/i.exec(authorization) ?? [];
-  const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
-  if (user === undefined || password === undefined) throw problem('unauthorized', `log in first; ${REMEDY}`);
-  try {
-    return broker.authenticate({ user, password, fromLoopback: isLoopback(socket.remoteAddress) });
-  } catch (error) {
-    throw error instanceof Refusal ? problem('unauthorized', error.message) : error;
+  const credentials = credentialsOf(request);
+  if (!credentials) {
+    throw problem('unauthorized', 'log in first; use Basic authentication, as in curl -u USER:PASSWORD, or a bearer token');
   }
+  try {
+    return await broker.logIn(credentials, { address: socket.remoteAddress });
+  } catch (error) {
+    if (error instanceof Throttled) throw problem('limit-exceeded', error.message, { status: 429 });
+    if (error instanceof Refusal) throw problem('unauthorized', error.message);
+    throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
+  }
+}
+
+function credentialsOf({ headers: { authorization }, socket }: IncomingMessage): Credentials | undefined {
+  if (authorization === undefined) {
+    const certificateName = certificateNameOf(socket);
+    return certificateName === undefined ? undefined : { certificateName };
+  }
+  const [, scheme = '', value = ''] = /^(basic|bearer) +(\S+)$/i.exec(authorization) ?? [];
+  if (scheme.toLowerCase() === 'bearer') return { token: value };
+  const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(value, 'base64').toString()) ?? [];
+  return user === undefined || password === undefined ? undefined : { user, password };
 }

@@ -2,13 +2,16 @@
 import { Refusal } from '../errors.ts';
 import { describe } from '../topology/arguments.ts';
 import type { Lane } from '../topology/lane.ts';
+import { EVERYTHING, type Permission, patternsOf } from './permission.ts';
 
 export type Right = 'configure' | 'write' | 'read';
-export type Role = 'administrator' | 'monitoring' | 'policymaker' | 'management';
+export const ROLES = ['administrator', 'monitoring', 'policymaker', 'management'] as const;
+export type Role = (typeof ROLES)[number];
 export type Resource = Pick<Lane, 'kind' | 'name'>;
 
 /** What a user has been granted at this moment. A change shows at once, also in sessions that are open. */
 export interface Grants {
+  readonly permission: Permission;
   /** Asked for every publish, so it must be quick. */
   matches(right: Right, name: string): boolean;
   /** An administrator has every role, and any role includes `management`. */
@@ -16,7 +19,17 @@ export interface Grants {
 }
 
 /** For the broker's own parts, and for the process that embeds it. */
-export const ALL_GRANTS: Grants = { matches: () => true, hasRole: () => true };
+export const ALL_GRANTS: Grants = { permission: EVERYTHING, matches: () => true, hasRole: () => true };
+
+/** For work that goes on after its caller has gone. */
+export function fixedGrants(permission: Permission): Grants {
+  const patterns = patternsOf(permission);
+  return { permission, matches: (right, name) => patterns[right].test(name), hasRole: () => false };
+}
+
+export function lacksRole(user: string, role: Role): Refusal {
+  return new Refusal('access-refused', `user '${user}' needs the ${role} role for this`);
+}
 
 /** The name by which RabbitMQ's patterns know the default exchange. */
 const DEFAULT_EXCHANGE = 'amq.default';
@@ -30,6 +43,10 @@ export class Rights {
     this.user = user;
     this.vhost = vhost;
     this.#grants = grants;
+  }
+
+  get permission(): Permission {
+    return this.#grants.permission;
   }
 
   may(right: Right, { kind, name }: Resource): boolean {
@@ -54,12 +71,16 @@ export class Rights {
     return this.hasRole('monitoring') || this.may('read', resource);
   }
 
+  requireSee(resource: Resource): void {
+    if (!this.maySee(resource)) throw this.#refusal('read', resource);
+  }
+
   hasRole(role: Role): boolean {
     return this.#grants.hasRole(role);
   }
 
   requireRole(role: Role): void {
-    if (!this.hasRole(role)) throw new Refusal('access-refused', `user '${this.user}' needs the ${role} role for this`);
+    if (!this.hasRole(role)) throw lacksRole(this.user, role);
   }
 
   #refusal(right: Right, { kind, name }: Resource): Refusal {

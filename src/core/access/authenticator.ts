@@ -1,0 +1,168 @@
+import { hash, randomBytes } from 'node:crypto';
+import { Refusal, Unavailable } from '../errors.ts';
+import { isLoopback } from '../loopback.ts';
+import { GUEST } from './accounts.ts';
+import { Login } from './login.ts';
+import { verifyPassword } from './passwords.ts';
+import { networkOf } from './peer.ts';
+import type { Realm } from './realm.ts';
+import { Throttle } from './throttle.ts';
+import { digestOfToken, hasExpired, idOfToken } from './tokens.ts';
+
+const FAILURES_PER_MINUTE = { user: 10, address: 100 };
+const REMEMBERED_MAX = 10_000;
+
+export type Credentials =
+  | { readonly user: string; readonly password: string }
+  | { readonly token: string }
+  /** From a certificate that has been verified. */
+  | { readonly certificateName: string };
+
+export interface Origin {
+  /** As the socket has it. */
+  readonly address: string | undefined;
+}
+
+const wrongPassword = (): Refusal => new Refusal('access-refused', 'wrong user name or password');
+
+export class Authenticator {
+  readonly #realm: Realm;
+  readonly #salt = randomBytes(32).toString('base64');
+  /** Guesses that were right, so that HTTP Basic does not pay for the slow hash at each request. */
+  readonly #right = new Set<string>();
+  /** Guesses being checked, so that clients that all connect at once share one hash. */
+  readonly #checking = new Map<string, Promise<Login>>();
+  readonly #byAddress: Throttle;
+  /** For a user at one address. Failures elsewhere lock nobody out. */
+  readonly #byUser: Throttle;
+  /** A client that repeats an old password learns nothing, and should not lock out its neighbours who have the new one. */
+  readonly #byGuess: Throttle;
+  #catchingUp: Promise<void> | undefined;
+
+  constructor(realm: Realm) {
+    this.#realm = realm;
+    this.#byAddress = new Throttle(realm.clock, FAILURES_PER_MINUTE.address);
+    this.#byUser = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
+    this.#byGuess = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
+  }
+
+  async logIn(credentials: Credentials, { address }: Origin): Promise<Login> {
+    const network = networkOf(address);
+    const requireLoopback = (user: string): void => {
+      if (user !== GUEST || isLoopback(address)) return;
+      throw new Refusal('access-refused', `user '${GUEST}' can connect from loopback only: make another user`);
+    };
+    if ('user' in credentials) {
+      requireLoopback(credentials.user);
+      return this.#byPassword(credentials.user, credentials.password, network);
+    }
+    const login =
+      'token' in credentials
+        ? await this.#lookUp(() => this.#byToken(credentials.token), network, 'the token is wrong, revoked or expired')
+        : await this.#lookUp(
+            () => this.#loginOf(credentials.certificateName),
+            network,
+            `there is no user '${credentials.certificateName}', which is the name in the certificate`,
+          );
+    requireLoopback(login.user);
+    return login;
+  }
+
+  #byPassword(user: string, password: string, network: string): Login | Promise<Login> {
+    const who = hash('sha1', `${network} ${user}`, 'base64');
+    // Before the right password is recognised, or guessing could go on.
+    const locked = this.#byUser.refusal(who);
+    if (locked) throw locked;
+    const guess = this.#guessOf(user, password);
+    if (this.#right.has(guess)) return this.#loginOf(user) as Login;
+    const checking = this.#checking.get(guess);
+    if (checking) return checking;
+
+    const tooMany = this.#byAddress.refusal(network);
+    if (tooMany) {
+      // Names that are made up must not push those that matter out of the table.
+      if (this.#realm.accounts.user(user)) this.#byUser.charge(who);
+      throw tooMany;
+    }
+    if (this.#byGuess.hasFailed(who + guess)) {
+      const repeated = this.#byGuess.refusal(who + guess);
+      if (!repeated) this.#byGuess.charge(who + guess);
+      throw repeated ?? wrongPassword();
+    }
+    const check = this.#check(user, password, { who, network }).finally(() => this.#checking.delete(guess));
+    this.#checking.set(guess, check);
+    return check;
+  }
+
+  /** It counts as a failure until it has succeeded, so that many guesses at once gain nothing. */
+  async #check(user: string, password: string, { who, network }: { who: string; network: string }): Promise<Login> {
+    this.#byUser.charge(who);
+    this.#byAddress.charge(network);
+    for (let tried = ''; tried !== this.#guessOf(user, password); ) {
+      tried = this.#guessOf(user, password);
+      const isRight = await verifyPassword(this.#realm.accounts.user(user)?.passwordHash, password);
+      if (!isRight) await this.#catchUp();
+      else if (tried === this.#guessOf(user, password)) {
+        this.#byUser.refund(who);
+        this.#byAddress.refund(network);
+        if (this.#right.size === REMEMBERED_MAX) this.#right.delete(this.#right.values().next().value as string);
+        this.#right.add(tried);
+        return this.#loginOf(user) as Login;
+      }
+    }
+    this.#byGuess.charge(who + this.#guessOf(user, password));
+    if (this.#byUser.refusal(who) ?? this.#byAddress.refusal(network)) {
+      // A name that is no user's may be a password in the wrong field.
+      const fields = { address: network, user: this.#realm.accounts.user(user) && user };
+      this.#realm.log.warn(fields, 'too many failed logins: further tries are refused for a while');
+    }
+    throw wrongPassword();
+  }
+
+  /** Stands for this password, tried against what is stored now. */
+  #guessOf(user: string, password: string): string {
+    const stored = this.#realm.accounts.user(user)?.passwordHash;
+    return hash('sha256', JSON.stringify([this.#salt, user, stored?.hash, password]), 'base64');
+  }
+
+  /** Tokens and certificates cannot be guessed, so a good one is never held up by others' failures. */
+  async #lookUp(find: () => Login | undefined, network: string, complaint: string): Promise<Login> {
+    const known = find();
+    if (known) return known;
+    const tooMany = this.#byAddress.refusal(network);
+    if (tooMany) throw tooMany;
+    this.#byAddress.charge(network);
+    await this.#catchUp();
+    const late = find();
+    if (late) return late;
+    throw new Refusal('access-refused', complaint);
+  }
+
+  #byToken(token: string): Login | undefined {
+    const id = idOfToken(token);
+    const record = this.#realm.accounts.tokens.get(id);
+    if (record?.digest !== digestOfToken(token) || hasExpired(record, this.#realm.clock.now())) return undefined;
+    return this.#loginOf(record.user, id);
+  }
+
+  #loginOf(name: string, tokenId?: string): Login | undefined {
+    const user = this.#realm.accounts.user(name);
+    return user && new Login(this.#realm, name, { userId: user.id, tokenId });
+  }
+
+  /** Another node may have made the user a moment ago. */
+  #catchUp(): Promise<void> {
+    const step = async (): Promise<void> => {
+      const { engine } = this.#realm.services();
+      if (!engine.gate.storeIsAway) await engine.command(() => {});
+    };
+    this.#catchingUp ??= step()
+      .catch((error) => {
+        if (!(error instanceof Unavailable)) throw error;
+      })
+      .finally(() => {
+        this.#catchingUp = undefined;
+      });
+    return this.#catchingUp;
+  }
+}
