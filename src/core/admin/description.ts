@@ -75,10 +75,16 @@ export function describeVhost(topology: Topology, counts: Counts, rights: Rights
       ...(counts.queues.get(one.id) ?? { ready: 0, leased: 0 }),
       definition: one.definition,
       rules: one.rules,
-      consumers: [...one.consumers.values()],
+      consumers: Array.from(one.consumers.values(), (consumer) => consumerFor(rights, consumer)),
     })),
     bindings: [...bindings]
       .filter(({ source, destination }) => rights.maySee(source) && rights.maySee(destination))
       .map(({ definition }) => definition),
   };
+}
+
+/** Who else is connected, and from where, is for the monitoring role. */
+function consumerFor(rights: Rights, consumer: ConsumerDefinition): ConsumerDefinition {
+  if (consumer.user === rights.user || rights.hasRole('monitoring')) return consumer;
+  return { ...consumer, user: undefined, connection: undefined, channel: undefined };
 }

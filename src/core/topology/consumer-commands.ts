@@ -1,12 +1,12 @@
 import { Refusal } from '../errors.ts';
 import type { QueueId } from '../message/entry.ts';
 import { describe } from './arguments.ts';
-import type { ConsumerDefinition } from './definitions.ts';
+import type { ConsumerDefinition, ConsumerLabels } from './definitions.ts';
 import { type Caller, type Edit, requireQueue } from './edit.ts';
 import { noteUse } from './queue-use.ts';
 import type { Queue } from './topology.ts';
 
-export interface ConsumerOptions {
+export interface ConsumerOptions extends ConsumerLabels {
   readonly queue: string;
   readonly exclusive: boolean;
   readonly priority: number;
@@ -27,8 +27,10 @@ export function addConsumer(edit: Edit, caller: Caller, options: ConsumerOptions
   const takesOver = current !== undefined && type === 'quorum' && options.priority > current.priority;
   if (takesOver) edit.put({ ...current, active: false });
   const since = edit.topology.version + 1;
+  const { tag, noAck, prefetch, channel, connection } = options;
   const definition: ConsumerDefinition = {
     kind: 'consumer',
+    ...{ user: caller.rights.user, tag, noAck, prefetch, channel, connection },
     id: `c${since}`,
     queue: queue.id,
     node: caller.owner.node,

@@ -43,9 +43,20 @@ export interface BindingDefinition {
   readonly arguments: Table;
 }
 
+/** What tells an operator whose a consumer is. No rule depends on it. */
+export interface ConsumerLabels {
+  readonly tag?: string | undefined;
+  readonly noAck?: boolean | undefined;
+  readonly prefetch?: number | undefined;
+  readonly channel?: number | undefined;
+  /** Its name. */
+  readonly connection?: string | undefined;
+}
+
 /** Consumers are stored because auto-delete, expiry and exclusivity depend on those of every node. */
-export interface ConsumerDefinition {
+export interface ConsumerDefinition extends ConsumerLabels {
   readonly kind: 'consumer';
+  readonly user?: string | undefined;
   readonly id: string;
   readonly queue: QueueId;
   readonly node: NodeId;

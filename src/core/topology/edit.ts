@@ -101,7 +101,11 @@ export function isOwnedBy({ definition: { owner } }: Queue, { node, session }: O
   return owner?.node === node && owner.session === session;
 }
 
+const reservedPrefixOf = (name: string): string | undefined => ['amq.', 'tarry.'].find((it) => name.startsWith(it));
+
+export const isReservedName = (name: string): boolean => reservedPrefixOf(name) !== undefined;
+
 export function refuseReservedName(kind: 'queue' | 'exchange', name: string): void {
-  const prefix = ['amq.', 'tarry.'].find((reserved) => name.startsWith(reserved));
+  const prefix = reservedPrefixOf(name);
   if (prefix) throw new Refusal('access-refused', `${kind} name '${name}' starts with the reserved prefix '${prefix}'`);
 }

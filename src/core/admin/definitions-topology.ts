@@ -1,0 +1,117 @@
+/* What a definitions file says of the inside of a vhost. */
+import { Refusal } from '../errors.ts';
+import { field, type Table } from '../message/table.ts';
+import { quote } from '../time/typed.ts';
+import { isPolicyKey } from '../topology/policy-commands.ts';
+import { COMPARED_ARGUMENTS } from '../topology/queue-rules.ts';
+import type { LimitChanges } from '../topology/vhost-commands.ts';
+import { type Item, type Json, LIMIT_NAMES, listed } from './definitions-file.ts';
+import type { Context, Task } from './definitions-task.ts';
+
+const QUEUE_ARGUMENTS = ['x-queue-type', ...COMPARED_ARGUMENTS.classic, ...COMPARED_ARGUMENTS.quorum];
+/** RabbitMQ gives a policy with one of these to streams alone, so its other keys must not reach queues here. */
+const STREAM_KEYS = ['max-age', 'stream-max-segment-size-bytes', 'stream-filter-size-bytes', 'initial-cluster-size'];
+
+export function readPolicy(item: Item, { session, vhostOf }: Context): Task {
+  const subject = { kind: 'policy', vhost: vhostOf(item), name: item.name('name') } as const;
+  const applyTo = item.text('apply-to', 'all');
+  const options = { pattern: item.text('pattern'), applyTo, priority: item.integer('priority', 0) };
+  const given = Object.entries(item.object('definition'));
+  if (applyTo === 'streams' || given.some(([key]) => STREAM_KEYS.includes(key))) {
+    return { subject, skip: 'it is for streams, which are not supported' };
+  }
+  // Even with no key left, it keeps the policies below it off what it matches.
+  const definition = Object.fromEntries(given.filter(([key]) => isPolicyKey(key)));
+  const left = given.map(([key]) => key).filter((key) => !isPolicyKey(key));
+  const caveats = left.length > 0 ? [`Tarry cannot honour ${listed(left)}, and keeps the policy without`] : [];
+  const run = (): Promise<unknown> => session(subject.vhost).admin.putPolicy(subject.name, { ...options, definition });
+  return { subject, caveats, run };
+}
+
+export function readExchange(item: Item, { session, vhostOf, json }: Context): Task {
+  const subject = { kind: 'exchange', vhost: vhostOf(item), name: item.name('name') } as const;
+  const options = {
+    ...commonOf(item, json),
+    type: item.name('type'),
+    internal: item.flag('internal', false),
+  };
+  const caveats = withoutEffect(options.arguments, ['x-delayed-type']);
+  return { subject, caveats, run: () => session(subject.vhost).declareExchange(options) };
+}
+
+export function readQueue(item: Item, { session, vhostOf, json }: Context): Task {
+  const subject = { kind: 'queue', vhost: vhostOf(item), name: item.name('name') } as const;
+  const common = commonOf(item, json);
+  // The command line's export has the type beside the arguments, at times as the name of an Erlang module.
+  const type = item.name('type', 'classic').replace(/^rabbit_(.+)_queue$/, '$1');
+  const isImplied = type === 'classic' || common.arguments.has('x-queue-type');
+  const table = isImplied ? common.arguments : common.arguments.with({ 'x-queue-type': field.text(type) });
+  if (subject.name === '') throw item.wrong('name', 'is empty');
+  if (item.flag('exclusive', false)) return { subject, skip: 'an exclusive queue belongs to its connection' };
+  if (table.get('x-queue-type')?.value === 'stream') return { subject, skip: 'streams are not supported' };
+  const options = { ...common, arguments: table, exclusive: false, serverNamed: false };
+  const caveats = withoutEffect(table, QUEUE_ARGUMENTS);
+  return { subject, caveats, run: () => session(subject.vhost).declareQueue(options) };
+}
+
+export function readBinding(item: Item, { session, vhostOf, json }: Context): Task {
+  const destinationKind = item.text('destination_type');
+  if (destinationKind !== 'queue' && destinationKind !== 'exchange') {
+    throw item.wrong('destination_type', 'must be "queue" or "exchange"');
+  }
+  const options = {
+    source: item.name('source'),
+    destinationKind,
+    destination: item.name('destination'),
+    routingKey: item.name('routing_key', ''),
+    arguments: item.table('arguments', json),
+  } as const;
+  const name = `${options.source} -> ${options.destination}${options.routingKey && ` (${options.routingKey})`}`;
+  const subject = { kind: 'binding', vhost: vhostOf(item), name } as const;
+  return { subject, caveats: [], run: () => session(subject.vhost).bind(options) };
+}
+
+export function readParameter(item: Item, { session, vhostOf }: Context): Task {
+  const [vhost, component, name] = [vhostOf(item), item.name('component'), item.name('name')];
+  if (component === 'vhost-limits') {
+    const values = item.object('value');
+    const run = (): Promise<void> => session(vhost).admin.setLimits(limitChangesOf(values));
+    return { subject: { kind: 'limits', vhost, name }, caveats: [], run };
+  }
+  // Its value stays out of the report, since a shovel's or an upstream's has a password.
+  const skip =
+    component === 'operator_policy'
+      ? 'operator policies are not supported: put its keys in a policy'
+      : `${quote(component)} is not supported`;
+  return { subject: { kind: 'parameter', vhost, name }, skip };
+}
+
+export function readGlobalParameter(item: Item): Task {
+  return { subject: { kind: 'parameter', name: item.name('name') }, skip: 'Tarry has no global parameters' };
+}
+
+/** From RabbitMQ's names, where a negative number means no limit. */
+export function limitChangesOf(values: Json): LimitChanges {
+  const changes = Object.entries(values).map(([key, value]) => {
+    const [name] = Object.entries(LIMIT_NAMES).find(([, known]) => known === key) ?? [];
+    if (name) return [name, typeof value === 'number' && value < 0 ? null : value];
+    const known = Object.values(LIMIT_NAMES).join(', ');
+    throw new Refusal('invalid-argument', `there is no limit called ${quote(key)}: use one of ${known}`);
+  });
+  return Object.fromEntries(changes);
+}
+
+function commonOf(item: Item, json: Context['json']): { name: string; durable: boolean; autoDelete: boolean; arguments: Table } {
+  return {
+    name: item.name('name'),
+    durable: item.flag('durable', true),
+    autoDelete: item.flag('auto_delete', false),
+    arguments: item.table('arguments', json),
+  };
+}
+
+/** Arguments that start with `x-` are addressed to the broker or to its plugins. */
+function withoutEffect(table: Table, known: readonly string[]): string[] {
+  const names = Array.from(table, ([name]) => name).filter((name) => name.startsWith('x-') && !known.includes(name));
+  return names.length > 0 ? [`Tarry keeps ${listed(names)} among its arguments, to no effect`] : [];
+}
