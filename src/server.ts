@@ -3,7 +3,7 @@ import type { Config } from './config/config.ts';
 import { Broker } from './core/broker.ts';
 import { type Clock, systemClock } from './core/clock.ts';
 import { watchForMistakes } from './core/doctor/watch.ts';
-import { Refusal, SetupError, Unavailable } from './core/errors.ts';
+import { SetupError, Unavailable } from './core/errors.ts';
 import { recordHistory } from './core/history/recorder.ts';
 import type { Log } from './core/log.ts';
 import { createHttpServer } from './http/server.ts';
@@ -94,7 +94,6 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     return { ...ports, broker, httpRoutes: http.routes, failed, close, reloadTls: async () => tls?.reload() };
   } catch (error) {
     await close();
-    const mendable = error instanceof Unavailable || error instanceof Refusal;
-    throw mendable ? new SetupError(error.message, { cause: error }) : error;
+    throw error instanceof Unavailable ? new SetupError(error.message, { cause: error }) : error;
   }
 }

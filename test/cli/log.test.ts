@@ -45,6 +45,15 @@ it('writes a readable line to a terminal, with controls escaped', async () => {
   expect(screen.text.replaceAll('\n', '')).not.toMatch(RAW_CONTROL);
 });
 
+it('hides passwords in fields, in URLs and in errors', async () => {
+  const screen = new Screen();
+  const { log } = await openLog(screen, 'info');
+  const err = Object.assign(new Error('cannot reach amqp://ann:hun@ter2@host/'), { client: { secret: 'hunter2' } });
+  log.error({ err, password: 'hunter2', headers: { authorization: 'hunter2' } }, 'at postgres://ann:hunter2@db:5432/x');
+  expect(screen.text).not.toContain('ter2');
+  expect(JSON.parse(screen.text).msg).toBe('at postgres://ann:***@db:5432/x');
+});
+
 it('survives an output that fails', async () => {
   const output = new Writable({ write: (_chunk, _encoding, done) => done(new Error('EPIPE')) });
   const { log, flush } = await openLog(output, 'info');

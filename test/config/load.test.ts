@@ -29,6 +29,19 @@ const DEFAULTS: Config = {
   store: undefined,
   vhostStores: new Map(),
   outbox: undefined,
+  diskFreeBytesMin: undefined,
+  pauseRelease: false,
+  tlsCert: undefined,
+  tlsKey: undefined,
+  tlsKeyPassword: undefined,
+  tlsClientCa: undefined,
+  tlsClientCerts: 'required',
+  amqpsPort: 5671,
+  httpsPort: 15671,
+  plainHost: '127.0.0.1',
+  adminUser: 'admin',
+  adminPassword: undefined,
+  adminPasswordFile: undefined,
   host: '127.0.0.1',
   amqpPort: 5672,
   httpPort: 15672,
@@ -58,7 +71,7 @@ describe('sources', () => {
     expect((await load({ env: { TARRY_CONFIG: 'absent.yaml' }, file: 'amqpPort: 8' })).amqpPort).toBe(8);
   });
 
-  it('reads every setting from its variable', async () => {
+  it('reads settings from their variables', async () => {
     const env = {
       TARRY_DATA: '~/tarry',
       TARRY_STORE: URL,
@@ -73,6 +86,7 @@ describe('sources', () => {
       TARRY_LOG_LEVEL: 'WARNING',
     };
     expect(await load({ env })).toEqual({
+      ...DEFAULTS,
       data: `${homedir()}/tarry`,
       store: URL,
       vhostStores: new Map([['shop', URL]]),

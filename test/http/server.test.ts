@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { createHttpServer, type HttpOptions } from '../../src/http/server.ts';
@@ -73,6 +73,15 @@ it.each([
 it.each(['', 'GET /healthz HTTP/1.1\r\n'])('drops a client that falls silent after %j', async (bytes) => {
   const { send } = await start({ headersTimeoutMs: 100 });
   expect(await text(await send(bytes))).toMatch(/^HTTP\/1.1 408 .*"code":"timeout"/s);
+});
+
+it('times out a connection from another port, while it has none of its own', async () => {
+  const { server, clock, log } = await startBroker();
+  const http = await createHttpServer({ broker: server.broker, clock, log, ready: () => undefined, headersTimeoutMs: 100 });
+  const other = createServer(http.accept);
+  onTestFinished(() => http.close().then(() => void other.close()));
+  const port = await listen(other, { host, port: 0, what: 'https' });
+  expect(await text(connect(port, host))).toMatch(/^HTTP\/1.1 408/);
 });
 
 it('closes without waiting for idle or stuck connections', async () => {

@@ -15,7 +15,7 @@ it('pins exact versions and names no registry', () => {
 
 it('documents every setting', () => {
   for (const setting of Object.values(SETTINGS)) {
-    const cells = [flagOf(setting), variableOf(setting), setting.key, setting.fallback];
+    const cells = [...(setting.secret ? [] : [flagOf(setting)]), variableOf(setting), setting.key, setting.fallback];
     expect(read('docs/configuration.md')).toContain(cells.map((cell) => `\`${cell}\``).join(' | '));
   }
 });
