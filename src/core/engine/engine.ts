@@ -20,7 +20,7 @@ import { Inbox } from './inbox.ts';
 import { LengthLimits } from './length-limits.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
-import { Minutes, type StepReport } from './report.ts';
+import { Minutes, reportOf, type StepReport } from './report.ts';
 import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
 import { newScope } from './scope.ts';
 import { Attempt, noChanges, STEP, Wants } from './step.ts';
@@ -45,6 +45,7 @@ export class Engine {
   /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
   readonly topology = new Topology();
   readonly onTopology = new Set<(applied: readonly Applied[]) => void>();
+  readonly onStop = new Set<() => void>();
   readonly onStep = new Set<(report: StepReport) => void>();
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
@@ -83,6 +84,11 @@ export class Engine {
 
   get node(): NodeId {
     return this.#options.store.node;
+  }
+
+  /** This node's own. The store's is the authority. */
+  get clock(): Clock {
+    return this.#options.clock;
   }
 
   /** Resolves if the store fails or an invariant breaks. The engine has then stopped. */
@@ -156,7 +162,9 @@ export class Engine {
   /** Finishes the requests that it has, and leaves what is due for the next start. */
   async stop(): Promise<void> {
     this.hold.close();
-    await this.command(() => {}).catch(() => {});
+    for (const listener of this.onStop) listener();
+    // The second is for what those who watch make of the last step.
+    for (let turn = 0; turn < 2; turn++) await this.command(() => {}).catch(() => {});
     this.#stopped ??= new Unavailable('the broker is stopping');
     this.#wake();
     await this.idle();
@@ -298,7 +306,7 @@ export class Engine {
 
     const postponed = new Set<Request>([...plan.postponed, ...plan.stalled, ...plan.waiting.keys()]);
     const answered = postponed.size > 0 ? requests.filter((request) => !postponed.has(request)) : requests;
-    this.#whenDurable(durable, [...answered, ...plan.served], () => this.#announce(plan, decidedAt));
+    this.#whenDurable(durable, [...answered, ...plan.served], () => this.#announce(plan, clock.now() - decidedAt));
   }
 
   /** Works out what the step will need, as far as that can be known before it is decided. */
@@ -333,7 +341,9 @@ export class Engine {
     return { requests, hungry, overfull, waiters: this.#waiters, hold: this.hold };
   }
 
-  #announce(plan: Plan, decidedHereAt: number): void {
+  #announce(plan: Plan, commitMs: number): void {
+    const report = reportOf(plan.scope, commitMs);
+    for (const listener of this.onStep) listener(report);
     let weight = 0;
     plan.published.forEach((request, index) => {
       weight += weightOf(request.content);
@@ -341,14 +351,8 @@ export class Engine {
     });
     for (const { consumer, delivery } of plan.scope.queueing.deliveries) consumer.receiver.deliver(delivery);
     for (const answer of plan.answers) answer();
-    const { attempt, topology, parking } = plan.scope;
-    const { parked } = parking;
-    this.#parkingLog.add(parked);
+    this.#parkingLog.add(plan.scope.parking.parked);
     this.gate.leave(weight);
-    const { tally, releasedDueAts, published, happenings } = attempt.minutes;
-    const [decidedAt, durableAt] = [attempt.now, attempt.now + this.#options.clock.now() - decidedHereAt];
-    const report = { topology, decidedAt, durableAt, tally, releasedDueAts, published, parked, happenings };
-    for (const listener of this.onStep) listener(report);
   }
 
   #expireQueue(id: QueueId): void {

@@ -2,7 +2,7 @@
 import { Refusal } from '../errors.ts';
 import { exchangeOf, routingKeyOf } from '../message/address.ts';
 import { afterDeath, closesCycle } from '../message/deaths.ts';
-import type { LaneId, Loaded, Scheduled } from '../message/entry.ts';
+import { type LaneId, type Loaded, type Scheduled, UNNUMBERED } from '../message/entry.ts';
 import { idOf } from '../message/id.ts';
 import type { Message } from '../message/journey.ts';
 import { deadline, pluginDelayOf } from '../message/timing.ts';
@@ -100,7 +100,9 @@ export class Forwarding {
     minutes.note({ type: target ? 'dead-lettered' : 'dropped', entry, reason });
     if (!target) return;
     const { content } = message;
-    const journey = afterDeath(message, { queue: queue.name, reason, now }, target);
+    const died = afterDeath(message, { queue: queue.name, reason, now }, target);
+    // It keeps the id that it had in its queue, if it was ever stored there.
+    const journey = entry.seq === UNNUMBERED ? died : { ...died, id: idOf(entry) };
     // A lane for each routing key that names no queue would fill the memory. Any queue's lane routes the same way.
     const namesNoQueue =
       target.exchange === '' && target.routingKey === undefined && !queue.vhost.queues.has(routingKeyOf(message));

@@ -7,18 +7,16 @@ export class LengthLimits {
   readonly #known = new Map<QueueId, QueueRules>();
 
   lowered({ queues }: Topology, applied: readonly Applied[]): QueueId[] {
+    const lowered: QueueId[] = [];
     for (const { definition } of applied) {
       if (definition.kind !== 'queue') continue;
-      const rules = queues.get(definition.id)?.rules;
-      if (rules) this.#known.set(definition.id, rules);
-      else this.#known.delete(definition.id);
-    }
-    if (!applied.some(({ definition }) => definition.kind === 'registration')) return [];
-    const lowered: QueueId[] = [];
-    for (const { id, rules } of queues.values()) {
-      const { lengthMax, bodyBytesMax, overflow } = this.#known.get(id) ?? rules;
-      if (rules.lengthMax < lengthMax || rules.bodyBytesMax < bodyBytesMax || rules.overflow !== overflow) lowered.push(id);
-      this.#known.set(id, rules);
+      const { id } = definition;
+      const [before, rules] = [this.#known.get(id), queues.get(id)?.rules];
+      if (rules) this.#known.set(id, rules);
+      else this.#known.delete(id);
+      if (!before || !rules) continue;
+      const isLower = rules.lengthMax < before.lengthMax || rules.bodyBytesMax < before.bodyBytesMax;
+      if (isLower || rules.overflow !== before.overflow) lowered.push(id);
     }
     return lowered;
   }

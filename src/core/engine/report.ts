@@ -4,6 +4,7 @@ import type { DeathReason } from '../message/journey.ts';
 import type { Topology } from '../topology/topology.ts';
 import { TRACING } from '../topology/vhost-rules.ts';
 import type { Publish } from './requests.ts';
+import type { Scope } from './scope.ts';
 
 /** `entry` is the message as it was, or for the first three as it now is. `idOf` gives its id, unless it was never stored and has none: its `seq` is then infinite. */
 export type Happening = { readonly entry: Entry } & (
@@ -21,6 +22,8 @@ export type Tally = Record<Happening['type'] | 'published', number>;
 
 export interface StepReport {
   readonly topology: Topology;
+  /** Orders the steps of all nodes. */
+  readonly revision: number;
   /** By the store's clock: when the step was decided, and when it was durable. */
   readonly decidedAt: number;
   readonly durableAt: number;
@@ -64,4 +67,11 @@ export class Minutes {
     this.tally[happening.type]++;
     if (this.#detailed) this.happenings.push(happening);
   }
+}
+
+export function reportOf({ attempt, topology, parking: { parked } }: Scope, commitMs: number): StepReport {
+  const { now: decidedAt, view, minutes } = attempt;
+  const { tally, releasedDueAts, published, happenings } = minutes;
+  const durableAt = decidedAt + commitMs;
+  return { topology, revision: view.revision, decidedAt, durableAt, tally, releasedDueAts, published, parked, happenings };
 }
