@@ -2,9 +2,14 @@
 import type { FastifyInstance } from 'fastify';
 import type { V1Options } from '../v1.ts';
 
+export interface RabbitOptions extends V1Options {
+  /** Tarry's own. */
+  readonly version: string;
+}
+
 let api: Promise<typeof import('./answer.ts')> | undefined;
 
-export function mountRabbitApi(app: FastifyInstance, options: V1Options): void {
+export function mountRabbitApi(app: FastifyInstance, options: RabbitOptions): void {
   app.all('/api/*', (request, reply): void => {
     options.inFlight.run(request.raw, reply.raw, async (flight) => {
       try {

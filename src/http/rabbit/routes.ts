@@ -19,7 +19,6 @@ export const RABBIT_ROUTES = {
   'GET /api/health/checks/virtual-hosts': 'management',
   'GET /api/health/checks/is-in-service': 'management',
   'GET /api/health/checks/ready-to-serve-clients': 'management',
-  'GET /api/health/checks/node-is-quorum-critical': 'management',
 
   'GET /api/vhosts': 'management',
   'GET /api/vhosts/{vhost}': 'management',
