@@ -3,6 +3,8 @@ export const PAGE_DEFAULT = 100;
 export const PAGE_MAX = 1000;
 export const RECEIVE_MAX = 1000;
 export const RECEIPTS_MAX = 1000;
+/** A day by the minute. */
+export const TIMELINE_BUCKETS_MAX = 1440;
 export const WAIT_MS_MAX = 60_000;
 export const LEASE_MS_DEFAULT = 30_000;
 export const LEASE_MS_MAX = 12 * 3_600_000;

@@ -1,4 +1,5 @@
 /* Every operation of `/v1`: its route, and the types of what it takes and gives. It loads no server code. */
+import type * as A from './admin-types.ts';
 import type * as T from './types.ts';
 
 export const ROUTES = {
@@ -42,6 +43,42 @@ export const ROUTES = {
   stats: ['GET', '/v1/stats', 200],
   listLanes: ['GET', '/v1/lanes', 200],
   listVhosts: ['GET', '/v1/vhosts', 200],
+
+  whoami: ['GET', '/v1/whoami', 200],
+  listUsers: ['GET', '/v1/users', 200],
+  putUser: ['PUT', '/v1/users/{name}', 200],
+  getUser: ['GET', '/v1/users/{name}', 200],
+  deleteUser: ['DELETE', '/v1/users/{name}', 204],
+  listPermissions: ['GET', '/v1/permissions', 200],
+  putPermission: ['PUT', '/v1/permissions/{name}', 200],
+  deletePermission: ['DELETE', '/v1/permissions/{name}', 204],
+  listTokens: ['GET', '/v1/tokens', 200],
+  createToken: ['POST', '/v1/tokens', 201],
+  revokeToken: ['DELETE', '/v1/tokens/{name}', 204],
+  putVhost: ['PUT', '/v1/vhosts/{name}', 204],
+  deleteVhost: ['DELETE', '/v1/vhosts/{name}', 204],
+
+  getLimits: ['GET', '/v1/limits', 200],
+  changeLimits: ['PATCH', '/v1/limits', 200],
+  getTracing: ['GET', '/v1/tracing', 200],
+  putTracing: ['PUT', '/v1/tracing', 200],
+  listPolicies: ['GET', '/v1/policies', 200],
+  putPolicy: ['PUT', '/v1/policies/{name}', 200],
+  getPolicy: ['GET', '/v1/policies/{name}', 200],
+  deletePolicy: ['DELETE', '/v1/policies/{name}', 204],
+  listReleaseRules: ['GET', '/v1/release', 200],
+  pauseRelease: ['POST', '/v1/release/pause', 200],
+  resumeRelease: ['POST', '/v1/release/resume', 200],
+  setReleaseRate: ['POST', '/v1/release/rate', 200],
+
+  exportDefinitions: ['GET', '/v1/definitions', 200],
+  importDefinitions: ['POST', '/v1/definitions', 200],
+  exportVhostDefinitions: ['GET', '/v1/definitions/{name}', 200],
+  importVhostDefinitions: ['POST', '/v1/definitions/{name}', 200],
+
+  timeline: ['GET', '/v1/timeline', 200],
+  trace: ['GET', '/v1/trace/{name}', 200],
+  listAdvisories: ['GET', '/v1/advisories', 200],
 } as const satisfies Record<Operation, readonly [method: string, path: string, status: number]>;
 
 /** `[input, result]`. The input is the query of a GET, and otherwise the body. */
@@ -93,6 +130,42 @@ export interface Operations {
   stats: [undefined, T.Stats];
   listLanes: [undefined, { lanes: T.LaneInfo[] }];
   listVhosts: [undefined, { vhosts: string[] }];
+
+  whoami: [undefined, A.Identity];
+  listUsers: [undefined, { users: A.User[] }];
+  putUser: [A.UserInput, A.User];
+  getUser: [undefined, A.User];
+  deleteUser: [undefined, undefined];
+  listPermissions: [undefined, { permissions: A.Permission[] }];
+  putPermission: [A.PermissionInput, A.Permission];
+  deletePermission: [undefined, undefined];
+  listTokens: [undefined, { tokens: A.Token[] }];
+  createToken: [A.TokenInput, A.NewToken];
+  revokeToken: [undefined, undefined];
+  putVhost: [undefined, undefined];
+  deleteVhost: [undefined, undefined];
+
+  getLimits: [undefined, A.Limits];
+  changeLimits: [A.LimitsInput, A.Limits];
+  getTracing: [undefined, A.Tracing];
+  putTracing: [A.TracingInput, A.Tracing];
+  listPolicies: [undefined, { policies: A.Policy[] }];
+  putPolicy: [A.PolicyInput, A.Policy];
+  getPolicy: [undefined, A.Policy];
+  deletePolicy: [undefined, undefined];
+  listReleaseRules: [undefined, A.ReleaseRules];
+  pauseRelease: [A.LaneChoice, A.ReleaseRules];
+  resumeRelease: [A.LaneChoice, A.ReleaseRules];
+  setReleaseRate: [A.RateInput, A.ReleaseRules];
+
+  exportDefinitions: [undefined, A.Definitions];
+  importDefinitions: [A.Definitions, A.DefinitionsReport];
+  exportVhostDefinitions: [undefined, A.Definitions];
+  importVhostDefinitions: [A.Definitions, A.DefinitionsReport];
+
+  timeline: [A.TimelineInput, A.Timeline];
+  trace: [undefined, A.Trace];
+  listAdvisories: [undefined, { advisories: A.Advisory[] }];
 }
 
 export type Operation = keyof Operations;

@@ -1,14 +1,20 @@
 /* Carries out the operations of `/v1`, for the HTTP server and for the embedded broker alike. */
+import type { Login } from '../core/access/login.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
 import { Refusal, Unavailable } from '../core/errors.ts';
+import type { Session } from '../core/session.ts';
+import { access } from './handlers/access.ts';
+import { definitions } from './handlers/definitions.ts';
 import { jobs } from './handlers/jobs.ts';
 import { pending } from './handlers/pending.ts';
 import { queues } from './handlers/queues.ts';
 import { receiving } from './handlers/receiving.ts';
 import type { Handlers, Request } from './handlers/request.ts';
+import { rules } from './handlers/rules.ts';
 import { schedules } from './handlers/schedules.ts';
 import { scheduling } from './handlers/scheduling.ts';
+import { watching } from './handlers/watching.ts';
 import { type Call, type Operation, type ResultOf, ROUTES } from './operations.ts';
 import { problem } from './problem.ts';
 import { SCHEMAS } from './schemas/operations.ts';
@@ -19,19 +25,18 @@ import { validate } from './validate.ts';
 
 export interface Context {
   readonly broker: Broker;
-  /** Who has logged in. */
-  readonly user: string;
+  readonly login: Login;
   /** For reading times, and for the end of a long poll. */
   readonly clock: Clock;
 }
 
-const HANDLERS: Handlers = { ...scheduling, ...pending, ...queues, ...receiving, ...jobs, ...schedules };
+const HANDLERS: Handlers = { ...scheduling, ...pending, ...queues, ...receiving, ...jobs, ...schedules, ...access, ...rules, ...definitions, ...watching };
 const Name = name('A name, key or id.');
 const Nothing = object({});
 
 /** Rejects with a `ProblemError`, or with the signal's reason. Anything else is a bug. */
 export async function perform<O extends Operation>(context: Context, call: Call<O>): Promise<ResultOf<O>> {
-  const { broker, user, clock } = context;
+  const { broker, login, clock } = context;
   const { operation, vhost, idempotencyKey, signal } = call;
   signal?.throwIfAborted();
   const input: unknown = call.input === undefined ? {} : call.input;
@@ -40,35 +45,42 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   if (path.includes('{name}')) validate(Name, call.name, fieldInPath(path));
   if (idempotencyKey !== undefined) validate(Name, idempotencyKey, 'Idempotency-Key');
   validate(SCHEMAS[operation].input ?? Nothing, input);
+  let session: Session | undefined;
+  const request: Request = {
+    broker, login, clock, vhost, name: call.name ?? '', input, idempotencyKey, signal,
+    get session() {
+      session ??= openSession(context, vhost);
+      return session;
+    },
+  };
   try {
-    const session = broker.openSession(user, vhost);
-    if (session.gate.storeIsAway) throw problem('not-ready', `${session.gate.blockedBy}; try again later`);
-    const handle = HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>;
-    return await handle({ broker, session, clock, name: call.name ?? '', input, idempotencyKey, signal });
+    return await (HANDLERS[operation] as (request: Request) => Promise<ResultOf<O>>)(request);
   } catch (error) {
     if (error instanceof Refusal) throw problemOf(error, input as When);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
 }
 
+function openSession({ broker, login }: Context, vhost: string): Session {
+  const session = broker.openSession(login, vhost);
+  if (session.gate.storeIsAway) throw problem('not-ready', `${session.gate.blockedBy}; try again later`);
+  return session;
+}
+
 /** What the user knows a route's `{name}` as. */
 function fieldInPath(path: string): string {
   if (path.startsWith('/v1/keys/')) return 'key';
-  return /^\/v1\/(messages|jobs|imports)\//.test(path) ? 'id' : 'name';
+  return /^\/v1\/(messages|jobs|imports|tokens)\//.test(path) ? 'id' : 'name';
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */
-export async function giveBack(
-  { broker, user }: Context,
-  call: Call,
-  { messages }: ResultOf<'receive'>,
-): Promise<void> {
+export async function giveBack({ broker, login }: Context, call: Call, { messages }: ResultOf<'receive'>): Promise<void> {
   if (messages.length === 0) return;
   const receipts = messages.map(({ receipt }) => receipt);
   try {
-    await broker.openSession(user, call.vhost).control.dispose(call.name ?? '', receipts, { action: 'unsent' });
+    await broker.openSession(login, call.vhost).control.dispose(call.name ?? '', receipts, { action: 'unsent' });
   } catch (error) {
-    // The queue has gone, or the broker is stopping and the leases will run out by themselves.
+    // The queue has gone. Or the user has, or the broker is stopping, and the leases will run out by themselves.
     if (!(error instanceof Refusal || error instanceof Unavailable)) throw error;
   }
 }

@@ -210,6 +210,8 @@ export interface QueueInfo extends Counts {
   exclusive: boolean;
   autoDelete: boolean;
   arguments: Headers;
+  /** The name of the policy that applies to it. */
+  policy?: string;
   consumers: number;
 }
 

@@ -17,6 +17,8 @@ interface Shape {
   readonly maximum?: number;
   readonly minItems?: number;
   readonly maxItems?: number;
+  /** A secret, which no error may repeat. */
+  readonly writeOnly?: boolean;
   readonly 'x-max-bytes'?: number;
   /** Continues "must be", where the type alone would not say enough. */
   readonly 'x-expected'?: string;
@@ -29,6 +31,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map(
     body: 'payload data content message',
     delay: 'in after deliverIn delaySeconds',
     keyPrefix: 'prefix',
+    roles: 'tags role',
     ttl: 'expiration',
     timezone: 'tz zone',
     receipts: 'receiptHandle ids',
@@ -58,7 +61,7 @@ function faultOf(shape: Shape, value: unknown, path: string): ProblemError {
     if (value === '') return invalid(path, 'must not be empty');
     requireText(path, value, shape['x-max-bytes']);
   }
-  const complaint = `must be ${expected(shape)}, not ${shown(value)}`;
+  const complaint = `must be ${expected(shape)}${shape.writeOnly ? '' : `, not ${shown(value)}`}`;
   if (!path) return invalid(path, `the input ${complaint}`);
   const isOver = typeof value === 'number' && shape.maximum !== undefined && value > shape.maximum;
   return problem(isOver ? 'limit-exceeded' : 'invalid-argument', complaint, { field: path });

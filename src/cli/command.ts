@@ -24,6 +24,8 @@ export interface Context extends Io {
   timezone: string;
   /** For `--url` and `--vhost`. */
   connect(): Promise<Tarry>;
+  /** For a route whose answer is a stream, which the client does not offer. It fails as the client does. */
+  request(method: 'GET' | 'POST', path: string): Promise<Response>;
 }
 
 export interface Flag {
@@ -44,7 +46,7 @@ export interface CommandSpec {
   /** The name and the positionals, such as `show [key-or-id]`. */
   usage: string;
   summary: string;
-  /** `--url`, `--vhost` and `--json` are added. */
+  /** `--json` and the flags of the connection are added. */
   flags?: readonly Flag[];
   /** Shown in the help, before the examples. */
   notes?: string;

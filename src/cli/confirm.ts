@@ -2,12 +2,13 @@ import { createInterface } from 'node:readline';
 import { printable } from '../printable.ts';
 import type { Context } from './command.ts';
 import { Failure } from './failure.ts';
+import { hasTerminal } from './password.ts';
 
 /** Returns only if the user agrees to `deed`, such as "cancel 12 messages". Any other outcome throws. */
 export async function confirm(context: Context, deed: string, { yes }: { yes?: boolean }): Promise<void> {
   if (yes) return;
   const { stdin, stderr, signal } = context;
-  if (!stdin.isTTY || !stderr.isTTY) {
+  if (!hasTerminal(context)) {
     throw new Failure('unconfirmed', `this would ${deed}, and there is no terminal to ask on; add --yes to go ahead`);
   }
   stderr.write(`This will ${printable(deed)}. Go ahead? [y/N] `);

@@ -1,36 +1,24 @@
-import { URL_VARIABLE } from '../config/settings.ts';
 import { parseZone } from '../core/time/zone.ts';
 import type { Context, Io } from './command.ts';
+import type { Link, LinkFlags } from './link.ts';
 import type { Output } from './output.ts';
 
-const DEFAULT_URL = 'http://127.0.0.1:15672';
-
-export interface SharedFlags {
-  url?: string;
-  vhost?: string;
+export interface SharedFlags extends LinkFlags {
   timezone?: string;
 }
 
 export function contextOf(io: Io, out: Output, flags: SharedFlags): Context {
   if (flags.timezone !== undefined) parseZone(flags.timezone);
+  let opened: Promise<Link> | undefined;
+  // Once, because it may ask for a password.
+  const link = (): Promise<Link> => (opened ??= import('./link.ts').then(({ openLink }) => openLink(io, flags)));
   return {
     ...io,
     out,
     timezone: flags.timezone ?? userZone(),
-    connect: async () => {
-      const url = brokerUrl(flags, io.env);
-      const { connect } = await import('../client/index.ts');
-      return connect(url, { vhost: flags.vhost });
-    },
+    connect: async () => (await link()).connect(),
+    request: async (method, path) => (await link()).request(method, path),
   };
-}
-
-/** With no user it is guest, as in AMQP clients. What is no URL is passed on, for the client to refuse. */
-function brokerUrl(flags: SharedFlags, env: NodeJS.ProcessEnv): string | URL {
-  const text = flags.url ?? (env[URL_VARIABLE]?.trim() || DEFAULT_URL);
-  if (!URL.canParse(text)) return text;
-  const url = new URL(text);
-  return url.username || url.password ? url : Object.assign(url, { username: 'guest', password: 'guest' });
 }
 
 /** A `TZ` such as `CST-8` or `EST` gives no name that the broker takes, so its offset stands in. */

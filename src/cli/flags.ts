@@ -4,16 +4,33 @@ import { URL_VARIABLE } from '../config/settings.ts';
 import type { Flag } from './command.ts';
 import { usage } from './failure.ts';
 
+/** A secret has no flag, because other users of a machine can see a command line. */
+export const VARIABLES = {
+  token: 'TARRY_TOKEN',
+  password: 'TARRY_PASSWORD',
+  caFile: 'TARRY_CA_FILE',
+  clientCert: 'TARRY_CLIENT_CERT',
+  clientKey: 'TARRY_CLIENT_KEY',
+} as const;
+
 export const CONNECTION_FLAGS: readonly Flag[] = [
   {
     usage: '--url <url>',
     help: `http://user:password@host:port (default: ${URL_VARIABLE}, or guest on 127.0.0.1:15672)`,
   },
   { usage: '--vhost <name>', help: 'virtual host (default: /)' },
+  { usage: '--ca-file <file>', help: `for https, trust this CA alone (default: ${VARIABLES.caFile})` },
+  { usage: '--client-cert <file>', help: `for https, show this certificate (default: ${VARIABLES.clientCert})` },
+  { usage: '--client-key <file>', help: `its key, if that is in another file (default: ${VARIABLES.clientKey})` },
 ];
 export const JSON_FLAG: Flag = { usage: '--json', help: 'print JSON, for scripts' };
 export const YES_FLAG: Flag = { usage: '-y, --yes', help: 'do not ask first' };
 export const TIMEZONE_FLAG: Flag = { usage: '--timezone <zone>', help: 'for local times (default: your own)' };
+
+export const LANE_FLAGS: readonly Flag[] = [
+  { usage: '--queue <name>', help: 'only messages sent to this queue' },
+  { usage: '--exchange <name>', help: 'only messages sent to this exchange' },
+];
 
 export const STATE_FLAG: Flag = {
   usage: '--state <state>',
@@ -23,8 +40,7 @@ export const STATE_FLAG: Flag = {
 
 export const FILTER_FLAGS: readonly Flag[] = [
   STATE_FLAG,
-  { usage: '--queue <name>', help: 'only messages sent to this queue' },
-  { usage: '--exchange <name>', help: 'only messages sent to this exchange' },
+  ...LANE_FLAGS,
   { usage: '--key-prefix <text>', help: 'only keys that start with this' },
   { usage: '--due-from <time>', help: 'only messages due at or after this' },
   { usage: '--due-before <time>', help: 'only messages due before this' },
@@ -63,6 +79,16 @@ export function atMostOne<Flags extends object>(flags: Flags, ...keys: (keyof Fl
 
 export function wholeNumber(flag: string, text: string | undefined, min = 1): number | undefined {
   if (text === undefined) return undefined;
-  if (/^\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
+  if (isWhole(text, min)) return Number(text);
   throw usage(`${flag} is "${text}"; give a whole number, ${min} or more`);
+}
+
+export function numberOrDefault(what: string, text: string, min: number): number | 'default' {
+  if (text === 'default') return text;
+  if (isWhole(text, min)) return Number(text);
+  throw usage(`${what} is "${text}"; give a whole number, ${min} or more, or the word default`);
+}
+
+function isWhole(text: string, min: number): boolean {
+  return /^\d{1,15}$/.test(text) && Number(text) >= min;
 }

@@ -1,9 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import type { Flags } from '../config/load.ts';
-import { CONFIG_VARIABLE, flagOf, SETTINGS } from '../config/settings.ts';
+import { CONFIG_VARIABLE, serveFlags } from '../config/settings.ts';
 import { VERSION } from '../version.ts';
 import type { Io } from './command.ts';
 import { EXIT, usage } from './failure.ts';
+import { CONNECTION_FLAGS } from './flags.ts';
 import { Output } from './output.ts';
 import { examplesText, type Invocation, register } from './register.ts';
 import { COMMANDS } from './registry.ts';
@@ -93,8 +94,9 @@ function commandFirst(args: readonly string[]): readonly string[] {
   let at = 0;
   for (;;) {
     const arg = args[at] ?? '';
-    if (/^--(url|vhost)$/.test(arg)) at += 2;
-    else if (/^--(json$|url=|vhost=)/.test(arg)) at += 1;
+    const isShared = CONNECTION_FLAGS.some(({ usage }) => usage.startsWith(`${arg.split('=')[0]} `));
+    if (isShared) at += arg.includes('=') ? 1 : 2;
+    else if (arg === '--json') at += 1;
     else return /^[a-z]/.test(arg) ? [arg, ...args.toSpliced(at, 1)] : args;
   }
 }
@@ -105,9 +107,7 @@ function registerServe(program: Command): Command {
     .description('run the broker')
     .option('--config <file>', `YAML file of settings; also ${CONFIG_VARIABLE}`)
     .addHelpText('after', `${SOURCES}\n${examplesText(SERVE_EXAMPLES)}`);
-  for (const setting of Object.values(SETTINGS)) {
-    // Commander is not told the default, which would then beat the variable and the file.
-    command.option(`${flagOf(setting)} <${setting.placeholder}>`, `${setting.help} (default: ${setting.fallback})`);
-  }
+  // Commander is not told the default, which would then beat the variable and the file.
+  for (const { syntax, help } of serveFlags()) command.option(syntax, help);
   return command;
 }

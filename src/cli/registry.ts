@@ -1,3 +1,7 @@
+import { PERMISSIONS, TOKENS, USERS, WHOAMI } from './admin/access-specs.ts';
+import { DEFINITIONS, POLICIES, RELEASE, VHOSTS } from './admin/rule-specs.ts';
+import { DOCTOR, TIMELINE, TRACE } from './admin/watch-specs.ts';
+import { BACKUP, RESTORE } from './backup/specs.ts';
 import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
 import { MIGRATE } from './migrate/spec.ts';
@@ -14,9 +18,22 @@ export const COMMANDS: readonly CommandSpec[] = [
   specs.RESCHEDULE,
   specs.REPLAY,
   specs.STATS,
+  TIMELINE,
+  TRACE,
+  DOCTOR,
   specs.QUEUES,
   specs.SCHEDULES,
+  POLICIES,
+  RELEASE,
+  WHOAMI,
+  USERS,
+  PERMISSIONS,
+  TOKENS,
+  VHOSTS,
   IMPORT,
   EXPORT,
+  DEFINITIONS,
+  BACKUP,
+  RESTORE,
   MIGRATE,
 ];

@@ -43,8 +43,10 @@ export function table<Row>(
   };
 }
 
+export type Field = readonly [label: string, value: string | number | undefined];
+
 /** One thing's fields, a line each. Those with no value are left out. */
-export function fields(entries: readonly (readonly [label: string, value: string | number | undefined])[]): string[] {
+export function fields(entries: readonly Field[]): string[] {
   const present = entries.filter(([, value]) => value !== undefined);
   const width = present.reduce((most, [label]) => Math.max(most, label.length), 0);
   return present.map(([label, value]) => `${label.padEnd(width)}${GAP}${value}`);

@@ -3,3 +3,7 @@ export function count(amount: number, noun?: string): string {
   const digits = amount.toLocaleString('en-US');
   return noun === undefined ? digits : `${digits} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+export function listed(names: readonly string[]): string {
+  return names.join(', ') || 'none';
+}

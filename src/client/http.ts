@@ -3,12 +3,20 @@ import type { Problem, ReceiveInput } from '../api/types.ts';
 import type { Address } from './address.ts';
 import { errorOfProblem, invalid, TarryError } from './errors.ts';
 import { isChange, type Transport } from './transport.ts';
+import type { Fetch } from './types.ts';
 import { after, follow } from './waiting.ts';
 
 const WAIT_MS_MAX = 60_000;
 
 /** Failures that come before any of the request is sent. A browser tells none apart, so there all are in doubt. */
-const BEFORE_SENDING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER)$|CERT/;
+const UNREACHED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const HANDSHAKE_REMEDIES: readonly (readonly [code: RegExp, remedy: string])[] = [
+  [/^ERR_SSL_WRONG_VERSION_NUMBER$|^EPROTO$/, 'check that this port speaks TLS, or use http://'],
+  [/^ERR_SSL_.*ALERT.*(CERT|UNKNOWN_CA)/, 'the broker wants a client certificate from a CA that it trusts'],
+  [/ALTNAME/, "use a host name that is in the broker's certificate"],
+  [/SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)/, 'if its CA is a private one, name that file in NODE_EXTRA_CA_CERTS'],
+  [/CERT/, "check the broker's certificate"],
+];
 
 interface SocketFailure {
   readonly code?: string;
@@ -20,8 +28,11 @@ interface SocketFailure {
 export class HttpTransport implements Transport {
   readonly #address: Address;
   readonly #timeoutMs: number;
+  readonly #fetch: Fetch | undefined;
 
-  constructor(address: Address, timeoutMs: number) {
+  constructor(address: Address, timeoutMs: number, fetch?: Fetch) {
+    if (fetch !== undefined && typeof fetch !== 'function') throw invalid('fetch', 'must be a function');
+    this.#fetch = fetch;
     this.#address = address;
     this.#timeoutMs = timeoutMs;
   }
@@ -36,13 +47,14 @@ export class HttpTransport implements Transport {
     let text: string;
     try {
       // Following a redirect could turn a POST into a GET, and report its success.
-      const response = await fetch(url, { ...init, redirect: 'manual', signal: attempt.signal });
+      const response = await (this.#fetch ?? fetch)(url, { ...init, redirect: 'manual', signal: attempt.signal });
       status = response.status;
       text = await response.text();
     } catch (error) {
       call.signal?.throwIfAborted();
-      if (!attempt.signal.aborted) throw this.#connectionFailure(call, error);
-      throw inDoubt(call, 'timeout', `${this.#address.base} did not answer within ${limitMs} ms`);
+      const changes = isChange(call.operation);
+      if (!attempt.signal.aborted) throw failureOfConnection(this.#address, changes, error);
+      throw inDoubt(changes, 'timeout', `${this.#address.base} did not answer within ${limitMs} ms`);
     } finally {
       stopTimer();
       forget();
@@ -69,33 +81,38 @@ export class HttpTransport implements Transport {
     return { url: `${this.#address.base}${path.replace('{name}', encodeURIComponent(name))}?${query}`, init };
   }
 
-  #result(call: Call, status: number, text: string): unknown {
-    const expected = ROUTES[call.operation][2];
-    if (status === expected && status === 204) return undefined;
-    const json = parseObject(text);
-    if (json && status === expected) return json;
-    if (json && status >= 400 && isProblem(json)) throw errorOfProblem({ ...json, status }, isChange(call.operation));
-    const message = `${this.#address.base} answered with status ${status}, but not as Tarry does; check the URL and any proxy`;
-    if (status >= 400 && status < 500) throw new TarryError('bad-response', message, { status });
-    throw inDoubt(call, 'bad-response', message, { status });
-  }
-
-  #connectionFailure(call: Call, error: unknown): TarryError {
-    const { base } = this.#address;
-    const { code = '', syscall, message } = ((error as Error).cause ?? error) as SocketFailure;
-    const why = /^E[A-Z_]+$/.test(code) ? code : message || code;
-    // Fetch refuses the ports of some other protocols, such as 6000.
-    if (BEFORE_SENDING.test(code) || syscall === 'connect' || message === 'bad port') {
-      const text = `cannot connect to ${base} (${why}); check that the broker is running, and that this is its HTTP port`;
-      return new TarryError('connection-failed', text, { cause: error });
+  #result({ operation }: Call, status: number, text: string): unknown {
+    if (status === ROUTES[operation][2]) {
+      const json = parseObject(text);
+      if (json || status === 204) return json;
     }
-    const hint = /HTTP\/1\.1 protocol/.test(why) ? '; check that this is the HTTP port, not the AMQP port' : '';
-    return inDoubt(call, 'connection-failed', `the connection to ${base} failed (${why})${hint}`, { cause: error });
+    throw failureOfAnswer(this.#address, isChange(operation), status, text);
   }
 }
 
-function inDoubt(call: Call, code: TarryError['code'], message: string, details: object = {}): TarryError {
-  const outcomeUnknown = isChange(call.operation);
+/** For an answer other than the one that was expected. */
+export function failureOfAnswer({ base }: Address, changes: boolean, status: number, text: string): TarryError {
+  const json = parseObject(text);
+  if (json && status >= 400 && isProblem(json)) return errorOfProblem({ ...json, status }, changes);
+  const message = `${base} answered with status ${status}, but not as Tarry does; check the URL and any proxy`;
+  return inDoubt(changes && (status < 400 || status >= 500), 'bad-response', message, { status });
+}
+
+/** For what `fetch` throws. */
+export function failureOfConnection({ base }: Address, changes: boolean, error: unknown): TarryError {
+  const { code = '', syscall, message } = ((error as Error).cause ?? error) as SocketFailure;
+  const why = /^E[A-Z_]+$|^ERR_SSL_/.test(code) ? code : message || code;
+  // Fetch refuses the ports of some other protocols, such as 6000.
+  const isUnreached = UNREACHED.test(code) || syscall === 'connect' || message === 'bad port';
+  const remedy = isUnreached
+    ? 'check that the broker is running, and that this is its HTTP port'
+    : HANDSHAKE_REMEDIES.find(([pattern]) => pattern.test(code))?.[1];
+  if (remedy) return new TarryError('connection-failed', `cannot connect to ${base} (${why}); ${remedy}`, { cause: error });
+  const hint = /HTTP\/1\.1 protocol/.test(why) ? '; check that this is the HTTP port, not the AMQP port' : '';
+  return inDoubt(changes, 'connection-failed', `the connection to ${base} failed (${why})${hint}`, { cause: error });
+}
+
+function inDoubt(outcomeUnknown: boolean, code: TarryError['code'], message: string, details: object = {}): TarryError {
   const doubt = outcomeUnknown ? '; the outcome is unknown: the request may have been carried out' : '';
   return new TarryError(code, message + doubt, { ...details, outcomeUnknown });
 }

@@ -7,6 +7,7 @@ import { withRetries } from './retry.ts';
 import { createTarry } from './tarry.ts';
 import type { ConnectOptions, Tarry } from './types.ts';
 
+export type { Advisory, Definitions, DefinitionsReport, Identity, Limits, NewToken, Permission, PermissionInput, Policy, PolicyInput, ReleaseRules, Role, Timeline, Token, Trace, TraceEvent, Tracing, User, UserInput } from '../api/admin-types.ts';
 export type {
   Accepted,
   Duration,
@@ -25,6 +26,7 @@ export type {
   Settled,
   Stats,
 } from '../api/types.ts';
+export type * from './admin-types.ts';
 export { type ErrorCode, TarryError } from './errors.ts';
 export type * from './types.ts';
 export { bytesOf } from './values.ts';
@@ -32,9 +34,9 @@ export { bytesOf } from './values.ts';
 /** Returns at once: the first call makes the connection. */
 export function connect(
   url: string | URL = 'http://guest:guest@127.0.0.1:15672',
-  { vhost = '/', timeout = 30_000, retries = 3, ...others }: ConnectOptions = {},
+  { vhost = '/', timeout = 30_000, retries = 3, token, fetch, ...others }: ConnectOptions = {},
 ): Tarry {
   refuseUnknown(others, 'connect');
-  const http = new HttpTransport(parseAddress(url), wholeNumber('timeout', timeout, 1));
+  const http = new HttpTransport(parseAddress(url, token), wholeNumber('timeout', timeout, 1), fetch);
   return createTarry(new Connection(withRetries(http, wholeNumber('retries', retries, 0, 1000))), vhost);
 }

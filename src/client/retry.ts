@@ -22,10 +22,20 @@ const REPEATABLE: ReadonlySet<Operation> = new Set<Operation>([
   'resumeSchedule',
   'stopJob',
   'extend',
+  'putUser',
+  'putPermission',
+  'putVhost',
+  'putPolicy',
+  'putTracing',
+  'changeLimits',
+  'pauseRelease',
+  'resumeRelease',
+  'setReleaseRate',
   // These name one thing and remove it. Finding it gone proves nothing, as the earlier attempt may be why.
   'cancelById',
   'ack',
   'nack',
+  'revokeToken',
 ]);
 
 const TRANSIENT_STATUS: ReadonlySet<number | undefined> = new Set([408, 429, 502, 503, 504]);

@@ -1,18 +1,12 @@
-import type { InputOf, Operation, ResultOf } from '../api/operations.ts';
+import type { InputOf, ResultOf } from '../api/operations.ts';
+import { admin } from './admin.ts';
 import type { Connection } from './connection.ts';
 import { hasCode, invalid, refuseUnknown, TarryError } from './errors.ts';
+import type { Parts, Send } from './send.ts';
 import type { CallOptions, Deliveries, Jobs, ListOptions, Queues, Schedules, Target, Tarry } from './types.ts';
 import { base64Of, pathName, toJson } from './values.ts';
 import { sleep } from './waiting.ts';
 import { QueueWorker } from './worker.ts';
-
-interface Parts {
-  readonly name?: string;
-  readonly input?: unknown;
-  readonly idempotencyKey?: string;
-}
-
-type Send = <O extends Operation>(operation: O, parts: Parts, options: CallOptions | undefined) => Promise<ResultOf<O>>;
 
 const JOB_POLL_MS = { first: 10, last: 250 };
 
@@ -29,6 +23,8 @@ export function createTarry(connection: Connection, vhost: string): Tarry {
     queues: queues(send),
     jobs: jobs(send),
     schedules: schedules(send),
+    admin: admin(send),
+    ...watching(send),
     ...pending(send),
     ...overview(send),
     ...consuming(send),
@@ -91,6 +87,15 @@ function overview(
     lanes: async (options) => (await send('listLanes', {}, options)).lanes,
     vhosts: async (options) => (await send('listVhosts', {}, options)).vhosts,
     importProgress: async (id, options) => (await send('getImport', { name: pathName('id', id) }, options)).done,
+  };
+}
+
+function watching(send: Send): Pick<Tarry, 'whoami' | 'timeline' | 'trace' | 'advisories'> {
+  return {
+    whoami: async (options) => send('whoami', {}, options),
+    timeline: async (input = {}, options) => send('timeline', { input }, options),
+    trace: async (keyOrId, options) => send('trace', { name: pathName('key', keyOrId) }, options),
+    advisories: async (options) => (await send('listAdvisories', {}, options)).advisories,
   };
 }
 

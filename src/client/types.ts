@@ -1,5 +1,7 @@
 /* The client's public types. Those of the API are widened to take a `Date` for an instant, and bytes for a body. */
+import type * as Operating from '../api/admin-types.ts';
 import type * as Api from '../api/types.ts';
+import type { Admin } from './admin-types.ts';
 
 type WithDates<T, K extends keyof T> = Omit<T, K> & { [P in K]?: Api.Instant | Date };
 type WithBytes<T> = Omit<T, 'body' | 'headers'> & { body?: string | Uint8Array; headers?: HeadersInput };
@@ -10,6 +12,7 @@ type HeadersInput = Record<string, HeaderInput>;
 export type When = WithDates<Api.When, 'at'>;
 export type Message = WithBytes<WithDates<Api.MessageInput, 'at'>>;
 export type Filter = WithDates<Api.Filter, 'dueFrom' | 'dueBefore'>;
+export type TimelineInput = WithDates<Operating.TimelineInput, 'from'>;
 export type ScheduleInput = Omit<WithDates<Api.ScheduleInput, 'start' | 'end'>, 'message'> & {
   message: WithBytes<Api.Payload>;
 };
@@ -30,7 +33,13 @@ export interface ConnectOptions {
   timeout?: number | undefined;
   /** How many times a failed call is repeated, where that is safe. 3 unless set. */
   retries?: number | undefined;
+  /** A bearer token, in place of a user and password in the URL. */
+  token?: string | undefined;
+  /** Makes the requests in place of the global `fetch`: for a private CA, a client certificate or a proxy. */
+  fetch?: Fetch | undefined;
 }
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 export interface CallOptions {
   /** The call rejects with the signal's reason. A change that was already sent may still take effect. */
@@ -120,6 +129,8 @@ export interface Tarry {
   readonly jobs: Jobs;
   /** Recurring schedules. */
   readonly schedules: Schedules;
+  /** Users, vhosts, policies and the like. */
+  readonly admin: Admin;
 
   /** Resolves once the message is on disk. */
   schedule(message: Message, options?: ScheduleOptions): Promise<Api.Accepted>;
@@ -143,7 +154,15 @@ export interface Tarry {
   count(filter?: Filter, options?: CallOptions): Promise<number>;
   stats(options?: CallOptions): Promise<Api.Stats>;
   lanes(options?: CallOptions): Promise<Api.LaneInfo[]>;
+  /** Those that the user may open. */
   vhosts(options?: CallOptions): Promise<string[]>;
+  whoami(options?: CallOptions): Promise<Operating.Identity>;
+  /** How many messages fall due when. It needs no scan. */
+  timeline(range?: TimelineInput, options?: CallOptions): Promise<Operating.Timeline>;
+  /** What happened to the messages that had this key or id, if the vhost keeps history. */
+  trace(keyOrId: string, options?: CallOptions): Promise<Operating.Trace>;
+  /** What is legal in this vhost, but probably a mistake. */
+  advisories(options?: CallOptions): Promise<Operating.Advisory[]>;
   /** How many rows of an import are done. */
   importProgress(id: string, options?: CallOptions): Promise<number>;
 

@@ -14,7 +14,22 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
   queues: { tag: 'Queues', name: "The queue's name." },
   jobs: { tag: 'Jobs', name: "The job's id." },
   schedules: { tag: 'Recurring schedules', name: "The schedule's name." },
+  whoami: { tag: 'Access' },
+  users: { tag: 'Access', name: "The user's name." },
+  permissions: { tag: 'Access', name: "The user's name." },
+  tokens: { tag: 'Access', name: "The token's id." },
+  vhosts: { tag: 'Vhosts', name: "The vhost's name." },
+  limits: { tag: 'Vhosts' },
+  tracing: { tag: 'Vhosts' },
+  policies: { tag: 'Policies', name: "The policy's name." },
+  release: { tag: 'Pausing and pacing' },
+  definitions: { tag: 'Definitions', name: "The vhost's name." },
+  trace: { tag: 'Broker', name: "The message's key or id." },
 };
+
+/** These concern the whole broker, or have their vhost in the path. */
+const WITHOUT_VHOST = /^\/v1\/(whoami|users|tokens|vhosts|definitions|permissions$)/;
+const BODY_IS_OPTIONAL: readonly Operation[] = ['declareQueue', 'receive', 'createToken', 'pauseRelease', 'resumeRelease'];
 
 const VHOST = {
   name: 'vhost',
@@ -39,9 +54,9 @@ export function openApiDocument(): object {
   return {
     openapi: '3.1.0',
     info: { title: 'Tarry', version: '1', description: 'Schedule messages for later, control them, and receive them.' },
-    security: [{ basic: [] }],
+    security: [{ basic: [] }, { bearer: [] }],
     paths: hoist(paths, schemas),
-    components: { schemas, securitySchemes: { basic: { type: 'http', scheme: 'basic' } } },
+    components: { schemas, securitySchemes: { basic: { type: 'http', scheme: 'basic' }, bearer: { type: 'http', scheme: 'bearer' } } },
   };
 }
 
@@ -54,11 +69,12 @@ function describe(operation: Operation): object {
     parameters.push({ name: 'name', in: 'path', required: true, description: name, schema: { type: 'string' } });
   if (input && method === 'GET') parameters.push(...queryOf(input as TObject));
   if (operation === 'schedule' || operation === 'scheduleBatch') parameters.push(IDEMPOTENCY_KEY);
+  if (!WITHOUT_VHOST.test(path)) parameters.push(VHOST);
   return {
     operationId: operation,
     summary,
     tags: [tag],
-    parameters: [...parameters, VHOST],
+    parameters,
     requestBody: input && method !== 'GET' ? bodyOf(operation, input) : undefined,
     responses: {
       [status]: { description: STATUS_CODES[status], content: result && { 'application/json': { schema: result } } },
@@ -77,7 +93,7 @@ function queryOf({ properties }: TObject): object[] {
 
 function bodyOf(operation: Operation, schema: TSchema): object {
   const [example] = (schema as { examples?: unknown[] }).examples ?? [];
-  const required = operation !== 'declareQueue' && operation !== 'receive';
+  const required = !BODY_IS_OPTIONAL.includes(operation);
   return { required, content: { 'application/json': { schema, example } } };
 }
 

@@ -10,13 +10,13 @@ export function parseQuery(url: string): Record<string, string | number> {
     const [name = '', ...rest] = pair.split('=').map(decode);
     if (values.has(name)) throw invalid(child('', name), 'is in the query twice; give it once');
     const value = rest.join('=');
-    if (name.startsWith('due') && /T[\d:.]+ \d\d:?\d\d$/.test(value)) {
+    if (/^(due|from$)/.test(name) && /T[\d:.]+ \d\d:?\d\d$/.test(value)) {
       throw problem('invalid-time', 'a + in a query is a space; write the offset as in %2B08:00', {
         field: child('', name),
       });
     }
-    // The only number in a query. An instant is read from its digits by the time parser.
-    values.set(name, name === 'limit' && /^\d{1,15}$/.test(value) ? Number(value) : value);
+    // The only numbers in a query. An instant is read from its digits by the time parser.
+    values.set(name, (name === 'limit' || name === 'buckets') && /^\d{1,15}$/.test(value) ? Number(value) : value);
   }
   return Object.fromEntries(values);
 }

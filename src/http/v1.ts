@@ -25,7 +25,7 @@ interface Exchange {
   readonly flight: Flight;
 }
 
-const CARRY_MESSAGES: readonly Operation[] = ['schedule', 'scheduleBatch'];
+const MAY_BE_LARGE: readonly Operation[] = ['schedule', 'scheduleBatch', 'importDefinitions', 'importVhostDefinitions'];
 
 /** Loading typebox takes about 300 ms, so it waits for the first call and does not slow every start. */
 let api: Promise<typeof import('../api/perform.ts')> | undefined;
@@ -50,7 +50,7 @@ export function mountV1(app: FastifyInstance, options: V1Options): void {
 
 async function answer({ broker, clock }: V1Options, exchange: Exchange): Promise<void> {
   const { operation, request, reply, flight } = exchange;
-  const context = { broker, clock, user: logIn(broker, request.raw) };
+  const context = { broker, clock, login: await logIn(broker, request.raw) };
   const call = await readCall(exchange);
   api ??= import('../api/perform.ts');
   const { perform, giveBack } = await api;
@@ -67,7 +67,7 @@ async function readCall({ operation, request, flight }: Exchange): Promise<Call>
   if (!isGet && stray !== undefined) {
     throw invalid(child('', stray), `the query of a ${request.method} takes only vhost; other fields go in the JSON`);
   }
-  const bytesMax = CARRY_MESSAGES.includes(operation) ? MESSAGES_BODY_BYTES_MAX : SMALL_BODY_BYTES_MAX;
+  const bytesMax = MAY_BE_LARGE.includes(operation) ? MESSAGES_BODY_BYTES_MAX : SMALL_BODY_BYTES_MAX;
   const body = await readJson(request.raw, bytesMax, flight);
   if (isGet && body !== undefined) throw problem('bad-request', 'a GET takes no body; put its fields in the query');
   return {

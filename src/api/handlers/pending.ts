@@ -1,4 +1,5 @@
 import type { Filter, Paging, PendingMessage, Target } from '../../core/control/types.ts';
+import type { LaneChoice } from '../admin-types.ts';
 import { exportOf } from '../export.ts';
 import { child, defined, invalid } from '../fields.ts';
 import { PAGE_DEFAULT } from '../limits.ts';
@@ -51,19 +52,22 @@ export function pagingOf({ limit = PAGE_DEFAULT, cursor }: T.Paging): Paging {
   return { limit, cursor };
 }
 
+export function laneOf({ queue, exchange }: LaneChoice, path = ''): T.LaneName | undefined {
+  if (exchange === undefined) return queue === undefined ? undefined : { kind: 'queue', name: queue };
+  if (queue === undefined) return { kind: 'exchange', name: exchange };
+  throw invalid(child(path, 'exchange'), 'cannot stand with queue; a message is in one lane');
+}
+
 export function filterOf(input: T.Filter, now: number, path = ''): Filter {
-  const { state, queue, exchange, keyPrefix } = input;
-  if (queue !== undefined && exchange !== undefined) {
-    throw invalid(child(path, 'exchange'), 'cannot stand with queue; a message is in one lane');
-  }
+  const { state, keyPrefix } = input;
+  const lane = laneOf(input, path);
   // An unset variable in a script must not turn "cancel these keys" into "cancel all".
   if (keyPrefix === '')
     throw invalid(child(path, 'keyPrefix'), 'must not be empty; leave it out to choose every message');
-  const name = queue ?? exchange;
   const instantOf = instantReader(input, now, path);
   return defined<Filter>({
     state,
-    lane: name === undefined ? undefined : { kind: queue === undefined ? 'exchange' : 'queue', name },
+    lane,
     keyPrefix,
     dueFrom: instantOf('dueFrom', input.dueFrom),
     dueBefore: instantOf('dueBefore', input.dueBefore),

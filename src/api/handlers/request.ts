@@ -1,3 +1,4 @@
+import type { Login } from '../../core/access/login.ts';
 import type { Broker } from '../../core/broker.ts';
 import type { Clock } from '../../core/clock.ts';
 import type { Session } from '../../core/session.ts';
@@ -6,6 +7,9 @@ import type { InputOf, Operation, ResultOf } from '../operations.ts';
 /** A call whose name and input have passed their schemas. */
 export interface Request<Input = unknown> {
   readonly broker: Broker;
+  readonly login: Login;
+  readonly vhost: string;
+  /** Opened when it is first read, so that what concerns the whole broker takes no permission in a vhost. */
   readonly session: Session;
   readonly clock: Clock;
   /** Empty if the route has none. */

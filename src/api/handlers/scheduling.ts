@@ -57,7 +57,7 @@ function fingerprintOf(input: unknown): string {
 }
 
 /** `submit` is called in the turn in which the gate is seen open, so that waiters do not all pass at once. */
-async function whenOpen<R>(gate: Gate, signal: AbortSignal | undefined, submit: () => Promise<R>): Promise<R> {
+export async function whenOpen<R>(gate: Gate, signal: AbortSignal | undefined, submit: () => Promise<R>): Promise<R> {
   if (gate.open) return submit();
   let wake = (): void => {};
   let isLate = false;

@@ -2,11 +2,14 @@
 import Type, { type Static, type TSchema } from 'typebox';
 import type { InputOf, Operation, ResultOf } from '../operations.ts';
 import { STATUS_OF } from '../problem.ts';
+import * as Access from './access.ts';
 import { Job, JobInput } from './jobs.ts';
 import * as M from './messages.ts';
 import { choice, object, optional, text, whole } from './parts.ts';
 import * as Q from './queues.ts';
+import * as R from './rules.ts';
 import { Schedule, ScheduleInput } from './schedules.ts';
+import * as W from './watching.ts';
 
 export interface OperationSchema {
   readonly summary: string;
@@ -84,7 +87,43 @@ const DEFINITIONS = {
 
   stats: { summary: "Count the vhost's messages by state", result: Q.Stats },
   listLanes: { summary: 'List lanes with their counts', result: object({ lanes: Type.Array(Q.LaneInfo) }) },
-  listVhosts: { summary: 'List vhosts', result: object({ vhosts: Type.Array(Type.String()) }) },
+  listVhosts: { summary: 'List the vhosts that the caller may open', result: object({ vhosts: Type.Array(Type.String()) }) },
+
+  whoami: { summary: "See who has logged in", result: Access.Identity },
+  listUsers: { summary: "List users", result: object({ users: Type.Array(Access.User) }) },
+  putUser: { summary: "Add or change a user", input: Access.UserInput, result: Access.User },
+  getUser: { summary: "Inspect a user", result: Access.User },
+  deleteUser: { summary: "Delete a user, and end its connections" },
+  listPermissions: { summary: "List the permissions in every vhost", result: object({ permissions: Type.Array(Access.Permission) }) },
+  putPermission: { summary: "Set a user's permissions in the vhost", input: Access.PermissionInput, result: Access.Permission },
+  deletePermission: { summary: "Shut a user out of the vhost" },
+  listTokens: { summary: "List bearer tokens", result: object({ tokens: Type.Array(Access.Token) }) },
+  createToken: { summary: "Make a bearer token", input: Access.TokenInput, result: Access.NewToken },
+  revokeToken: { summary: "Revoke a bearer token" },
+  putVhost: { summary: "Make a vhost, unless it exists" },
+  deleteVhost: { summary: "Delete a vhost and all that it holds" },
+
+  getLimits: { summary: "See the vhost's limits", result: R.Limits },
+  changeLimits: { summary: "Change the vhost's limits", input: R.LimitsInput, result: R.Limits },
+  getTracing: { summary: "See whether the vhost keeps history", result: R.Tracing },
+  putTracing: { summary: "Switch the vhost's history on or off", input: R.TracingInput, result: R.Tracing },
+  listPolicies: { summary: "List policies", result: object({ policies: Type.Array(R.Policy) }) },
+  putPolicy: { summary: "Create or replace a policy", input: R.PolicyInput, result: R.Policy },
+  getPolicy: { summary: "Inspect a policy", result: R.Policy },
+  deletePolicy: { summary: "Delete a policy" },
+  listReleaseRules: { summary: "See which lanes are paused or limited", result: R.ReleaseRules },
+  pauseRelease: { summary: "Hold back what falls due", input: R.LaneChoice, result: R.ReleaseRules },
+  resumeRelease: { summary: "Release again what falls due", input: R.LaneChoice, result: R.ReleaseRules },
+  setReleaseRate: { summary: "Limit how fast lanes release", input: R.RateInput, result: R.ReleaseRules },
+
+  exportDefinitions: { summary: "Export users, vhosts and topology in RabbitMQ's format", result: R.Definitions },
+  importDefinitions: { summary: "Import a definitions file", input: R.Definitions, result: R.DefinitionsReport },
+  exportVhostDefinitions: { summary: "Export one vhost's topology", result: R.Definitions },
+  importVhostDefinitions: { summary: "Import topology into one vhost", input: R.Definitions, result: R.DefinitionsReport },
+
+  timeline: { summary: "Count scheduled messages by when they fall due", input: W.TimelineInput, result: W.Timeline },
+  trace: { summary: "See what happened to a key or an id", result: W.Trace },
+  listAdvisories: { summary: "List what is probably a mistake", result: object({ advisories: Type.Array(W.Advisory) }) },
 } satisfies Record<Operation, OperationSchema>;
 
 type Described<O extends Operation, Part extends string> =

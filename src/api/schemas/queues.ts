@@ -21,6 +21,7 @@ export const QueueInfo = object(
     exclusive: flag('It belongs to one AMQP connection.'),
     autoDelete: flag('It goes with its last AMQP consumer.'),
     arguments: Arguments,
+    policy: optional(text('The name of the policy that applies to it.')),
     consumers: whole('AMQP consumers.'),
     ...COUNTS,
   },

@@ -1,14 +1,12 @@
 /* From the flags of `send` and `schedules add` to a message. */
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
-import { addAbortSignal } from 'node:stream';
 import type { Body, Headers, HeaderValue, Payload, Timestamp, When } from '../../api/types.ts';
-import { messageOf } from '../../core/errors.ts';
 import { BODY_BYTES_MAX } from '../../core/limits.ts';
 import { parseInstant } from '../../core/time/instant.ts';
 import type { Context } from '../command.ts';
 import { Failure, usage } from '../failure.ts';
 import { atMostOne, defined, wholeNumber } from '../flags.ts';
+import { readInput } from '../input.ts';
 import { shellWord } from './present.ts';
 
 type Passed = 'queue' | 'exchange' | 'routingKey' | 'group' | 'contentType' | 'ttl';
@@ -50,15 +48,20 @@ export async function payloadOf(
 }
 
 /** Reads `name=value`, whose value goes through `plain`, and `name:=JSON`. */
-export function tableOf(flag: string, given: readonly string[], plain: (text: string) => HeaderValue): Headers {
+export function tableOf(flag: string, given: readonly string[], plain: (text: string, name: string) => HeaderValue): Headers {
   const table = new Map<string, HeaderValue>();
   for (const pair of given) {
     const [, name, isJson, text = ''] = /^([^=]+?)(:?)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined) throw usage(`${flag} is "${pair}"; write it as name=value`);
     if (table.has(name)) throw usage(`${flag} gives ${name} twice; give it once`);
-    table.set(name, isJson ? parseJson(`${flag} ${name}`, text) : plain(text));
+    table.set(name, isJson ? parseJson(`${flag} ${name}`, text) : plain(text, name));
   }
   return Object.fromEntries(table);
+}
+
+/** The broker checks the types of arguments, and most are numbers. */
+export function typed(text: string): HeaderValue {
+  return /^(?:0|-?[1-9]\d{0,14}|true|false)$/.test(text) ? JSON.parse(text) : text;
 }
 
 function parseJson(what: string, text: string): HeaderValue {
@@ -85,20 +88,9 @@ async function bodyOf(context: Context, flags: PayloadFlags, positional: string 
   return isUtf8(bytes) ? { body: bytes.toString() } : { bodyBase64: bytes.toString('base64') };
 }
 
-async function readBody({ stdin, signal }: Context, path: string | undefined): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of addAbortSignal(signal, path === undefined ? stdin : createReadStream(path))) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > BODY_BYTES_MAX) break;
-    }
-  } catch (error) {
-    if (signal.aborted) throw new Failure('interrupted', 'interrupted; nothing was sent');
-    throw usage(`cannot read the body from ${path ?? 'stdin'}: ${messageOf(error)}`);
-  }
-  if (size <= BODY_BYTES_MAX) return Buffer.concat(chunks);
+async function readBody(context: Context, path: string | undefined): Promise<Buffer> {
+  const bytes = await readInput(context, { what: 'the body', path, bytesMax: BODY_BYTES_MAX });
+  if (bytes) return bytes;
   throw new Failure(
     'limit-exceeded',
     `the body is over the limit of ${BODY_BYTES_MAX / 2 ** 20} MiB; send a reference to it`,

@@ -3,11 +3,9 @@ import type { Body, MessageProperties, Payload, PendingMessage } from '../../api
 import type { Tarry } from '../../client/index.ts';
 import { formatDuration } from '../../core/time/duration.ts';
 import type { Context } from '../command.ts';
-import { type Column, fields } from '../table.ts';
+import { type Column, type Field, fields } from '../table.ts';
 import { count } from '../words.ts';
 import { countdown, localTime, moment, type Viewpoint } from './times.ts';
-
-type Field = Parameters<typeof fields>[0][number];
 
 /** More than any screen shows, and little enough to measure quickly. */
 const PREVIEW_CHARS_MAX = 400;

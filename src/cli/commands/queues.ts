@@ -1,4 +1,4 @@
-import type { Headers, HeaderValue, QueueInfo } from '../../api/types.ts';
+import type { Headers, QueueInfo } from '../../api/types.ts';
 import { parseDuration } from '../../core/time/duration.ts';
 import type { Context } from '../command.ts';
 import { confirm } from '../confirm.ts';
@@ -6,7 +6,7 @@ import { ignoring, usage } from '../failure.ts';
 import { defined } from '../flags.ts';
 import { fields, table } from '../table.ts';
 import { count } from '../words.ts';
-import { tableOf } from './payload.ts';
+import { tableOf, typed } from './payload.ts';
 import { labelled, pairs, shellWord } from './present.ts';
 import { countColumns } from './stats.ts';
 
@@ -46,6 +46,7 @@ export async function showQueue(context: Context, _flags: object, name: string):
     ['Leased', count(queue.leased)],
     ['Parked', count(queue.parked)],
     ['Consumers', count(queue.consumers)],
+    ['Policy', queue.policy],
     ...labelled('Arguments', pairs(queue.arguments)),
   ]);
   await context.out.result(queue, lines);
@@ -84,11 +85,6 @@ function argumentsOf({ retryDelays, ttl, deadLetterQueue, arg = [] }: DeclareFla
   const twice = Object.keys(named).find((each) => Object.hasOwn(raw, each));
   if (twice !== undefined) throw usage(`--arg gives ${twice}, which another flag sets too; give it once`);
   return { ...named, ...raw };
-}
-
-/** The broker checks the types of arguments, and most are numbers. */
-function typed(text: string): HeaderValue {
-  return /^(?:0|-?[1-9]\d{0,14}|true|false)$/.test(text) ? JSON.parse(text) : text;
 }
 
 export async function purgeQueue(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {

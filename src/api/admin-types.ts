@@ -1,0 +1,221 @@
+/* What goes over the routes of `/v1` that are for operators. */
+import type { Duration, Instant, LaneName, Timestamp } from './types.ts';
+
+export type Role = 'administrator' | 'monitoring' | 'policymaker' | 'management';
+
+export interface Identity {
+  user: string;
+  roles: string[];
+}
+
+/** What is left out stays as it is. A new user has no role and no password unless they are given. */
+export interface UserInput {
+  password?: string;
+  roles?: Role[];
+}
+
+export interface User {
+  name: string;
+  /** One that is no `Role` is a tag from RabbitMQ, and means nothing. */
+  roles: string[];
+  /** Without one, it logs in by token or certificate. */
+  hasPassword: boolean;
+}
+
+/** Regular expressions for the names of queues and exchanges. An empty one matches nothing. */
+export interface PermissionInput {
+  configure: string;
+  write: string;
+  read: string;
+}
+
+export interface Permission extends PermissionInput {
+  user: string;
+  vhost: string;
+}
+
+export interface TokenInput {
+  /** Whom it logs in as: the caller unless set. */
+  user?: string;
+  /** What it is for. */
+  description?: string;
+  /** It lasts until it is revoked, unless this is set. */
+  expiresIn?: Duration;
+}
+
+export interface Token {
+  id: string;
+  user: string;
+  description: string;
+  createdAt: Timestamp;
+  expiresAt?: Timestamp;
+}
+
+export interface NewToken extends Token {
+  /** The secret. The broker keeps only its hash, so it is shown this once. */
+  token: string;
+}
+
+/** Each node counts its own AMQP connections and channels. */
+export interface Limits {
+  connections: number;
+  channels: number;
+  queues: number;
+  /** Absent if there is no limit. */
+  pending?: number;
+}
+
+/** What is left out stays as it is. */
+export type LimitsInput = { [Name in keyof Limits]?: number | 'default' };
+
+export interface TracingInput {
+  enabled: boolean;
+  /** How long history is kept: as before, or else a day. */
+  retention?: Duration;
+}
+
+export interface Tracing {
+  enabled: boolean;
+  /** Milliseconds. */
+  retention?: number;
+}
+
+export type PolicyTarget = 'all' | 'queues' | 'classic_queues' | 'quorum_queues' | 'exchanges';
+export type PolicyValue = string | number | (string | number)[];
+
+export interface PolicyInput {
+  /** A regular expression for names. */
+  pattern: string;
+  /** `all` unless set. */
+  applyTo?: PolicyTarget;
+  /** Of the policies that match, only the highest counts. 0 unless set. */
+  priority?: number;
+  /** As in RabbitMQ: `message-ttl`, `dead-letter-exchange` and so on. */
+  definition: Record<string, PolicyValue>;
+}
+
+export interface Policy extends Required<PolicyInput> {
+  name: string;
+}
+
+/** The lane of a queue, or that of an exchange. With neither, every lane of the vhost. */
+export interface LaneChoice {
+  queue?: string;
+  exchange?: string;
+}
+
+export interface RateInput extends LaneChoice {
+  perSecond: number | 'default';
+}
+
+export interface ReleaseRule {
+  paused: boolean;
+  /** Absent if there is no limit. */
+  perSecond?: number;
+}
+
+export interface ReleaseRules {
+  /** For each lane that has no rule of its own. The rate is each lane's, and not their sum. */
+  vhost: ReleaseRule;
+  /** Those that have a rule of their own, as it holds together with the vhost's. */
+  lanes: (LaneName & ReleaseRule)[];
+}
+
+export interface TimelineInput extends LaneChoice {
+  /** Now unless set. It is rounded down to a minute. */
+  from?: Instant;
+  timezone?: string;
+  /** The length of each bucket, in whole minutes: an hour unless set. */
+  bucket?: Duration;
+  /** 24 unless set, and at most 1,440. */
+  buckets?: number;
+}
+
+export interface Timeline {
+  from: Timestamp;
+  /** Milliseconds. */
+  bucket: number;
+  /** How many scheduled messages fall due in each bucket. */
+  counts: number[];
+}
+
+export type TraceEventType =
+  | 'scheduled'
+  | 'rescheduled'
+  | 'replaced'
+  | 'cancelled'
+  | 'released'
+  | 'delivered'
+  | 'acked'
+  | 'requeued'
+  | 'retried'
+  | 'dead-lettered'
+  | 'dropped'
+  | 'parked';
+
+export interface TraceEvent {
+  type: TraceEventType;
+  at: Timestamp;
+  /** The lane that it was pending in, or its queue. */
+  place: LaneName;
+  /** The user who scheduled, rescheduled, replaced or cancelled it. */
+  by?: string;
+  /** For `scheduled`, `rescheduled` and `retried`. */
+  dueAt?: Timestamp;
+  /** For `released`. */
+  lateMs?: number;
+  /** For `delivered`, from 1. */
+  attempt?: number;
+  /** For `dead-lettered`, `dropped` and `parked`. */
+  reason?: string;
+  /** For `replaced`: the id of the message that took its key. */
+  replacedBy?: string;
+}
+
+export interface TracedMessage {
+  id: string;
+  key?: string;
+  /** Oldest first. */
+  events: TraceEvent[];
+  /** It had more events than are kept, and some in the middle are missing. */
+  truncated: boolean;
+}
+
+export interface Trace {
+  tracing: Tracing;
+  /** Oldest first. A key may have named several, one after another. */
+  messages: TracedMessage[];
+}
+
+/** A warning about a set-up that is legal but probably a mistake. */
+export interface Advisory {
+  /** Stable. More may be added. */
+  code: string;
+  subject: { kind: 'queue' | 'exchange' | 'user' | 'node'; name: string };
+  explanation: string;
+  remedy: string;
+  /** For one that was seen in traffic: when it last was. */
+  seenAt?: Timestamp;
+}
+
+/** In RabbitMQ's format. */
+export type Definitions = Record<string, unknown>;
+
+export interface UnsupportedDefinition {
+  /** Such as `queue` or `policy`. */
+  kind: string;
+  vhost?: string;
+  name: string;
+  /** With `partial` it was imported, but for what the reason says. */
+  outcome: 'skipped' | 'partial';
+  reason: string;
+}
+
+export interface DefinitionsReport {
+  /** Counting those that were there already. */
+  imported: Record<
+    'vhosts' | 'users' | 'permissions' | 'policies' | 'exchanges' | 'queues' | 'bindings' | 'limits',
+    number
+  >;
+  unsupported: UnsupportedDefinition[];
+}

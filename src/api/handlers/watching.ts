@@ -1,0 +1,53 @@
+/* What will happen, what has happened, and what looks wrong. */
+import type { TraceEvent } from '../../core/history/types.ts';
+import { MINUTE_MS } from '../../core/time/units.ts';
+import type * as A from '../admin-types.ts';
+import { defined, invalid } from '../fields.ts';
+import { durationOf, instantReader, timestampOf } from '../times.ts';
+import { laneOf } from './pending.ts';
+import type { Handlers } from './request.ts';
+import { tracingOf } from './rules.ts';
+
+export const watching = {
+  async timeline({ session, input, clock }) {
+    const { bucket = '1h', buckets = 24 } = input;
+    const bucketMs = durationOf('bucket', bucket);
+    if (bucketMs === 0 || bucketMs % MINUTE_MS !== 0) {
+      throw invalid('bucket', 'must be a whole number of minutes, such as 1m or 6h, as counts are kept by the minute');
+    }
+    const now = clock.now();
+    const from = Math.floor((instantReader(input, now, '')('from', input.from) ?? now) / MINUTE_MS) * MINUTE_MS;
+    const counts = await session.control.timeline({ lane: laneOf(input), from, bucketMs, buckets });
+    return { from: timestampOf(from), bucket: bucketMs, counts };
+  },
+
+  async trace({ session, name }) {
+    const { retentionMs, messages } = await session.history.trace(name);
+    return {
+      tracing: tracingOf(retentionMs),
+      messages: messages.map(({ id, key, events, truncated }) =>
+        defined({ id, key, events: events.map(eventOf), truncated }),
+      ),
+    };
+  },
+
+  listAdvisories: async ({ session }) => ({
+    advisories: (await session.doctor.advisories()).map(({ code, subject, explanation, remedy, seenAt }) =>
+      defined({ code, subject, explanation, remedy, seenAt: timestampOf(seenAt) }),
+    ),
+  }),
+} satisfies Partial<Handlers>;
+
+function eventOf({ type, at, place, by, dueAt, lateMs, attempt, reason, replacedBy }: TraceEvent): A.TraceEvent {
+  return defined({
+    type,
+    at: timestampOf(at),
+    place: { kind: place.kind, name: place.name },
+    by,
+    dueAt: timestampOf(dueAt),
+    lateMs: lateMs && Math.round(lateMs),
+    attempt,
+    reason,
+    replacedBy,
+  });
+}
