@@ -10,7 +10,7 @@ import { jobs } from './handlers/jobs.ts';
 import { pending } from './handlers/pending.ts';
 import { queues } from './handlers/queues.ts';
 import { receiving } from './handlers/receiving.ts';
-import type { Handlers, Request } from './handlers/request.ts';
+import { type Handlers, type Request, requireStore } from './handlers/request.ts';
 import { rules } from './handlers/rules.ts';
 import { schedules } from './handlers/schedules.ts';
 import { scheduling } from './handlers/scheduling.ts';
@@ -49,7 +49,9 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   const request: Request = {
     broker, login, clock, vhost, name: call.name ?? '', input, idempotencyKey, signal,
     get session() {
-      session ??= openSession(context, vhost);
+      if (session) return session;
+      session = broker.openSession(login, vhost);
+      requireStore(session.gate);
       return session;
     },
   };
@@ -59,12 +61,6 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     if (error instanceof Refusal) throw problemOf(error, input as When);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
-}
-
-function openSession({ broker, login }: Context, vhost: string): Session {
-  const session = broker.openSession(login, vhost);
-  if (session.gate.storeIsAway) throw problem('not-ready', `${session.gate.blockedBy}; try again later`);
-  return session;
 }
 
 /** What the user knows a route's `{name}` as. */

@@ -53,6 +53,16 @@ describe('a wrong command line', () => {
     ['schedules add s --queue a x', '--cron or --every'],
     ['queues declare a --ttl 1m --arg x-message-ttl=5', 'give it once'],
     ['queues declare a --dead-letter-queue a', 'its own'],
+    ['permissions set ann', 'give --all'],
+    ['permissions set ann --write --all', 'stands where a pattern should'],
+    ['release pause', 'or give --all'],
+    ['release pause --queue a --all', 'do not go together'],
+    ['release rate 0 --all', '1 or more'],
+    ['policies set p max-length=1', '--pattern'],
+    ['policies set p --pattern a max-length', 'write it as name=value'],
+    ['vhosts limit /', '--pending'],
+    ['vhosts tracing / yes', 'give on or off'],
+    ['definitions', 'say which'],
     ['stats', 'write it as http://user:password@host'],
   ])('%s', async (line, complaint) => {
     const { code, stdout, stderr } = await startCli(words(line), { env }).ended;

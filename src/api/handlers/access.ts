@@ -1,11 +1,11 @@
-/* Users, permissions, tokens and vhosts. These open no session, and the directory checks the caller's role. */
+/* Users, permissions, tokens and vhosts. These take no permission in a vhost, and the directory checks the role. */
 import type { Directory, TokenInfo, UserInfo } from '../../core/access/directory.ts';
 import type * as A from '../admin-types.ts';
 import { defined, invalid } from '../fields.ts';
 import { durationOf, timestampOf } from '../times.ts';
-import type { Handlers, Request } from './request.ts';
+import { brokerOf, type Handlers, type Request } from './request.ts';
 
-const directoryOf = ({ broker, login }: Request): Directory => broker.directory(login);
+const directoryOf = (request: Request): Directory => brokerOf(request).directory(request.login);
 
 export const access = {
   whoami: async ({ login }) => ({ user: login.user, roles: [...login.roles] }),

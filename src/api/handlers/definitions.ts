@@ -1,13 +1,22 @@
 import { exportDefinitions, importDefinitions } from '../../core/admin/definitions.ts';
+import type { Definitions, DefinitionsReport } from '../admin-types.ts';
 import { jsonOf, tableOf } from '../headers.ts';
-import type { Handlers } from './request.ts';
+import { brokerOf, type Handlers, type Request } from './request.ts';
 
 const json = { tableOf, jsonOf };
 
+/** The routes for one vhost have its name, and those for the whole broker have none. */
+async function exportFile(request: Request): Promise<Definitions> {
+  return exportDefinitions(brokerOf(request), request.login, { json, vhost: request.name || undefined });
+}
+
+async function importFile(request: Request): Promise<DefinitionsReport> {
+  return importDefinitions(brokerOf(request), request.login, request.input, { json, vhost: request.name || undefined });
+}
+
 export const definitions = {
-  exportDefinitions: ({ broker, login }) => exportDefinitions(broker, login, { json }),
-  exportVhostDefinitions: ({ broker, login, name }) => exportDefinitions(broker, login, { json, vhost: name }),
-  importDefinitions: ({ broker, login, input }) => importDefinitions(broker, login, input, { json }),
-  importVhostDefinitions: ({ broker, login, name, input }) =>
-    importDefinitions(broker, login, input, { json, vhost: name }),
+  exportDefinitions: exportFile,
+  exportVhostDefinitions: exportFile,
+  importDefinitions: importFile,
+  importVhostDefinitions: importFile,
 } satisfies Partial<Handlers>;

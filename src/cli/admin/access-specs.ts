@@ -129,7 +129,7 @@ export const TOKENS: CommandSpec = {
       load: async () => (await import('./tokens.ts')).createToken,
     },
     {
-      usage: 'revoke <id>',
+      usage: 'revoke <id-or-token>',
       summary: 'stop a token from working',
       examples: ['tarry tokens revoke ID'],
       load: async () => (await import('./tokens.ts')).revokeToken,

@@ -1,4 +1,5 @@
 import type { Token } from '../../api/admin-types.ts';
+import { idOfToken } from '../../core/access/tokens.ts';
 import type { Context } from '../command.ts';
 import { localTime } from '../commands/times.ts';
 import { ignoring } from '../failure.ts';
@@ -32,7 +33,9 @@ export async function createToken(
   out.note(`This token logs in as ${made.user}, and is not shown again. To revoke it: tarry tokens revoke ${made.id}`);
 }
 
-export async function revokeToken(context: Context, _flags: object, id: string): Promise<void> {
+export async function revokeToken(context: Context, _flags: object, idOrToken: string): Promise<void> {
+  // The secret must not stand in a URL, which proxies log.
+  const id = idOfToken(idOrToken) || idOrToken;
   await (await context.connect()).admin.tokens.revoke(id, { signal: context.signal });
   await context.out.result({ revoked: true, id }, [`Revoked token ${id}.`]);
 }
