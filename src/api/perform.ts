@@ -30,7 +30,18 @@ export interface Context {
   readonly clock: Clock;
 }
 
-const HANDLERS: Handlers = { ...scheduling, ...pending, ...queues, ...receiving, ...jobs, ...schedules, ...access, ...rules, ...definitions, ...watching };
+const HANDLERS: Handlers = {
+  ...scheduling,
+  ...pending,
+  ...queues,
+  ...receiving,
+  ...jobs,
+  ...schedules,
+  ...access,
+  ...rules,
+  ...definitions,
+  ...watching,
+};
 const Name = name('A name, key or id.');
 const Nothing = object({});
 
@@ -47,7 +58,14 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   validate(SCHEMAS[operation].input ?? Nothing, input);
   let session: Session | undefined;
   const request: Request = {
-    broker, login, clock, vhost, name: call.name ?? '', input, idempotencyKey, signal,
+    broker,
+    login,
+    clock,
+    vhost,
+    name: call.name ?? '',
+    input,
+    idempotencyKey,
+    signal,
     get session() {
       if (session) return session;
       session = broker.openSession(login, vhost);
@@ -70,7 +88,11 @@ function fieldInPath(path: string): string {
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */
-export async function giveBack({ broker, login }: Context, call: Call, { messages }: ResultOf<'receive'>): Promise<void> {
+export async function giveBack(
+  { broker, login }: Context,
+  call: Call,
+  { messages }: ResultOf<'receive'>,
+): Promise<void> {
   if (messages.length === 0) return;
   const receipts = messages.map(({ receipt }) => receipt);
   try {

@@ -68,7 +68,8 @@ export function failureOf(error: unknown): Failure {
   }
   const code = codeOf(error) ?? 'failed';
   const { field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
-  const remedy = code === 'unauthorized' ? `; give the login in --url or ${URL_VARIABLE}, or a token in TARRY_TOKEN` : '';
+  const remedy =
+    code === 'unauthorized' ? `; give the login in --url or ${URL_VARIABLE}, or a token in TARRY_TOKEN` : '';
   // The client names Node's way to trust a CA, and the command has a simpler one.
   const message = messageOf(error).replace('NODE_EXTRA_CA_CERTS', '--ca-file');
   return new Failure(code, message + remedy, { field, outcomeUnknown: outcomeUnknown || undefined });

@@ -32,7 +32,8 @@ export async function newPassword(io: Io, { passwordEnv }: PasswordFlags, user: 
 async function fromStdin(io: Io): Promise<string> {
   const bytes = await readInput(io, { what: 'the password', bytesMax: INPUT_BYTES_MAX });
   const password = bytes && isUtf8(bytes) ? bytes.toString().replace(/^\ufeff|\r?\n$/g, '') : undefined;
-  if (password === undefined || /[\r\n]/.test(password)) fail('stdin must hold the password alone, as one line of UTF-8');
+  if (password === undefined || /[\r\n]/.test(password))
+    fail('stdin must hold the password alone, as one line of UTF-8');
   return password || fail('stdin is empty; pipe the password in, or use --password-env');
 }
 

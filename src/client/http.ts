@@ -107,7 +107,8 @@ export function failureOfConnection({ base }: Address, changes: boolean, error: 
   const remedy = isUnreached
     ? 'check that the broker is running, and that this is its HTTP port'
     : HANDSHAKE_REMEDIES.find(([pattern]) => pattern.test(code))?.[1];
-  if (remedy) return new TarryError('connection-failed', `cannot connect to ${base} (${why}); ${remedy}`, { cause: error });
+  if (remedy)
+    return new TarryError('connection-failed', `cannot connect to ${base} (${why}); ${remedy}`, { cause: error });
   const hint = /HTTP\/1\.1 protocol/.test(why) ? '; check that this is the HTTP port, not the AMQP port' : '';
   return inDoubt(changes, 'connection-failed', `the connection to ${base} failed (${why})${hint}`, { cause: error });
 }

@@ -7,7 +7,27 @@ import { withRetries } from './retry.ts';
 import { createTarry } from './tarry.ts';
 import type { ConnectOptions, Tarry } from './types.ts';
 
-export type { Advisory, Definitions, DefinitionsReport, Identity, Limits, NewToken, Permission, PermissionInput, Policy, PolicyInput, ReleaseRules, Role, Timeline, Token, Trace, TraceEvent, Tracing, User, UserInput } from '../api/admin-types.ts';
+export type {
+  Advisory,
+  Definitions,
+  DefinitionsReport,
+  Identity,
+  Limits,
+  NewToken,
+  Permission,
+  PermissionInput,
+  Policy,
+  PolicyInput,
+  ReleaseRules,
+  Role,
+  Timeline,
+  Token,
+  Trace,
+  TraceEvent,
+  Tracing,
+  User,
+  UserInput,
+} from '../api/admin-types.ts';
 export type {
   Accepted,
   Duration,

@@ -29,7 +29,13 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
 
 /** These concern the whole broker, or have their vhost in the path. */
 const WITHOUT_VHOST = /^\/v1\/(whoami|users|tokens|vhosts|definitions|permissions$)/;
-const BODY_IS_OPTIONAL: readonly Operation[] = ['declareQueue', 'receive', 'createToken', 'pauseRelease', 'resumeRelease'];
+const BODY_IS_OPTIONAL: readonly Operation[] = [
+  'declareQueue',
+  'receive',
+  'createToken',
+  'pauseRelease',
+  'resumeRelease',
+];
 
 const VHOST = {
   name: 'vhost',
@@ -56,7 +62,10 @@ export function openApiDocument(): object {
     info: { title: 'Tarry', version: '1', description: 'Schedule messages for later, control them, and receive them.' },
     security: [{ basic: [] }, { bearer: [] }],
     paths: hoist(paths, schemas),
-    components: { schemas, securitySchemes: { basic: { type: 'http', scheme: 'basic' }, bearer: { type: 'http', scheme: 'bearer' } } },
+    components: {
+      schemas,
+      securitySchemes: { basic: { type: 'http', scheme: 'basic' }, bearer: { type: 'http', scheme: 'bearer' } },
+    },
   };
 }
 

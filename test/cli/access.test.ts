@@ -12,7 +12,10 @@ it('adds a user whose password comes from stdin or a variable, and who logs in w
   expect(await json('whoami', ann)).toEqual({ user: 'ann', roles: ['monitoring'], vhosts: ['/'] });
   await ok('send --queue orders x', ann);
   expect(await run('users', ann)).toMatchObject({ code: 5 });
-  expect(await run('whoami', as(broker, 'ann'))).toMatchObject({ code: 2, stderr: expect.stringContaining('TARRY_PASSWORD') });
+  expect(await run('whoami', as(broker, 'ann'))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('TARRY_PASSWORD'),
+  });
 
   await ok('users password ann --password-env NEXT', as(broker, undefined, { NEXT: 'second' }));
   expect(await run('whoami', ann)).toMatchObject({ code: 5 });

@@ -11,7 +11,13 @@ it('sets limits and policies', async () => {
   const set = await ok("policies set p --pattern ^ord --priority -2 message-ttl=1h max-length=5 'retry-delays=1s 5s'");
   expect(set).toMatch(/^Queues +orders$/m);
   const definition = { 'message-ttl': HOUR, 'max-length': 5, 'retry-delays': '1s 5s' };
-  expect(await json('policies show p')).toEqual({ name: 'p', pattern: '^ord', applyTo: 'all', priority: -2, definition });
+  expect(await json('policies show p')).toEqual({
+    name: 'p',
+    pattern: '^ord',
+    applyTo: 'all',
+    priority: -2,
+    definition,
+  });
   expect(await ok('policies')).toMatch(/^p +\^ord +all +-2 +message-ttl=3600000/m);
   expect(await ok('queues show orders')).toMatch(/^Policy +p$/m);
   await ok('policies delete p');

@@ -29,7 +29,10 @@ it('logs in by token, through the fetch that it is given', async () => {
   const { token } = await direct.admin.tokens.create({ user: 'app' });
   const unreachable = 'http://127.0.0.1:1';
   const rerouted = (url, init) => fetch(url.replace(unreachable, `http://127.0.0.1:${port}`), init);
-  expect(await connect(unreachable, { token, fetch: rerouted }).whoami()).toEqual({ user: 'app', roles: ['monitoring'] });
+  expect(await connect(unreachable, { token, fetch: rerouted }).whoami()).toEqual({
+    user: 'app',
+    roles: ['monitoring'],
+  });
   expect(() => connect('http://ann:x@127.0.0.1:1', { token })).toThrow(/drop one of the two/);
   expect(() => connect(unreachable, { token: `${token}\n` })).toThrow(/^token must be [a-z ,]+$/);
 });

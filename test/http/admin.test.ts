@@ -106,7 +106,9 @@ it('traces a key, and gives advisories', async () => {
     { type: 'released', at: iso(MINUTE), place, lateMs: 0 },
   ];
   expect(await api.get('/v1/trace/k')).toEqual({ tracing, messages: [{ id, key: 'k', events, truncated: false }] });
-  expect((await api.get('/v1/advisories')).advisories).toMatchObject([{ code: 'ttl-without-dead-letter', subject: place }]);
+  expect((await api.get('/v1/advisories')).advisories).toMatchObject([
+    { code: 'ttl-without-dead-letter', subject: place },
+  ]);
 });
 
 it("moves definitions between vhosts, in a file beyond other requests' limit", async () => {

@@ -1,6 +1,7 @@
 /* What an operator sets for a vhost: limits, tracing, policies and release rules. */
-import type { ReleaseChange } from '../../core/topology/vhost-commands.ts';
+
 import type { Session } from '../../core/session.ts';
+import type { ReleaseChange } from '../../core/topology/vhost-commands.ts';
 import { DEFAULT_LIMITS } from '../../core/topology/vhost-rules.ts';
 import type * as A from '../admin-types.ts';
 import { defined, invalid } from '../fields.ts';

@@ -12,7 +12,8 @@ export async function doctor(context: Context, flags: { vhost?: string; strict?:
   const tarry = await context.connect();
   const vhosts = flags.vhost === undefined ? await tarry.vhosts({ signal }) : [flags.vhost];
   // A clean bill of health would be false.
-  if (vhosts.length === 0) throw new Failure('access-refused', 'you have permissions in no vhost, so none was examined');
+  if (vhosts.length === 0)
+    throw new Failure('access-refused', 'you have permissions in no vhost, so none was examined');
   const found = new Map<string, Finding>();
   for (const vhost of vhosts) {
     for (const advisory of await tarry.withVhost(vhost).advisories({ signal })) {
@@ -22,9 +23,13 @@ export async function doctor(context: Context, flags: { vhost?: string; strict?:
   }
   const advisories = [...found.values()];
   const verdict = `Found ${advisories.length > 0 ? count(advisories.length, 'likely mistake') : 'nothing wrong'}`;
-  const lines = [...advisories.flatMap((each) => linesOf(each, timezone)), `${verdict} in ${count(vhosts.length, 'vhost')}.`];
+  const lines = [
+    ...advisories.flatMap((each) => linesOf(each, timezone)),
+    `${verdict} in ${count(vhosts.length, 'vhost')}.`,
+  ];
   await out.result({ advisories }, lines).catch(ignoring('closed-pipe'));
-  if (flags.strict && advisories.length > 0) throw new Failure('advisories', 'there are advisories, and --strict is set');
+  if (flags.strict && advisories.length > 0)
+    throw new Failure('advisories', 'there are advisories, and --strict is set');
 }
 
 function linesOf({ vhost, code, subject, explanation, remedy, seenAt }: Finding, timezone: string): string[] {

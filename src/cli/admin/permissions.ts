@@ -9,7 +9,10 @@ const NOTHING: PermissionInput = { configure: '', write: '', read: '' };
 
 function linesOf(permissions: readonly Permission[]): string[] {
   const names = ['vhost', 'user', 'configure', 'write', 'read'] as const;
-  const columns = names.map((name) => ({ title: name.toUpperCase(), cell: (row: Permission) => row[name] || undefined }));
+  const columns = names.map((name) => ({
+    title: name.toUpperCase(),
+    cell: (row: Permission) => row[name] || undefined,
+  }));
   return table(columns)(permissions);
 }
 

@@ -131,7 +131,8 @@ export const RELEASE: CommandSpec = {
       usage: 'rate <per-second>',
       summary: 'limit how many messages a lane releases in a second',
       flags: LANES,
-      notes: 'With --all it is the rate of each lane that has none of its own, not their sum.\nThe rate "default" takes it away.',
+      notes:
+        'With --all it is the rate of each lane that has none of its own, not their sum.\nThe rate "default" takes it away.',
       examples: ['tarry release rate 500 --queue orders', 'tarry release rate default --all'],
       load: async () => (await import('./release.ts')).setRate,
     },

@@ -68,7 +68,11 @@ export async function changePassword(context: Context, flags: PasswordFlags, nam
   await out.result(user, [`Changed the password of ${name}.`]);
 }
 
-export async function changeRoles(context: Context, flags: { role?: Role[]; none?: boolean }, name: string): Promise<void> {
+export async function changeRoles(
+  context: Context,
+  flags: { role?: Role[]; none?: boolean },
+  name: string,
+): Promise<void> {
   const { out, signal } = context;
   atMostOne(flags, 'role', 'none');
   if (!flags.role && !flags.none) throw usage('give its roles with --role, or --none');

@@ -48,7 +48,11 @@ export async function payloadOf(
 }
 
 /** Reads `name=value`, whose value goes through `plain`, and `name:=JSON`. */
-export function tableOf(flag: string, given: readonly string[], plain: (text: string, name: string) => HeaderValue): Headers {
+export function tableOf(
+  flag: string,
+  given: readonly string[],
+  plain: (text: string, name: string) => HeaderValue,
+): Headers {
   const table = new Map<string, HeaderValue>();
   for (const pair of given) {
     const [, name, isJson, text = ''] = /^([^=]+?)(:?)=(.*)$/s.exec(pair) ?? [];
