@@ -61,7 +61,8 @@ export async function* writeArchive(snapshot: Snapshot, origin: Origin): AsyncIt
     if (piece.kind === 'records') yield frames.frame('R', (to) => writeRows(to, piece.rows), 64 << 10);
     else {
       const { file, offset, bytes } = piece;
-      const write = (to: ByteWriter): ByteWriter => to.varint(file.base).varint(file.generation).varint(offset).raw(bytes);
+      const write = (to: ByteWriter): ByteWriter =>
+        to.varint(file.base).varint(file.generation).varint(offset).raw(bytes);
       yield frames.frame('B', write, bytes.length + 24);
     }
   }
@@ -88,7 +89,14 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
         yield { kind: 'bodies', file, offset: reader.varint(), bytes: payload.subarray(reader.at) };
       } else if (type === 'E') {
         await frames.end();
-        return { takenAt, version, vhosts, vhostsLeftOut, bytes: frames.bytes, counts: JSON.parse(`${payload}`).counts };
+        return {
+          takenAt,
+          version,
+          vhosts,
+          vhostsLeftOut,
+          bytes: frames.bytes,
+          counts: JSON.parse(`${payload}`).counts,
+        };
       } else throw frames.damaged();
     }
   } finally {

@@ -118,7 +118,10 @@ test('a backup ends when its user is no longer an administrator', async () => {
     demoted ??= client.users.put('keeper', { roles: ['monitoring'] });
     demoted.then(() => done(), done);
   };
-  const options = { env: { TARRY_URL: httpUrl(broker, 'keeper:a%20long%20password') }, stdout: new Writable({ write }) };
+  const options = {
+    env: { TARRY_URL: httpUrl(broker, 'keeper:a%20long%20password') },
+    stdout: new Writable({ write }),
+  };
   expect(await tarry(broker, ['backup', '-'], options)).toMatchObject(refusal(4, 'broke off'));
   expect(await tarry(broker, ['backup', '-'], options)).toMatchObject(refusal(5, 'administrator'));
 });
@@ -150,7 +153,9 @@ test('restore leaves data alone unless asked, and then only moves it aside', asy
   expect(await restore(file, '--data', data)).toMatchObject(refusal(1, 'add --replace'));
   const { replaced } = JSON.parse((await restore(file, '--data', data, '--replace', '--json')).stdout);
   expect(readdirSync(data)).toEqual(['bodies', 'index', 'notes.txt', basename(replaced), 'tarry.json']);
-  expect([await (await serve(at(data))).client.count(), await (await serve(at(replaced))).client.count()]).toEqual([3, 2]);
+  expect([await (await serve(at(data))).client.count(), await (await serve(at(replaced))).client.count()]).toEqual([
+    3, 2,
+  ]);
 });
 
 test('no broker starts on a restore that was killed, and running it again finishes it', async () => {

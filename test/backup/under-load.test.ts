@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { field, Table } from '../../src/core/message/table.ts';
 import { startCli } from '../cli/run.ts';
 import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '../process/traffic.ts';
 import { startTarry, temporaryDirectory } from '../support/process.ts';
@@ -11,7 +12,7 @@ test('a backup under load restores all that was confirmed before it began, with 
   const tarry = await startTarry();
   const url = `http://127.0.0.1:${tarry.httpPort}`;
   // Every second one passes through a lane, so the backup meets messages that are on the move.
-  const delayed = { properties: { headers: new Map([['x-deliver-in', '20']]) } };
+  const delayed = { properties: { headers: Table.of({ 'x-deliver-in': field.integer(20) }) } };
   const make = (index) => message(1, 'q', numbered(index, 1024), index % 2 ? delayed : {});
   let before;
   let backup;

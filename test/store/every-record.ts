@@ -21,6 +21,38 @@ export async function change(place, changes, needs) {
   await driver.close();
 }
 
+const settingsOf = ({ users, permissions, tokens, policies, limits, tracing, release }) =>
+  Promise.all([
+    ...[users, permissions, tokens, policies].map((r) => r.list()),
+    limits.get(),
+    tracing.get(),
+    release.rules(),
+  ]);
+
+/** What an operator sets, in a vhost that only the store knows. */
+async function administer(client) {
+  await client.vhosts.put('made');
+  const made = client.withVhost('made');
+  await client.users.put('app', { password: 'app-password' });
+  await made.permissions.put('app', { configure: '', write: '', read: '^q$' });
+  const { token } = await client.tokens.create({ user: 'app' });
+  await made.policies.put('short', { pattern: '^q$', definition: { 'max-length': 5 } });
+  await made.limits.change({ pending: 7 });
+  await made.tracing.put({ enabled: true });
+  await made.release.pause({ queue: 'q' });
+  await made.queues.declare('q');
+  await made.schedule({ queue: 'q', key: 'paused', delay: '1m', body: 'paused' });
+  return { token, settings: await settingsOf(made) };
+}
+
+async function expectAdministered(broker, client, { token, settings }) {
+  expect(await settingsOf(client.withVhost('made'))).toEqual(settings);
+  const byPassword = connect(httpUrl(broker, 'app:app-password'), { vhost: 'made' });
+  expect(await byPassword.get({ key: 'paused' })).toMatchObject({ state: 'scheduled' });
+  const byToken = connect(new URL(httpUrl(broker)).origin, { vhost: 'made', token });
+  expect((await byToken.trace('paused')).messages).toMatchObject([{ events: [{ type: 'scheduled', by: 'guest' }] }]);
+}
+
 /** Leaves every sort of record, through a broker. */
 export async function populate(place) {
   const { broker, client, stop } = await serve(place);
@@ -56,6 +88,7 @@ export async function populate(place) {
   await client.extend('lent', lent, { lease: '3m' });
   const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
   await client.nack('retried', await client.receive('retried', { max: 2 }));
+  const administered = await administer(client);
   const stats = await client.stats();
   await stop();
 
@@ -66,10 +99,10 @@ export async function populate(place) {
     await driver.heads(entry.queue);
     return { removed: [entry], added: [leased({ ...entry, deliveries: 1 }, 'n2')] };
   });
-  return { once, plain, moved, job, lent, grouped, stats };
+  return { once, plain, moved, job, lent, grouped, stats, administered };
 }
 
-export async function expectToCarryOn(place, { once, plain, moved, job, lent, grouped, stats }) {
+export async function expectToCarryOn(place, { once, plain, moved, job, lent, grouped, stats, administered }) {
   const { broker, client } = await serve(place);
   const take = async (queue) => bodiesOf(await client.receive(queue, { max: 10, lease: '2h' }));
   await broker.advance(1);
@@ -94,4 +127,5 @@ export async function expectToCarryOn(place, { once, plain, moved, job, lent, gr
   expect(await take('orders')).toEqual(['keyed', 'plain', 'moved']);
   expect([await take('dead'), await take('retried'), await take('ticks')]).toEqual([['expiring'], ['0'], ['tick']]);
   await expect(client.queues.get('idle')).rejects.toMatchObject({ code: 'not-found' });
+  await expectAdministered(broker, client, administered);
 }

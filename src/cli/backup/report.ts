@@ -37,7 +37,10 @@ export function describe({ takenAt, vhosts, counts, bytes }: Summary, { timezone
 
 export function warnOfLeftOut({ vhostsLeftOut }: Summary, { out }: Context): void {
   if (vhostsLeftOut.length === 0) return;
-  out.warn(`the backup lacks the vhosts that live in PostgreSQL: ${vhostsLeftOut.join(', ')}`, 'Use pg_dump for those.');
+  out.warn(
+    `the backup lacks the vhosts that live in PostgreSQL: ${vhostsLeftOut.join(', ')}`,
+    'Use pg_dump for those.',
+  );
 }
 
 export function logTo({ out }: Context): Log {

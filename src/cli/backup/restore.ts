@@ -47,7 +47,9 @@ export async function runRestore(context: Context, flags: RestoreFlags, source: 
   await out.result({ file, data, ...restored }, [
     `Restored ${data}`,
     ...describe(restored, context),
-    ...(restored.replaced ? [`The data that was there is now in ${restored.replaced}. Delete it when you are sure.`] : []),
+    ...(restored.replaced
+      ? [`The data that was there is now in ${restored.replaced}. Delete it when you are sure.`]
+      : []),
     'A broker on it releases all that is overdue at once. To look first, start it with --pause-release.',
   ]);
 }

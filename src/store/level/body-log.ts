@@ -24,7 +24,15 @@ import type { Head } from './committer.ts';
 import { syncDirectory, writeAll } from './files.ts';
 import type { Batch, IndexDb } from './index-db.ts';
 import { keys, wholeSpace } from './keys.ts';
-import { type FileId, fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord, writtenBytesOf } from './segment.ts';
+import {
+  type FileId,
+  fileNameOf,
+  readRecord,
+  recordBytesOf,
+  type Segment,
+  writeRecord,
+  writtenBytesOf,
+} from './segment.ts';
 import { SegmentReader } from './segment-reader.ts';
 
 export const SEGMENT_BYTES = 8 << 20;

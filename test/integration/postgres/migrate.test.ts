@@ -5,15 +5,14 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TARRY_MAIN } from '../../../bench/servers/tarry.ts';
-import { connect } from '../../../src/client/index.ts';
 import { NEVER } from '../../../src/core/message/entry.ts';
 import { laneFor } from '../../../src/core/topology/lane.ts';
 import { CODECS } from '../../../src/store/lists/items.ts';
 import { SPACES } from '../../../src/store/lists/keys.ts';
-import { openStore } from '../../../src/stores.ts';
-import { httpUrl, startCli } from '../../cli/run.ts';
-import { ALL, content, drive, leased, NOW, ready, scheduled } from '../../store/harness.ts';
-import { HOUR, MINUTE, startBroker } from '../../support/broker.ts';
+import { startCli } from '../../cli/run.ts';
+import { bodiesOf, change, expectToCarryOn, open, populate, serve } from '../../store/every-record.ts';
+import { ALL, content, NOW, ready, scheduled } from '../../store/harness.ts';
+import { HOUR } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { temporaryDirectory } from '../../support/process.ts';
@@ -34,19 +33,6 @@ const argsOf = (from, to) => ['migrate', '--from', from.text, '--to', to.text];
 const start = (from, to, ...more) => startCli([...argsOf(from, to), ...more]);
 const run = (...args) => start(...args).ended;
 const json = async (from, to) => JSON.parse((await run(from, to, '--json')).stdout);
-const open = ({ settings }) => drive((parts) => openStore(settings, parts));
-const bodiesOf = (messages) => messages.map(({ body }) => body);
-
-async function serve({ settings }) {
-  const broker = await startBroker({ cluster: false, vhosts: ['/', 'shop'], ...settings });
-  return { broker, client: connect(httpUrl(broker)), stop: () => broker.server.close() };
-}
-
-async function change(place, changes, needs) {
-  const driver = await open(place);
-  await driver.commit(typeof changes === 'function' ? await changes(driver) : changes, needs);
-  await driver.close();
-}
 
 /** Several pages of everything, unless `count` is small. */
 async function filled(place, count = 5000) {
@@ -95,81 +81,6 @@ async function halfMigrated() {
   await obstacle.release();
   expect(await command.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('again to resume') });
   return { from, to };
-}
-
-/** Leaves every sort of record, through a broker. */
-async function populate(place) {
-  const { broker, client, stop } = await serve(place);
-  const channel = await broker.channel();
-  await channel.assertExchange('fan', 'fanout');
-  for (const queue of ['a', 'b', 'lent', 'grouped', 'orders', 'ticks', 'dead']) await client.queues.declare(queue);
-  for (const queue of ['a', 'b']) await channel.bindQueue(queue, 'fan', '');
-  const deadLetters = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' };
-  await client.queues.declare('brief', { arguments: deadLetters });
-  await client.queues.declare('retried', { arguments: { 'x-retry-delays': '10m' } });
-  await client.queues.declare('idle', { arguments: { 'x-expires': HOUR } });
-  await client.withVhost('shop').schedule({ queue: 'q', delay: '9h', key: 'k', body: 'other vhost' });
-
-  await client.scheduleBatch(
-    [
-      { exchange: 'fan', routingKey: '', body: 'shared' },
-      { queue: 'brief', ttl: '5m', body: 'expiring' },
-      { queue: 'lent', body: 'lent' },
-      { queue: 'missing', key: 'parked', delay: 1, body: 'parked' },
-      { queue: 'orders', key: 'keyed', delay: '20m', body: 'keyed' },
-      ...['grouped', 'retried'].flatMap((queue) => range(2).map((body) => ({ queue, group: 'g', body }))),
-    ],
-    { import: { id: 'file', offset: 0 } },
-  );
-  const once = { queue: 'orders', delay: '30m', body: 'plain' };
-  const plain = await client.schedule(once, { idempotencyKey: 'once' });
-  const moved = await client.schedule({ queue: 'orders', delay: '1m', body: 'moved' });
-  await client.reschedule({ id: moved.id }, { delay: '40m' });
-  await client.schedules.put('tick', { every: '45m', message: { queue: 'ticks', body: 'tick' } });
-  const job = await client.jobs.wait((await client.jobs.start({ action: 'cancel', filter: { keyPrefix: 'none' } })).id);
-  await broker.advance(1);
-  const lent = await client.receive('lent', { lease: '1m' });
-  await client.extend('lent', lent, { lease: '3m' });
-  const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
-  await client.nack('retried', await client.receive('retried', { max: 2 }));
-  const stats = await client.stats();
-  await stop();
-
-  // As a crash leaves it: out with a node that has ended.
-  await change(place, async (driver) => {
-    const { entries } = await driver.store.pageEntries(undefined, ALL);
-    const entry = entries.find(({ ref }) => ref.bodyBytes === 'shared'.length);
-    await driver.heads(entry.queue);
-    return { removed: [entry], added: [leased({ ...entry, deliveries: 1 }, 'n2')] };
-  });
-  return { once, plain, moved, job, lent, grouped, stats };
-}
-
-async function expectToCarryOn(place, { once, plain, moved, job, lent, grouped, stats }) {
-  const { broker, client } = await serve(place);
-  const take = async (queue) => bodiesOf(await client.receive(queue, { max: 10, lease: '2h' }));
-  await broker.advance(1);
-  expect(await client.stats()).toEqual(stats);
-  expect(await client.schedule(once, { idempotencyKey: 'once' })).toMatchObject({ id: plain.id });
-  expect(await client.importProgress('file')).toBe(9);
-  expect(await client.jobs.get(job.id)).toEqual(job);
-  const targets = [{ id: plain.id }, { id: moved.id }, { key: 'keyed' }, { key: 'parked' }];
-  expect(bodiesOf(await Promise.all(targets.map((t) => client.get(t))))).toEqual(['plain', 'moved', 'keyed', 'parked']);
-  expect(await client.withVhost('shop').cancel({ key: 'k' })).toBe(true);
-  expect(await client.ack('lent', lent)).toEqual({ count: 1, stale: [] });
-
-  expect([await take('grouped'), await take('retried')]).toEqual([[], []]);
-  await client.ack('grouped', grouped);
-  expect(await take('grouped')).toEqual(['1']);
-  await client.schedule({ exchange: 'fan', routingKey: '', body: 'new' });
-  expect([await take('a'), await take('b')]).toEqual(Array(2).fill(['shared', 'new']));
-
-  await broker.advance(4 * MINUTE);
-  expect([await take('dead'), await take('orders')]).toEqual([[], []]);
-  await broker.advance(HOUR);
-  expect(await take('orders')).toEqual(['keyed', 'plain', 'moved']);
-  expect([await take('dead'), await take('retried'), await take('ticks')]).toEqual([['expiring'], ['0'], ['tick']]);
-  await expect(client.queues.get('idle')).rejects.toMatchObject({ code: 'not-found' });
 }
 
 test.each(['directory postgres', 'postgres directory', 'directory postgres directory'])(
