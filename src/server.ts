@@ -6,6 +6,7 @@ import { watchForMistakes } from './core/doctor/watch.ts';
 import { SetupError, Unavailable } from './core/errors.ts';
 import { recordHistory } from './core/history/recorder.ts';
 import type { Log } from './core/log.ts';
+import type { Scrape } from './http/metrics.ts';
 import { createHttpServer } from './http/server.ts';
 import { Metrics } from './metrics/metrics.ts';
 import { openPorts, type Ports } from './ports.ts';
@@ -82,7 +83,8 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     // Closed after the protocols have said their goodbyes.
     closers.push(() => tls?.close());
     const ready = (): string | undefined => failure?.message ?? (closed ? 'the broker is stopping' : broker.notReady);
-    const http = await createHttpServer({ broker, clock, log, ready, scrape: (login) => metrics.scrape(broker, login) });
+    const scrape: Scrape = (login) => metrics.scrape(broker, login);
+    const http = await createHttpServer({ broker, clock, log, ready, scrape, version: VERSION });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
     closers.push(() => {

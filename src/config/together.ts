@@ -49,7 +49,9 @@ function checkPorts(config: Config, { originOf }: Origins): void {
 
 function checkAdmin({ adminPassword, adminPasswordFile }: Config, { originOf, isGiven }: Origins): void {
   if (adminPassword !== undefined && adminPasswordFile !== undefined) {
-    throw new SetupError(`${originOf('adminPassword')} and ${originOf('adminPasswordFile')} give two passwords; keep one`);
+    throw new SetupError(
+      `${originOf('adminPassword')} and ${originOf('adminPasswordFile')} give two passwords; keep one`,
+    );
   }
   if (isGiven('adminUser') && adminPassword === undefined && adminPasswordFile === undefined) {
     const remedy = `set ${variableOf(SETTINGS.adminPassword)} or ${flagOf(SETTINGS.adminPasswordFile)}`;

@@ -107,7 +107,8 @@ export function parseUser(raw: RawValue): string {
 export function parsePassword(raw: RawValue): string {
   single(raw);
   const password = (raw as string).replace(/[\r\n]{1,2}$/, '');
-  if (/\p{Cc}/u.test(password)) throw new SetupError('has several lines or a control character; give the password alone');
+  if (/\p{Cc}/u.test(password))
+    throw new SetupError('has several lines or a control character; give the password alone');
   return password;
 }
 

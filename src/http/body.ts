@@ -30,8 +30,12 @@ export async function readJson(request: IncomingMessage, bytesMax: number, fligh
   try {
     return JSON.parse(bytes.toString().replace(/^\ufeff/, ''));
   } catch (error) {
-    // The parser quotes the text that it stopped at.
-    throw problem('bad-request', `the request is not JSON: ${messageOf(error).replace(/\p{C}/gu, ' ')}`);
+    // The parser quotes the text around where it stopped, which may be a password.
+    const cause = messageOf(error).replace(
+      /^(Unexpected token|".*is not valid JSON$).*/s,
+      'a token is out of place; quote each string',
+    );
+    throw problem('bad-request', `the request is not JSON: ${cause}`);
   }
 }
 

@@ -34,6 +34,7 @@ export interface HttpOptions {
   /** Why the broker cannot take work, or undefined if it can. */
   ready: () => string | undefined;
   scrape: Scrape;
+  version: string;
   headersTimeoutMs?: number;
 }
 
@@ -49,7 +50,7 @@ export interface HttpServer {
 }
 
 export async function createHttpServer(options: HttpOptions): Promise<HttpServer> {
-  const { broker, clock, log, ready, scrape, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const { broker, clock, log, ready, scrape, version, headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
   const app = newApp(log, headersTimeoutMs);
   const routes: string[] = [];
   app.addHook('onRoute', ({ method, url }) => void routes.push(...[method].flat().map((verb) => `${verb} ${url}`)));
@@ -64,8 +65,8 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
   const shared = { broker, clock, log, inFlight };
   mountV1(app, shared);
   mountBackup(app, shared);
-  mountRabbitApi(app, shared);
-  mountMetrics(app, { ...shared, scrape });
+  mountRabbitApi(app, { ...shared, version });
+  mountMetrics(app, { broker, scrape });
   mountDocs(app);
   await app.ready();
 

@@ -26,7 +26,11 @@ export class Histogram {
       const le = Number.isFinite(boundMs) ? String(boundMs / 1000) : '+Inf';
       return { suffix: '_bucket', labels: { le }, value: count };
     });
-    const samples: Sample[] = [...buckets, { suffix: '_sum', value: this.#sumMs / 1000 }, { suffix: '_count', value: count }];
+    const samples: Sample[] = [
+      ...buckets,
+      { suffix: '_sum', value: this.#sumMs / 1000 },
+      { suffix: '_count', value: count },
+    ];
     return { name, help, type: 'histogram', samples };
   }
 }

@@ -43,7 +43,10 @@ export class Traffic {
     return [
       counter('tarry_message_events_total', 'What this node has done with messages.', events),
       this.#lateness.family('tarry_release_lateness_seconds', 'From the due time until the release was on disk.'),
-      this.#sync.family('tarry_sync_duration_seconds', 'From deciding a step that moves messages until it was on disk.'),
+      this.#sync.family(
+        'tarry_sync_duration_seconds',
+        'From deciding a step that moves messages until it was on disk.',
+      ),
     ];
   }
 }

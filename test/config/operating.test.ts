@@ -35,7 +35,9 @@ it.each([
 
 it('takes a password from a variable or a file, and never from a flag', async () => {
   expect((await load({ env: { TARRY_ADMIN_PASSWORD: ' a b ' } })).adminPassword).toBe(' a b ');
-  expect((await load({ args: ['--admin-password-file', await fileOf('\ufeff密码 \r\n')] })).adminPassword).toBe('密码 ');
+  expect((await load({ args: ['--admin-password-file', await fileOf('\ufeff密码 \r\n')] })).adminPassword).toBe(
+    '密码 ',
+  );
   expect((await load({ file: 'adminPassword: 007' })).adminPassword).toBe('007');
   await expect(load({ args: ['--admin-password', 'x'] })).rejects.toThrow('unknown option');
   await expect(load({ args: ['--admin-password-file', await fileOf('\n')] })).rejects.toThrow('is empty');

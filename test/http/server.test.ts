@@ -50,6 +50,13 @@ it('answers a wrong request with a problem', async () => {
   expect(log.error).not.toHaveBeenCalled();
 });
 
+it('does not quote a request that is not JSON', async () => {
+  const { request } = await start();
+  const headers = { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' };
+  const answer = await request('/v1/users/ann', { method: 'PUT', headers, body: '{"password": hunter2}' });
+  expect(answer).toEqual(problem(400, 'bad-request', expect.stringMatching(/^the request is not JSON(?!.*hunter)/)));
+});
+
 it('logs its own failure and keeps the cause from the client', async () => {
   const err = new Error('private');
   const { request, log } = await start({
@@ -77,7 +84,13 @@ it.each(['', 'GET /healthz HTTP/1.1\r\n'])('drops a client that falls silent aft
 
 it('times out a connection from another port, while it has none of its own', async () => {
   const { server, clock, log } = await startBroker();
-  const http = await createHttpServer({ broker: server.broker, clock, log, ready: () => undefined, headersTimeoutMs: 100 });
+  const http = await createHttpServer({
+    broker: server.broker,
+    clock,
+    log,
+    ready: () => undefined,
+    headersTimeoutMs: 100,
+  });
   const other = createServer(http.accept);
   onTestFinished(() => http.close().then(() => void other.close()));
   const port = await listen(other, { host, port: 0, what: 'https' });

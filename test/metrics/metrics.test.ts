@@ -6,7 +6,8 @@ import { scrape } from './scrape.ts';
 it('sums the vhosts that are past the bound on labels', async () => {
   const vhosts = Array.from({ length: VHOST_LABELS_MAX + 20 }, (_, at) => `v${1000 + at}`);
   const broker = await startBroker({ vhosts: ['/', ...vhosts] });
-  for (const vhost of vhosts.slice(-2)) await (await broker.channel(await broker.connect(`/${vhost}`))).assertQueue('q');
+  for (const vhost of vhosts.slice(-2))
+    await (await broker.channel(await broker.connect(`/${vhost}`))).assertQueue('q');
   const samples = await scrape(broker);
   expect(Object.keys(samples).filter((series) => series.startsWith('tarry_queues'))).toHaveLength(VHOST_LABELS_MAX + 1);
   expect(samples['tarry_queues{vhost=""}']).toBe(2);

@@ -32,7 +32,9 @@ it('serves a valid format, with every metric that the rules, the dashboard and t
   promtool(['check', 'metrics'], text);
 
   const manual = readFileSync(join(ROOT, 'docs/monitoring.md'), 'utf8');
-  const named = [...queries, ...alerts.map(({ expr }) => expr), manual].join(' ').match(/\b(tarry|process|nodejs)_\w+/g);
+  const named = [...queries, ...alerts.map(({ expr }) => expr), manual]
+    .join(' ')
+    .match(/\b(tarry|process|nodejs)_\w+/g);
   for (const name of named) expect(text).toMatch(new RegExp(`^(# TYPE )?${name}[ {]`, 'm'));
   for (const [, name] of text.matchAll(/^# TYPE (\w+)/gm)) expect(manual).toContain(`\`${name}\``);
   for (const { alert } of alerts) expect(manual).toContain(`\`${alert}\``);
@@ -48,7 +50,10 @@ const SCENES = {
   TarryDown: { up: ['1x60', '0x60'] },
   TarryStoreDown: { tarry_store_up: ['1x60', '0x60'] },
   TarryDiskAlarm: { tarry_disk_alarm: ['0x60', '1x60'] },
-  TarryDiskFilling: { tarry_disk_free_bytes: ['9000-1x60', '9000-40x60'], tarry_disk_free_min_bytes: ['99x60', '99x60'] },
+  TarryDiskFilling: {
+    tarry_disk_free_bytes: ['9000-1x60', '9000-40x60'],
+    tarry_disk_free_min_bytes: ['99x60', '99x60'],
+  },
   TarryReleaseOverdue: {
     'tarry_oldest_overdue_seconds release="free"': ['1x60', '0+60x60'],
     'tarry_oldest_overdue_seconds release="limited"': ['0+60x60', '0x60'],

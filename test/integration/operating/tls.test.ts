@@ -78,7 +78,11 @@ it.each(['required', 'optional'])('checks client certificates that are %s', asyn
   const known = issue('ann').pems;
   for (const open of [client.amqp, client.https]) {
     const admits = async (options) => (await Promise.allSettled([open(options)]))[0].status === 'fulfilled';
-    expect([await admits(foreign), await admits(known), await admits()]).toEqual([false, true, tlsClientCerts === 'optional']);
+    expect([await admits(foreign), await admits(known), await admits()]).toEqual([
+      false,
+      true,
+      tlsClientCerts === 'optional',
+    ]);
   }
   expect(logged('TLS connection failed')[0].reason).toMatch(/SIGNATURE/);
 });
