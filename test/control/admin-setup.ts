@@ -17,7 +17,8 @@ export async function startAdmin(settings) {
     logIn: { value: logIn },
     /** A policy for the names that start with its own. */
     policy: {
-      value: (name, definition, options) => adminOf('/').putPolicy(name, { pattern: `^${name}`, definition, ...options }),
+      value: (name, definition, options) =>
+        adminOf('/').putPolicy(name, { pattern: `^${name}`, definition, ...options }),
     },
   });
 }

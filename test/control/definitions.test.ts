@@ -22,11 +22,19 @@ const flags = { vhost, durable: true, auto_delete: false };
 const SHOP = {
   rabbit_version: '4.2.5',
   users: [hashed('ann', 'sha256', ['monitoring']), hashed('ben', 'sha512', 'management, policymaker')],
-  vhosts: [{ name: vhost, metadata: { description: 'Orders', tags: [], default_queue_type: 'classic' } }],
+  vhosts: [
+    {
+      name: vhost,
+      limits: [['max-queues', 9]],
+      metadata: { description: 'Orders', tags: [], default_queue_type: 'classic' },
+    },
+  ],
   permissions: [{ user: 'guest', vhost, ...EVERYTHING }],
   topic_permissions: [],
   parameters: [{ vhost, component: 'vhost-limits', name: 'limits', value: { 'max-queues': 9, 'max-connections': -1 } }],
-  policies: [{ vhost, name: 'cap', pattern: '^due$', 'apply-to': 'queues', definition: { 'max-length': 1 }, priority: 3 }],
+  policies: [
+    { vhost, name: 'cap', pattern: '^due$', 'apply-to': 'queues', definition: { 'max-length': 1 }, priority: 3 },
+  ],
   queues: [
     { ...flags, name: 'due', arguments: [] },
     { ...flags, name: 'safe', type: 'quorum', arguments: {} },
@@ -74,6 +82,8 @@ test('an export rebuilds the same definitions in another broker, or in another v
   const inside = await save(first, vhost);
   expect(await load(second, inside, '/')).toMatchObject({ imported: IN_SHOP, unsupported: [] });
   expect(await save(second, '/')).toEqual(inside);
+  const { unsupported } = await load(second, { users: SHOP.users, metadata: { default_queue_type: 'quorum' } }, '/');
+  expect(unsupported.map(({ name }) => name)).toEqual(['ann', 'ben', 'metadata']);
 });
 
 test('whatever cannot be honoured is listed, and the rest is imported', async () => {
@@ -81,6 +91,7 @@ test('whatever cannot be honoured is listed, and the rest is imported', async ()
   await client.queue('taken');
   const at = { vhost: '/' };
   const report = await load(client, {
+    rabbit_version: '3.13.0',
     vhosts: [{ name: 'q', metadata: { default_queue_type: 'quorum' } }],
     users: [
       { name: 'limited', tags: ['impersonator'], limits: { 'max-channels': 1 } },
@@ -91,6 +102,7 @@ test('whatever cannot be honoured is listed, and the rest is imported', async ()
     topic_permissions: [{ ...at, user: 'odd', exchange: 'amq.topic', write: '^a', read: '^a' }],
     policies: [
       { ...at, name: 'ha', pattern: '', definition: { 'ha-mode': 'all', 'max-length': 5 } },
+      { ...at, name: 'poison', pattern: '', priority: 8, definition: { 'delivery-limit': 3, 'max-length': 1 } },
       { ...at, name: 'retain', pattern: '', priority: 9, definition: { 'max-age': '7D', 'max-length-bytes': 1 } },
     ],
     exchanges: [{ ...at, name: 'hash', type: 'x-consistent-hash' }],
@@ -117,6 +129,7 @@ test('whatever cannot be honoured is listed, and the rest is imported', async ()
       /^skipped permission torn: /,
       /^skipped topic-permission odd: .*"amq.topic"/,
       /^partial policy ha: .*"ha-mode"/,
+      /^partial policy poison: .*quorum queues alone/,
       /^skipped policy retain: .*streams/,
       /^skipped exchange hash: .*x-consistent-hash/,
       /^skipped queue log: streams/,
@@ -131,7 +144,7 @@ test('whatever cannot be honoured is listed, and the rest is imported', async ()
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect(JSON.stringify(report)).not.toContain('hidden');
-  expect(report.imported).toMatchObject({ vhosts: 1, users: 2, permissions: 0, policies: 1, queues: 1, bindings: 0 });
+  expect(report.imported).toMatchObject({ vhosts: 1, users: 2, permissions: 0, policies: 2, queues: 1, bindings: 0 });
   expect((await client.admin.describe()).queues.map(({ rules }) => rules.lengthMax)).toEqual([5, 5]);
 });
 

@@ -77,6 +77,11 @@ test('only the first policy that matches counts, whatever the order in which the
   await client.admin.deletePolicy('m');
   await client.restart();
   expect(await holders()).toBe('low low x');
+  await put('lazy', 5, 'queues', { 'queue-mode': 'lazy' });
+  await put('group', 4, 'queues', { 'target-group-size': 3 });
+  expect(await holders()).toBe('lazy group x');
+  await client.admin.deletePolicy('lazy');
+  expect(await holders()).toBe('low group x');
 });
 
 test('the lower of two numbers holds, and otherwise the argument', async () => {

@@ -4,30 +4,35 @@ import type { PasswordHash } from '../access/passwords.ts';
 import { ROLES } from '../access/rights.ts';
 import { quote } from '../time/typed.ts';
 import { HASH_NAMES, type Item, isEmpty, listed } from './definitions-file.ts';
-import type { Context, Task } from './definitions-task.ts';
+import { type Context, noUseFor, present, type Task } from './definitions-task.ts';
 import { limitChangesOf } from './definitions-topology.ts';
 
 export function readVhost(item: Item, { directory, session }: Context): Task {
   const name = item.name('name');
-  // RabbitMQ's versions, and its two ways to export, differ in which of the two places they fill.
-  const places = [item, item.child('metadata')];
-  const texts = (key: string): string[] => places.flatMap((place) => place.optionalText(key) || []);
-  const [description] = texts('description');
-  const tags = new Set(places.flatMap((place) => place.words('tags')));
-  const queueType = texts('default_queue_type').find((type) => type !== 'classic' && type !== 'undefined');
+  const { description, caveats } = readMetadata(item);
   const limits = item.object('limits');
-  const caveats = [
-    queueType && `its default queue type is not kept: clients must declare x-queue-type ${quote(queueType)} themselves`,
-    tags.size > 0 && `its tags (${listed([...tags])}) are not kept`,
-    item.flag('tracing', false) && "RabbitMQ's firehose is not supported",
-    ...places.slice(1).map(({ unread }) => unread.length > 0 && `Tarry has no use for ${listed(unread)}`),
-  ].filter((caveat) => typeof caveat === 'string');
   const run = async (): Promise<void> => {
     const changes = limitChangesOf(limits);
     await directory.putVhost(name, { description });
     if (!isEmpty(changes)) await session(name).admin.setLimits(changes);
   };
   return { subject: { kind: 'vhost', name }, caveats, run };
+}
+
+/** Of a vhost, or of the file of one vhost. RabbitMQ's versions and tools differ in which of two places they fill. */
+export function readMetadata(item: Item): { description: string | undefined; caveats: string[] } {
+  const metadata = item.child('metadata');
+  const texts = (key: string): string[] => [item, metadata].flatMap((place) => place.optionalText(key) || []);
+  const [description] = texts('description');
+  const tags = new Set([...item.words('tags'), ...metadata.words('tags')]);
+  const queueType = texts('default_queue_type').find((type) => type !== 'classic' && type !== 'undefined');
+  const caveats = present(
+    queueType && `its default queue type is not kept: clients must declare x-queue-type ${quote(queueType)} themselves`,
+    tags.size > 0 && `its tags (${listed([...tags])}) are not kept`,
+    item.flag('tracing', false) && "RabbitMQ's firehose is not supported",
+    noUseFor(metadata),
+  );
+  return { description, caveats };
 }
 
 export function readUser(item: Item, { directory, file }: Context): Task {
@@ -37,14 +42,16 @@ export function readUser(item: Item, { directory, file }: Context): Task {
   // Files named no algorithm before 3.6, when there was only MD5.
   const isOld = /^(?:[12]\.|3\.[0-5]\.)/.test(file.text('rabbit_version', ''));
   const hashName = item.text('hashing_algorithm', HASH_NAMES[isOld ? 'md5' : 'sha256']);
-  const algorithm = (Object.keys(HASH_NAMES) as PasswordHash['algorithm'][]).find((key) => HASH_NAMES[key] === hashName);
+  const algorithm = (Object.keys(HASH_NAMES) as PasswordHash['algorithm'][]).find(
+    (key) => HASH_NAMES[key] === hashName,
+  );
   const limits = Object.keys(item.object('limits'));
   const idle = roles.filter((role) => !ROLES.some((known) => known === role));
-  const caveats = [
+  const caveats = present(
     hash && !algorithm && `its password is hashed with ${quote(hashName)}, which Tarry cannot check: set a new one`,
     limits.length > 0 && `its limits (${listed(limits)}) are not kept: Tarry has limits for each vhost`,
-    idle.length > 0 && `its tags ${listed(idle)} grant nothing`,
-  ].filter((caveat): caveat is string => Boolean(caveat));
+    idle.length > 0 && `some of its tags (${listed(idle)}) grant nothing`,
+  );
 
   let secret: UserChange = {};
   if (hash && algorithm) secret = { passwordHash: { algorithm, hash } };

@@ -50,14 +50,23 @@ function exportAccess(directory: Directory): Json {
 }
 
 async function exportInside(admin: Admin, { jsonOf }: TableJson): Promise<Inside> {
-  const [described, policies, { limitsSet }] = await Promise.all([admin.describe(), admin.policies(), admin.settings()]);
+  const [described, policies, { limitsSet }] = await Promise.all([
+    admin.describe(),
+    admin.policies(),
+    admin.settings(),
+  ]);
   // What no import could declare: built-in exchanges, and queues that belong to a connection or were named by the broker.
-  const exchanges = described.exchanges.map((one) => one.definition).filter(({ name }) => name && !isReservedName(name));
-  const queues = described.queues.map((one) => one.definition).filter(({ name, owner }) => !owner && !isReservedName(name));
+  const exchanges = described.exchanges
+    .map((one) => one.definition)
+    .filter(({ name }) => name && !isReservedName(name));
+  const queues = described.queues
+    .map((one) => one.definition)
+    .filter(({ name, owner }) => !owner && !isReservedName(name));
   const queueNames = new Set(queues.map(({ name }) => name));
   const limits = Object.entries(limitsSet).map(([name, value]) => [LIMIT_NAMES[name as keyof VhostLimits], value]);
   return {
-    parameters: limits.length > 0 ? [{ component: 'vhost-limits', name: 'limits', value: Object.fromEntries(limits) }] : [],
+    parameters:
+      limits.length > 0 ? [{ component: 'vhost-limits', name: 'limits', value: Object.fromEntries(limits) }] : [],
     policies: policies.map(({ applyTo, ...policy }) => ({ ...policy, 'apply-to': applyTo })),
     queues: queues.map(({ name, durable, autoDelete, arguments: table }) => ({
       name,

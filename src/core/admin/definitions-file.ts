@@ -30,6 +30,7 @@ export const HASH_NAMES: Record<PasswordHash['algorithm'], string> = {
 };
 
 const isObject = (value: unknown): value is Json => typeof value === 'object' && !!value && !Array.isArray(value);
+const isPair = (value: unknown): boolean => Array.isArray(value) && value.length === 2 && typeof value[0] === 'string';
 
 /** One object of the file. It notes which fields were asked for, so that the others can be reported. */
 export class Item {
@@ -86,10 +87,11 @@ export class Item {
     return value as number;
   }
 
-  /** Erlang writes an empty one as `[]`. */
+  /** Erlang writes some as lists of pairs, and an empty one as `[]`. */
   object(key: string): Json {
     const value = this.any(key);
     if (isEmpty(value)) return {};
+    if (Array.isArray(value) && value.every(isPair)) return Object.fromEntries(value);
     if (!isObject(value)) throw this.wrong(key, 'must be an object');
     return value;
   }
@@ -133,7 +135,9 @@ export class Item {
 }
 
 export function isEmpty(value: unknown): boolean {
-  return value === undefined || value === null || value === '' || (typeof value === 'object' && !Object.keys(value).length);
+  return (
+    value === undefined || value === null || value === '' || (typeof value === 'object' && !Object.keys(value).length)
+  );
 }
 
 export const listed = (names: readonly string[]): string => names.map(quote).join(', ');

@@ -2,10 +2,10 @@ import type { Login } from '../access/login.ts';
 import type { Broker } from '../broker.ts';
 import { Refusal } from '../errors.ts';
 import type { Session } from '../session.ts';
-import { Item, listed, malformed, type TableJson } from './definitions-file.ts';
 import * as access from './definitions-access.ts';
+import { Item, malformed, type TableJson } from './definitions-file.ts';
+import { type Context, type Kind, noUseFor, present, type Task } from './definitions-task.ts';
 import * as topology from './definitions-topology.ts';
-import type { Context, Kind, Task } from './definitions-task.ts';
 
 /** Something in the file that Tarry does not do as RabbitMQ would. */
 export interface Unsupported {
@@ -66,9 +66,7 @@ const PREAMBLE = [
   'original_cluster_name',
   'original_vhost_name',
   'explanation',
-  // A file of one vhost describes it with these. Its limits are among the parameters too.
-  'description',
-  'metadata',
+  // Those of a file's one vhost, which are among its parameters too.
   'limits',
 ];
 
@@ -102,8 +100,9 @@ export async function importDefinitions(
   const unsupported: Unsupported[] = [];
   for (const tasks of phases) {
     for (let start = 0; start < tasks.length; start += AT_ONCE) {
-      for (const { subject, outcome, reasons } of await Promise.all(tasks.slice(start, start + AT_ONCE).map(carryOut))) {
-        if (outcome === 'partial') imported[COUNTED[subject.kind as keyof typeof COUNTED]]++;
+      for (const { subject, done, reasons } of await Promise.all(tasks.slice(start, start + AT_ONCE).map(carryOut))) {
+        const outcome = done ? 'partial' : 'skipped';
+        if (done) imported[COUNTED[subject.kind as keyof typeof COUNTED]]++;
         if (reasons.length > 0) unsupported.push({ ...subject, outcome, reason: reasons.join('; ') });
       }
     }
@@ -112,7 +111,11 @@ export async function importDefinitions(
 }
 
 /** Reads all of the file, and changes nothing. */
-function plan(file: Item, { vhost: target, json }: ImportOptions, parts: Pick<Context, 'directory' | 'session'>): Task[][] {
+function plan(
+  file: Item,
+  { vhost: target, json }: ImportOptions,
+  parts: Pick<Context, 'directory' | 'session'>,
+): Task[][] {
   const sections = Object.keys(SECTIONS);
   if (sections.every((name) => file.any(name) === undefined)) {
     throw malformed('the file', `has none of the sections ${sections.join(', ')}`);
@@ -137,8 +140,9 @@ function plan(file: Item, { vhost: target, json }: ImportOptions, parts: Pick<Co
     return items.map((item) => finish(read(item, context), item, target));
   });
   for (const name of PREAMBLE) file.any(name);
-  const skip = 'Tarry does not know this part of the file';
-  return [...phases, file.unread.map((name) => ({ subject: { kind: 'section', name }, skip }))];
+  const section = (name: string, skip: string): Task => ({ subject: { kind: 'section', name }, skip });
+  const metadata = access.readMetadata(file).caveats.map((caveat) => section('metadata', caveat));
+  return [...phases, metadata, file.unread.map((name) => section(name, 'Tarry does not know this part of the file'))];
 }
 
 function finish(task: Task, item: Item, target: string | undefined): Task {
@@ -146,18 +150,17 @@ function finish(task: Task, item: Item, target: string | undefined): Task {
   if (target !== undefined && BROKER_WIDE.includes(task.subject.kind)) {
     return { subject: task.subject, skip: 'it is imported only when no vhost is named' };
   }
-  const { unread } = item;
-  return unread.length === 0 ? task : { ...task, caveats: [...task.caveats, `Tarry has no use for ${listed(unread)}`] };
+  return { ...task, caveats: present(...task.caveats, noUseFor(item)) };
 }
 
-async function carryOut(task: Task): Promise<Pick<Task, 'subject'> & Pick<Unsupported, 'outcome'> & { reasons: string[] }> {
+async function carryOut(task: Task): Promise<Pick<Task, 'subject'> & { done: boolean; reasons: readonly string[] }> {
   const { subject } = task;
-  if ('skip' in task) return { subject, outcome: 'skipped', reasons: [task.skip] };
+  if ('skip' in task) return { subject, done: false, reasons: [task.skip] };
   try {
     await task.run();
-    return { subject, outcome: 'partial', reasons: task.caveats };
+    return { subject, done: true, reasons: task.caveats };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { subject, outcome: 'skipped', reasons: [error.message] };
+    return { subject, done: false, reasons: [error.message] };
   }
 }

@@ -1,6 +1,6 @@
 import type { Directory } from '../access/directory.ts';
 import type { Session } from '../session.ts';
-import type { Item, TableJson } from './definitions-file.ts';
+import { type Item, listed, type TableJson } from './definitions-file.ts';
 
 export type Kind =
   | 'vhost'
@@ -32,4 +32,13 @@ export interface Context {
   readonly directory: Directory;
   session(vhost: string): Session;
   vhostOf(item: Item): string;
+}
+
+export function present(...caveats: (string | false | undefined)[]): string[] {
+  return caveats.filter((caveat): caveat is string => Boolean(caveat));
+}
+
+/** The caveat for the fields of an item that have not been read. */
+export function noUseFor({ unread }: Item): string | false {
+  return unread.length > 0 && `Tarry has no use for ${listed(unread)}`;
 }

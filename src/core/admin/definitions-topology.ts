@@ -6,26 +6,34 @@ import { isPolicyKey } from '../topology/policy-commands.ts';
 import { COMPARED_ARGUMENTS } from '../topology/queue-rules.ts';
 import type { LimitChanges } from '../topology/vhost-commands.ts';
 import { type Item, type Json, LIMIT_NAMES, listed } from './definitions-file.ts';
-import type { Context, Task } from './definitions-task.ts';
+import { type Context, present, type Task } from './definitions-task.ts';
 
 const QUEUE_ARGUMENTS = ['x-queue-type', ...COMPARED_ARGUMENTS.classic, ...COMPARED_ARGUMENTS.quorum];
 /** RabbitMQ gives a policy with one of these to streams alone, so its other keys must not reach queues here. */
 const STREAM_KEYS = ['max-age', 'stream-max-segment-size-bytes', 'stream-filter-size-bytes', 'initial-cluster-size'];
 
-export function readPolicy(item: Item, { session, vhostOf }: Context): Task {
+export function readPolicy(item: Item, { session, vhostOf, file }: Context): Task {
   const subject = { kind: 'policy', vhost: vhostOf(item), name: item.name('name') } as const;
-  const applyTo = item.text('apply-to', 'all');
-  const options = { pattern: item.text('pattern'), applyTo, priority: item.integer('priority', 0) };
+  const [pattern, target, priority] = [item.text('pattern'), item.text('apply-to', 'all'), item.integer('priority', 0)];
   const given = Object.entries(item.object('definition'));
-  if (applyTo === 'streams' || given.some(([key]) => STREAM_KEYS.includes(key))) {
+  if (target === 'streams' || given.some(([key]) => STREAM_KEYS.includes(key))) {
     return { subject, skip: 'it is for streams, which are not supported' };
   }
   // Even with no key left, it keeps the policies below it off what it matches.
   const definition = Object.fromEntries(given.filter(([key]) => isPolicyKey(key)));
   const left = given.map(([key]) => key).filter((key) => !isPolicyKey(key));
-  const caveats = left.length > 0 ? [`Tarry cannot honour ${listed(left)}, and keeps the policy without`] : [];
-  const run = (): Promise<unknown> => session(subject.vhost).admin.putPolicy(subject.name, { ...options, definition });
-  return { subject, caveats, run };
+  // In RabbitMQ it passes over classic queues. Here it would not, and its TTL or length limit would cost them messages.
+  const spares =
+    'delivery-limit' in definition && isFromRabbit(file) && !['quorum_queues', 'exchanges'].includes(target);
+  if (spares && target === 'classic_queues')
+    return { subject, skip: 'with delivery-limit, RabbitMQ gave it to no queue' };
+  const caveats = present(
+    left.length > 0 && `Tarry cannot honour ${listed(left)}, and keeps the policy without`,
+    spares &&
+      'it now applies to quorum queues alone, since RabbitMQ keeps a policy with delivery-limit off classic ones',
+  );
+  const options = { pattern, applyTo: spares ? 'quorum_queues' : target, priority, definition };
+  return { subject, caveats, run: () => session(subject.vhost).admin.putPolicy(subject.name, options) };
 }
 
 export function readExchange(item: Item, { session, vhostOf, json }: Context): Task {
@@ -42,8 +50,8 @@ export function readExchange(item: Item, { session, vhostOf, json }: Context): T
 export function readQueue(item: Item, { session, vhostOf, json }: Context): Task {
   const subject = { kind: 'queue', vhost: vhostOf(item), name: item.name('name') } as const;
   const common = commonOf(item, json);
-  // The command line's export has the type beside the arguments, at times as the name of an Erlang module.
-  const type = item.name('type', 'classic').replace(/^rabbit_(.+)_queue$/, '$1');
+  // The command line's export has the type beside the arguments.
+  const type = item.name('type', 'classic');
   const isImplied = type === 'classic' || common.arguments.has('x-queue-type');
   const table = isImplied ? common.arguments : common.arguments.with({ 'x-queue-type': field.text(type) });
   if (subject.name === '') throw item.wrong('name', 'is empty');
@@ -101,7 +109,10 @@ export function limitChangesOf(values: Json): LimitChanges {
   return Object.fromEntries(changes);
 }
 
-function commonOf(item: Item, json: Context['json']): { name: string; durable: boolean; autoDelete: boolean; arguments: Table } {
+function commonOf(
+  item: Item,
+  json: Context['json'],
+): { name: string; durable: boolean; autoDelete: boolean; arguments: Table } {
   return {
     name: item.name('name'),
     durable: item.flag('durable', true),
@@ -114,4 +125,8 @@ function commonOf(item: Item, json: Context['json']): { name: string; durable: b
 function withoutEffect(table: Table, known: readonly string[]): string[] {
   const names = Array.from(table, ([name]) => name).filter((name) => name.startsWith('x-') && !known.includes(name));
   return names.length > 0 ? [`Tarry keeps ${listed(names)} among its arguments, to no effect`] : [];
+}
+
+function isFromRabbit(file: Item): boolean {
+  return Boolean(file.any('rabbit_version') ?? file.any('rabbitmq_version')) && file.any('product_name') !== 'Tarry';
 }

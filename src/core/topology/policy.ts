@@ -1,6 +1,7 @@
 /* A policy sets rules on the queues and exchanges whose names match its pattern. Only the first that matches counts. */
 import { compilePattern } from '../access/patterns.ts';
 import { Refusal } from '../errors.ts';
+import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { type Field, field, Table } from '../message/table.ts';
 import { quote } from '../time/typed.ts';
 import { Arguments, describe } from './arguments.ts';
@@ -28,17 +29,28 @@ export const POLICY_KEYS: readonly string[] = [
   'alternate-exchange',
 ];
 
+/** As in RabbitMQ, a policy with one of these passes over the other type of queue. They set nothing else. */
+const KEYS_OF_ONE_TYPE = {
+  classic: ['queue-mode', 'queue-master-locator'],
+  quorum: ['dead-letter-strategy', 'target-group-size', 'max-in-memory-length', 'max-in-memory-bytes'],
+};
+
 /** Accepted, as the arguments of the same names are. */
 export const INERT_POLICY_KEYS: readonly string[] = [
-  'queue-mode',
   'queue-version',
   'queue-leader-locator',
-  'queue-master-locator',
-  'dead-letter-strategy',
-  'target-group-size',
-  'max-in-memory-length',
-  'max-in-memory-bytes',
+  ...Object.values(KEYS_OF_ONE_TYPE).flat(),
 ];
+
+type Sort = 'classic' | 'quorum' | 'exchange';
+
+const SORTS: Record<PolicyTarget, readonly Sort[]> = {
+  all: ['classic', 'quorum', 'exchange'],
+  queues: ['classic', 'quorum'],
+  classic_queues: ['classic'],
+  quorum_queues: ['quorum'],
+  exchanges: ['exchange'],
+};
 
 export type PolicyDefinition = Readonly<Record<string, string | number | readonly (string | number)[]>>;
 
@@ -53,7 +65,7 @@ export interface Policy extends PolicyRecord {
   readonly name: string;
   readonly settings: QueueSettings;
   readonly alternate: string | undefined;
-  matches(name: string): boolean;
+  matches(sort: Sort, name: string): boolean;
 }
 
 export const POLICIES = new Register<PolicyRecord>('policies');
@@ -68,8 +80,14 @@ export function policyOf(vhost: string, name: string, record: PolicyRecord): Pol
     const subject = describe('policy', { vhost, name });
     const fields = Object.entries(record.definition).map(([key, value]) => [key, fieldOf(value, key, subject)]);
     const args = new Arguments(Table.of(Object.fromEntries(fields)), subject);
-    const settings = queueSettingsOf(args, '');
-    policy = { ...record, name, settings, alternate: args.name('alternate-exchange'), matches: (n) => pattern.test(n) };
+    const sorts = sortsOf(record);
+    policy = {
+      ...record,
+      name,
+      settings: queueSettingsOf(args, ''),
+      alternate: args.name('alternate-exchange'),
+      matches: (sort, candidate) => sorts.includes(sort) && pattern.test(candidate),
+    };
     compiled.set(record, policy);
   }
   return policy;
@@ -90,8 +108,8 @@ type Governed = QueueDefinition | ExchangeDefinition;
 
 export function policyFor(policies: readonly Policy[], definition: Governed): Policy | undefined {
   if (policies.length === 0) return undefined;
-  const targets = targetsOf(definition);
-  return policies.find((policy) => targets.includes(policy.applyTo) && policy.matches(definition.name));
+  const sort = sortOf(definition);
+  return sort && policies.find((policy) => policy.matches(sort, definition.name));
 }
 
 /** Finds each one's policy after a change, without matching again the patterns that it has been matched against. */
@@ -108,10 +126,17 @@ export function successionOf(
   };
 }
 
-function targetsOf(definition: Governed): PolicyTarget[] {
-  if (definition.kind === 'queue') return ['all', 'queues', `${queueTypeOf(definition.arguments, '')}_queues`];
+function sortOf(definition: Governed): Sort | undefined {
+  if (definition.kind === 'queue') return queueTypeOf(definition.arguments, describe('queue', definition));
   // These route by rules of their own, and could not honour an alternate.
-  return definition.name === '' || definition.name.startsWith('tarry.') ? [] : ['all', 'exchanges'];
+  return definition.name === '' || definition.name === CANCEL_EXCHANGE ? undefined : 'exchange';
+}
+
+function sortsOf({ applyTo, definition }: PolicyRecord): Sort[] {
+  const has = (keys: readonly string[]): boolean => keys.some((key) => key in definition);
+  return SORTS[applyTo].filter(
+    (sort) => sort === 'exchange' || !has(KEYS_OF_ONE_TYPE[sort === 'classic' ? 'quorum' : 'classic']),
+  );
 }
 
 function fieldOf(value: unknown, key: string, subject: string, inList = false): Field {

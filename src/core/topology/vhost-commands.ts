@@ -59,7 +59,10 @@ export function setVhostRelease(edit: Edit, vhost: string, { paused, perSecond }
 export function setLaneRelease(edit: Edit, lane: Lane, { paused, perSecond }: ReleaseChange): void {
   checkRate(perSecond);
   if (lane.name === '' || Buffer.byteLength(lane.name) > NAME_BYTES_MAX) {
-    throw new Refusal('invalid-argument', `a lane is a queue or an exchange, with a name of 1 to ${NAME_BYTES_MAX} bytes`);
+    throw new Refusal(
+      'invalid-argument',
+      `a lane is a queue or an exchange, with a name of 1 to ${NAME_BYTES_MAX} bytes`,
+    );
   }
   const rules = edit.topology.registry.inVhost(RELEASE_RULES, lane.vhost);
   // "Not paused" is worth storing only as an exception to a pause of the whole vhost.
