@@ -4,6 +4,7 @@ import type { Caller } from '../topology/edit.ts';
 import type { Vhost } from '../topology/topology.ts';
 import { examine } from './examine.ts';
 import { NO_VHOST, sightingsIn } from './sightings.ts';
+import { losesWhatExpires } from './traffic.ts';
 import { type Advisory, identityOfAdvisory, type Subject } from './types.ts';
 
 const ADVISORIES_MAX = 1000;
@@ -42,8 +43,10 @@ function mayBeTold(rights: Rights, { kind, name }: Subject): boolean {
   return rights.hasRole('monitoring') || (kind === 'user' && name === rights.user);
 }
 
-/** A sighting goes early when its subject is deleted, or is now a delayed exchange. */
-function stillApplies(vhost: Vhost, { subject: { kind, name } }: Advisory): boolean {
+/** A sighting goes early when its subject is deleted, or when the topology shows that it has been mended. */
+function stillApplies(vhost: Vhost, { code, subject: { kind, name } }: Advisory): boolean {
   if (kind === 'exchange') return vhost.exchanges.get(name)?.rules.delayed === false;
-  return kind !== 'queue' || vhost.queues.has(name);
+  if (kind !== 'queue') return true;
+  const queue = vhost.queues.get(name);
+  return queue !== undefined && (code !== 'ttl-without-dead-letter' || losesWhatExpires(queue));
 }
