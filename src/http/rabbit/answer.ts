@@ -47,7 +47,7 @@ const CARRY_MUCH: readonly Route[] = [
 ];
 
 const ERRORS: Readonly<Record<number, string>> = {
-  401: 'not_authorized',
+  401: 'not_authorised',
   404: 'Object Not Found',
   405: 'method_not_allowed',
   429: 'too_many_requests',

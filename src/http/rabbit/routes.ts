@@ -8,7 +8,7 @@ export const RABBIT_ROUTES = {
   'GET /api/overview': 'management',
   'GET /api/whoami': 'management',
   'GET /api/cluster-name': 'management',
-  'GET /api/feature-flags': 'administrator',
+  'GET /api/feature-flags': 'management',
   'GET /api/nodes': 'monitoring',
   'GET /api/nodes/{name}': 'monitoring',
 
@@ -77,9 +77,9 @@ export const RABBIT_ROUTES = {
   'GET /api/consumers': 'management',
   'GET /api/consumers/{vhost}': 'management',
 
-  'GET /api/policies': 'policymaker',
-  'GET /api/policies/{vhost}': 'policymaker',
-  'GET /api/policies/{vhost}/{name}': 'policymaker',
+  'GET /api/policies': 'management',
+  'GET /api/policies/{vhost}': 'management',
+  'GET /api/policies/{vhost}/{name}': 'management',
   'PUT /api/policies/{vhost}/{name}': 'policymaker',
   'DELETE /api/policies/{vhost}/{name}': 'policymaker',
 

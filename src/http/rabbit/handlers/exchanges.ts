@@ -15,7 +15,7 @@ export const exchanges = {
     await session.declareExchange({
       name,
       type: body.name('type', 'direct'),
-      durable: body.flag('durable', true),
+      durable: body.flag('durable', false),
       autoDelete: body.flag('auto_delete', false),
       internal: body.flag('internal', false),
       arguments: body.fields('arguments'),

@@ -17,7 +17,7 @@ export const queues = {
     await session.declareQueue({
       name: names.queue,
       serverNamed: false,
-      durable: body.flag('durable', true),
+      durable: body.flag('durable', false),
       exclusive: false,
       autoDelete: body.flag('auto_delete', false),
       arguments: body.fields('arguments'),
@@ -59,7 +59,7 @@ function queueView(queue: QueueDescription): object {
     durable: definition.durable,
     auto_delete: definition.autoDelete,
     exclusive: definition.owner !== undefined,
-    arguments: plainTable(definition.arguments),
+    arguments: { ...plainTable(definition.arguments), 'x-queue-type': rules.type },
     node: NODE_NAME,
     state: 'running',
     policy: policy?.name ?? null,

@@ -56,12 +56,12 @@ function userView({ name, roles, passwordHash }: UserInfo): object {
   };
 }
 
-/** An empty password or hash takes the password away. With neither, it stays. */
+/** As in RabbitMQ, a PUT replaces the user: with neither a password nor a hash, it has no password afterwards. */
 function secretOf(body: Body): UserChange {
   const [password, hash] = [body.optionalText('password'), body.optionalText('password_hash')];
   if (password && hash) throw body.wrong('password', 'cannot stand with password_hash; give one of the two');
   if (password) return { password };
-  if (!hash) return (password ?? hash) === undefined ? {} : { password: null };
+  if (!hash) return { password: null };
   const name = body.text('hashing_algorithm', '') ? body.choice('hashing_algorithm', [...ALGORITHMS.keys()]) : '';
   return { passwordHash: { algorithm: ALGORITHMS.get(name) ?? 'sha256', hash } };
 }
