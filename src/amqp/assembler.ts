@@ -44,6 +44,11 @@ export class Assembler {
     return this.#method !== undefined;
   }
 
+  /** Where the message that is being read is going. */
+  get exchange(): string | undefined {
+    return this.#method?.exchange;
+  }
+
   add({ type, payload }: Frame): Incoming | undefined {
     if (type === FRAME.method) {
       if (this.#method) throw unexpected('a method', this.#properties ? 'the rest of a body' : 'a content header');

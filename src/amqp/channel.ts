@@ -5,6 +5,7 @@
  * A channel does one thing at a time. Publishes and acks only join the broker's queue; anything else waits for the
  * publishes before it and holds up what comes behind it. Other channels go on meanwhile.
  */
+import { CANCEL_EXCHANGE } from '../core/message/labels.ts';
 import { Assembler, type Incoming } from './assembler.ts';
 import type { Frame } from './codec/frames.ts';
 import type { MethodName } from './codec/methods.ts';
@@ -40,6 +41,10 @@ export class Channel {
     this.#link = link;
     this.#assembler = new Assembler(link);
     this.#handlers = new Handlers(id, link, (error) => this.#fail(error, 'basic.publish'));
+  }
+
+  get isReadingCancel(): boolean {
+    return this.#assembler.exchange === CANCEL_EXCHANGE;
   }
 
   receive(frame: Frame): void {

@@ -2,17 +2,17 @@
  *   handshake ─► open ─► closing: channels give back what they hold ─► close or close-ok is sent ─► socket ends
  */
 import type { Socket } from 'node:net';
+import type { Admission } from '../core/access/connections.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Cancel, Clock } from '../core/clock.ts';
 import { deferred } from '../core/deferred.ts';
 import { type Log, withFields } from '../core/log.ts';
-import { isLoopback } from '../core/loopback.ts';
 import { Channel } from './channel.ts';
 import { FRAME, type Frame, PROTOCOL_HEADER } from './codec/frames.ts';
 import { type Method, type MethodName, readMethod } from './codec/methods.ts';
 import { AmqpError } from './errors.ts';
 import { GetTurns } from './get-turns.ts';
-import { greeting, handshake, type Terms } from './handshake.ts';
+import { admit, greeting, handshake, orNotAllowed, type Terms } from './handshake.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { Intake } from './intake.ts';
 import { CLOSE_TIMEOUT_MS, HELD_BYTES_MAX, STOP_GRACE_MS } from './limits.ts';
@@ -37,9 +37,10 @@ export class Connection {
   readonly #output: Output;
   readonly #intake: Intake;
   readonly #gets: GetTurns;
-  readonly #handshake: Generator<undefined, Terms, Method>;
+  readonly #handshake: AsyncGenerator<undefined, Terms, Method>;
   readonly #channels = new Map<number, Channel>();
   #link: Link | undefined;
+  #admission: Admission | undefined;
   #heldBytes = 0;
   #speaksAmqp = false;
   /** Our `connection.close`, if we have cause for one. */
@@ -61,9 +62,10 @@ export class Connection {
       frame: (frame) => this.#receive(frame),
       broken: (error) => this.#close(AmqpError.from(error), undefined, { hangUp: true }),
       blocked: (blocked) => this.#blocked(blocked),
+      isCancel: (channel) => this.#channels.get(channel)?.isReadingCancel === true,
     });
-    this.#handshake = handshake(options.broker, isLoopback(socket.remoteAddress), (method) => this.#send(method));
-    this.#handshake.next();
+    this.#handshake = handshake(options.broker, socket, (method) => this.#send(method));
+    void this.#handshake.next();
     this.#cancelTimer = options.clock.after(options.handshakeTimeoutMs, () => {
       this.#drop(`no login within ${options.handshakeTimeoutMs} ms`);
     });
@@ -87,10 +89,10 @@ export class Connection {
     return this.#link?.terms.session.vhost;
   }
 
-  /** Ends the connection because the broker is stopping, within a time that the client cannot stretch. */
-  stop(reason: AmqpError): void {
+  /** Ends the connection within a time that the client cannot stretch. */
+  stop(reason: AmqpError, { quietly = true } = {}): void {
     if (!this.#speaksAmqp) this.#socket.destroy();
-    else if (!this.#released) this.#close(reason, undefined, { quietly: true });
+    else if (!this.#released) this.#close(reason, undefined, { quietly });
     const cancel = this.#options.clock.after(STOP_GRACE_MS, () => {
       for (const channel of this.#channels.values()) channel.dropBacklog();
     });
@@ -113,7 +115,7 @@ export class Connection {
   #greeted(speaksAmqp: boolean): void {
     this.#speaksAmqp = speaksAmqp;
     if (speaksAmqp) {
-      this.#send(greeting(this.#options.version));
+      this.#send(greeting(this.#options.version, this.#socket));
       return;
     }
     this.#log.warn({}, 'connection closed: the client does not speak AMQP 0-9-1');
@@ -141,12 +143,7 @@ export class Connection {
     } else if (this.#released) {
       if (method.name === 'connection.close-ok') this.#socket.end();
     } else if (!this.#link) {
-      try {
-        const step = this.#handshake.next(method);
-        if (step.done) this.#open(step.value);
-      } catch (error) {
-        this.#close(AmqpError.from(error), method.name);
-      }
+      void this.#intake.during(this.#shake(method));
     } else if (method.name === 'connection.update-secret') {
       this.#close(
         new AmqpError('NOT_IMPLEMENTED', 'a password does not expire, so there is no secret to update'),
@@ -160,7 +157,21 @@ export class Connection {
     }
   }
 
+  async #shake(method: Method): Promise<void> {
+    try {
+      const step = await this.#handshake.next(method);
+      if (step.done && !this.#released) this.#open(step.value);
+    } catch (error) {
+      this.#close(AmqpError.from(error), method.name);
+    }
+  }
+
   #open(terms: Terms): void {
+    const admission = admit(this.#options.broker, terms, this.#socket, (reason) => {
+      if (!this.#released) this.stop(new AmqpError('CONNECTION_FORCED', reason), { quietly: false });
+    });
+    this.#admission = admission;
+    this.#send({ name: 'connection.open-ok' });
     const { session, frameMax, heartbeatSeconds: seconds } = terms;
     const output = this.#output;
     const intake = this.#intake;
@@ -168,16 +179,19 @@ export class Connection {
     intake.reader.frameMax = frameMax;
     intake.gate = session.gate;
     this.#link = {
+      name: admission.name,
       terms,
       output,
       gets: this.#gets,
-      log: withFields(this.#log, { vhost: session.vhost }),
+      log: withFields(this.#log, { vhost: session.vhost, user: session.user }),
       waiting: (change) => intake.waiting(change),
       held: (change) => this.#hold(change),
       fail: (error, method) => this.#close(error, method),
-      channelClosed: (id) => this.#channels.delete(id),
+      channelClosed: (id) => {
+        if (this.#channels.delete(id)) admission.channelClosed();
+      },
     };
-    this.#link.log.debug({ user: session.user }, 'connection opened');
+    this.#link.log.debug({}, 'connection opened');
     this.#cancelTimer();
     if (seconds === 0) return;
     const heard = (): boolean => intake.takeHeard();
@@ -199,6 +213,7 @@ export class Connection {
       }
       if (id > link.terms.channelMax)
         throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${link.terms.channelMax}`);
+      orNotAllowed(() => this.#admission?.channelOpened());
       this.#channels.set(id, new Channel(id, link));
       this.#output.method(id, { name: 'channel.open-ok' });
     } catch (error) {
@@ -228,7 +243,8 @@ export class Connection {
       .then(() => Promise.all(Array.from(this.#channels.values(), (channel) => channel.end())))
       .then(() => this.#link?.terms.session.close())
       // Only a broker that has stopped refuses this, and its next start clears up.
-      .catch(() => {});
+      .catch(() => {})
+      .then(() => this.#admission?.leave());
     return this.#released;
   }
 
@@ -254,6 +270,7 @@ export class Connection {
   }
 
   #send(method: Method): void {
-    this.#output.method(0, method);
+    // A login may be decided after the connection has said its last.
+    if (!this.#socket.writableEnded) this.#output.method(0, method);
   }
 }

@@ -1,3 +1,4 @@
+import { REPLY_TO } from '../core/access/rules.ts';
 import type { Consumer, Delivery, Lease, Receiver } from '../core/consuming/consumer.ts';
 import { Window } from '../core/consuming/window.ts';
 import { Refusal } from '../core/errors.ts';
@@ -9,7 +10,7 @@ import type { Method } from './codec/methods.ts';
 import { AmqpError } from './errors.ts';
 import { CONSUMERS_PER_CHANNEL_MAX, UNACKED_MAX } from './limits.ts';
 import type { Link } from './link.ts';
-import { REPLY_TO, uniqueName } from './names.ts';
+import { uniqueName } from './names.ts';
 import type { Unacked } from './unacked.ts';
 
 /** The receiving side of a channel: its consumers, their prefetch, and `basic.get`. */
@@ -56,7 +57,8 @@ export class Consumers {
     args.forbid(['x-stream-offset'], 'it is for streams, which are not supported');
     const priority = args.integer('x-priority', Number.NEGATIVE_INFINITY) ?? 0;
     const queue = queueName === REPLY_TO ? await this.#declareReplyQueue(tag, noAck) : queueName;
-    const consumer = await this.#session.consume({ queue, exclusive, priority }, this.#receiver(tag, noAck));
+    const labels = { tag, noAck, prefetch: this.#consumerPrefetch, channel: this.#channel, connection: this.#link.name };
+    const consumer = await this.#session.consume({ queue, exclusive, priority, ...labels }, this.#receiver(tag, noAck));
     this.#byTag.set(tag, consumer);
     if (!method.noWait) this.#send({ name: 'basic.consume-ok', consumerTag: tag });
     if (!this.#stopped) consumer.start();

@@ -1,10 +1,11 @@
+import { isReplyQueue, REPLY_TO } from '../core/access/rules.ts';
 import { Refusal } from '../core/errors.ts';
 import type { Session } from '../core/session.ts';
 import type { BindingOptions } from '../core/topology/exchange-commands.ts';
 import type { QueueStatus } from '../core/topology/queue-commands.ts';
 import type { Method } from './codec/methods.ts';
 import { AmqpError } from './errors.ts';
-import { REPLY_TO, uniqueName } from './names.ts';
+import { uniqueName } from './names.ts';
 
 const count = (messages: number): number => Math.min(messages, 0xffffffff);
 
@@ -52,7 +53,7 @@ export class Declarations {
     const serverNamed = method.queue === '' && !passive;
     const name = serverNamed ? uniqueName('amq.gen-') : this.queueNamed(method.queue);
     let status: QueueStatus;
-    if (name === REPLY_TO || name.startsWith(`${REPLY_TO}.`)) status = await this.#checkReplyQueue(name);
+    if (name === REPLY_TO || isReplyQueue(name)) status = await this.#checkReplyQueue(name);
     else {
       status = await (passive
         ? this.#session.checkQueue(name)

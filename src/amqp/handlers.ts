@@ -1,3 +1,4 @@
+import { REPLY_TO } from '../core/access/rules.ts';
 import type { Verdict } from '../core/engine/requests.ts';
 import { newContent } from '../core/message/content.ts';
 import type { Incoming, Publication } from './assembler.ts';
@@ -6,7 +7,6 @@ import { Consumers } from './consumers.ts';
 import { Declarations } from './declarations.ts';
 import { AmqpError } from './errors.ts';
 import type { Link } from './link.ts';
-import { REPLY_TO } from './names.ts';
 import { Publisher } from './publisher.ts';
 import { Transaction } from './transaction.ts';
 import { Unacked } from './unacked.ts';
@@ -76,7 +76,7 @@ export class Handlers {
   }
 
   #publish({ exchange, routingKey, mandatory, body, properties }: Publication): Promise<void> | void {
-    const { user, vhost } = this.#link.terms.session;
+    const { user, rights } = this.#link.terms.session;
     const userId = properties.get('userId');
     if (userId !== undefined && userId !== user) {
       throw new AmqpError(
@@ -92,7 +92,7 @@ export class Handlers {
       sent = properties.with({ replyTo });
     }
     const content = newContent({ exchange, routingKey, properties: sent, body });
-    return (this.#transaction ?? this.publisher).publish({ vhost, content, mandatory });
+    return (this.#transaction ?? this.publisher).publish({ rights, content, mandatory });
   }
 
   #settle(tag: number, multiple: boolean, verdict: Verdict): void {

@@ -12,6 +12,8 @@ export interface IntakeEvents {
   broken(error: unknown): void;
   /** Undefined when it is over. */
   blocked(reason: string | undefined): void;
+  /** Whether the message that has begun on this channel goes to `tarry.cancel`. */
+  isCancel(channel: number): boolean;
 }
 
 /** Turns a socket into frames, and stops reading it when the broker or the client is behind, so that TCP pushes back. */
@@ -51,6 +53,12 @@ export class Intake {
   waiting(change: number): void {
     this.#waitingBytes += change;
     if (change < 0 && this.#next && this.#waitingBytes < WAITING_BYTES_MAX / 2) this.#pump();
+  }
+
+  /** No further frame goes in until the work is done. */
+  async during(work: Promise<void>): Promise<void> {
+    this.waiting(WAITING_BYTES_MAX);
+    await work.finally(() => this.waiting(-WAITING_BYTES_MAX));
   }
 
   /** Lets through what has been read and whatever follows. For a connection that is ending. */
@@ -107,6 +115,8 @@ export class Intake {
     const { gate } = this;
     if (frame.type !== FRAME.header || !gate) return false;
     const blocked = gate.blockedBy;
+    // A cancel makes room too.
+    if (blocked && !gate.storeIsAway && this.#events.isCancel(frame.channel)) return false;
     if (blocked !== this.#blocked) this.#events.blocked(blocked);
     this.#blocked = blocked;
     if (!gate.open) gate.wait(this.#pump);

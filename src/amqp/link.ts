@@ -7,6 +7,7 @@ import type { Output } from './output.ts';
 
 /** What a channel has of its connection. */
 export interface Link {
+  readonly name: string;
   readonly terms: Terms;
   readonly output: Output;
   readonly gets: GetTurns;

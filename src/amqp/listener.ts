@@ -1,4 +1,4 @@
-import { createServer, type Server } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { AmqpError } from './errors.ts';
 import { CONNECTIONS_MAX } from './limits.ts';
@@ -7,29 +7,40 @@ import { CONNECTIONS_MAX } from './limits.ts';
 export class AmqpListener {
   readonly server: Server;
   readonly #connections = new Set<Connection>();
+  readonly #options: ConnectionOptions;
+  #closed = false;
 
   constructor(options: ConnectionOptions) {
-    // Keep-alive finds dead peers among clients that turn heartbeats off, as PHP's do.
-    this.server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }, (socket) => {
-      const connection = new Connection(socket, options);
-      this.#connections.add(connection);
-      void connection.ended.then(() => this.#connections.delete(connection));
-    });
+    this.#options = options;
+    this.server = createServer((socket) => this.accept(socket));
     options.broker.onFenced.add((vhosts, { message }) => {
       for (const connection of this.#connections) {
         if (vhosts.some((vhost) => vhost === connection.vhost))
           connection.stop(new AmqpError('CONNECTION_FORCED', message));
       }
     });
-    this.server.maxConnections = CONNECTIONS_MAX;
-    this.server.on('drop', () => options.log.warn({ limit: CONNECTIONS_MAX }, 'connection refused: too many are open'));
     this.server.once('listening', () => {
       this.server.on('error', (error) => options.log.error({}, `could not accept a connection: ${error.message}`));
     });
   }
 
+  /** Takes a socket of its own server, or one whose TLS handshake is done. */
+  accept(socket: Socket): void {
+    const isFull = this.#connections.size >= CONNECTIONS_MAX;
+    if (isFull) this.#options.log.warn({ limit: CONNECTIONS_MAX }, 'connection refused: too many are open');
+    if (isFull || this.#closed) {
+      socket.destroy();
+      return;
+    }
+    // Keep-alive finds dead peers among clients that turn heartbeats off, as PHP's do.
+    const connection = new Connection(socket.setNoDelay(true).setKeepAlive(true, 60_000), this.#options);
+    this.#connections.add(connection);
+    void connection.ended.then(() => this.#connections.delete(connection));
+  }
+
   /** Tells every client that the broker is stopping, and resolves when they have all gone. */
   async close(failure?: Error): Promise<void> {
+    this.#closed = true;
     this.server.close();
     const reason = failure
       ? new AmqpError('INTERNAL_ERROR', `the broker has stopped: ${failure.message}`)

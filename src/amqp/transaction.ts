@@ -3,6 +3,7 @@ import type { Publish, Settlement, Verdict } from '../core/engine/requests.ts';
 import { Refusal } from '../core/errors.ts';
 import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX } from '../core/limits.ts';
 import { JUST_PUBLISHED } from '../core/message/journey.ts';
+import { CANCEL_EXCHANGE } from '../core/message/labels.ts';
 import { ttlOf } from '../core/message/timing.ts';
 import { AmqpError } from './errors.ts';
 import type { Link } from './link.ts';
@@ -30,9 +31,11 @@ export class Transaction {
     this.#unacked = unacked;
   }
 
-  /** A missing exchange and a bad expiration are refused at once, as in RabbitMQ. Routing waits for the commit. */
+  /** A missing or forbidden exchange and a bad expiration are refused at once, as in RabbitMQ. Routing waits for the commit. */
   publish(publish: Publish): Promise<void> | void {
-    const { content } = publish;
+    const { rights, content } = publish;
+    const isCancel = content.exchange === CANCEL_EXCHANGE;
+    if (!isCancel) rights.require('write', { kind: 'exchange', name: content.exchange });
     ttlOf({ content, journey: JUST_PUBLISHED });
     if (this.#publishes.length === BATCH_MESSAGES_MAX) {
       throw new Refusal('limit-exceeded', `a transaction may publish at most ${BATCH_MESSAGES_MAX} messages`);
@@ -41,7 +44,7 @@ export class Transaction {
     this.#link.held(weightOf(content));
     this.#heldBytes += weightOf(content);
     this.#publishes.push(publish);
-    if (content.exchange === '' || this.#exchangesSeen.has(content.exchange)) return;
+    if (isCancel || content.exchange === '' || this.#exchangesSeen.has(content.exchange)) return;
     if (this.#exchangesSeen.size === EXCHANGES_SEEN_MAX) this.#exchangesSeen.clear();
     this.#exchangesSeen.add(content.exchange);
     return this.#link.terms.session.checkExchange(content.exchange);

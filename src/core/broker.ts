@@ -5,7 +5,6 @@ import { type Admission, type ConnectionDetails, type ConnectionInfo, Connection
 import { Directory } from './access/directory.ts';
 import { Home } from './access/home.ts';
 import { Login } from './access/login.ts';
-import { pauseAll } from './admin/admin.ts';
 import type { Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { EngineOptions } from './engine/engine.ts';
@@ -13,6 +12,7 @@ import { invariant, Unavailable } from './errors.ts';
 import { Member } from './member.ts';
 import { Session } from './session.ts';
 import type { Edit } from './topology/edit.ts';
+import { pauseAll } from './topology/vhost-commands.ts';
 
 /** A store, and the vhosts that live in it. */
 export interface StoreSetup {

@@ -8,7 +8,10 @@ import { createTarry } from '../client/tarry.ts';
 import type { Tarry } from '../client/types.ts';
 import { Broker } from '../core/broker.ts';
 import { type Clock, systemClock } from '../core/clock.ts';
+import type { Services } from '../core/control/control.ts';
+import { watchForMistakes } from '../core/doctor/watch.ts';
 import { SetupError } from '../core/errors.ts';
+import { recordHistory } from '../core/history/recorder.ts';
 import { NAME_BYTES_MAX } from '../core/limits.ts';
 import type { Log } from '../core/log.ts';
 import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
@@ -88,7 +91,11 @@ async function startBroker(setup: BrokerSetup): Promise<{ broker: Broker; shutDo
     const path = data === undefined ? await mkdtemp(join(tmpdir(), 'tarry-embedded-')) : resolve(data);
     if (data === undefined) closers.push(() => rm(path, { recursive: true, force: true }));
     const stores = [{ vhosts, open: () => LevelStore.open({ path, clock, log }) }];
-    const broker = await Broker.start({ stores, clock, log, delayLevelsMs: DEFAULT_DELAY_LEVELS_MS });
+    const onJoin = (services: Services): void => {
+      recordHistory(services, log);
+      watchForMistakes(services, log);
+    };
+    const broker = await Broker.start({ stores, clock, log, onJoin, delayLevelsMs: DEFAULT_DELAY_LEVELS_MS });
     closers.push(() => broker.stop());
     void broker.failed.then(({ message }) => log.error({ reason: message }, 'the embedded broker has stopped'));
     return { broker, shutDown };

@@ -4,6 +4,7 @@ import { ProblemError } from '../api/problem.ts';
 import { errorOfProblem } from '../client/errors.ts';
 import { isChange, type Transport } from '../client/transport.ts';
 import { abortable } from '../client/waiting.ts';
+import type { Login } from '../core/access/login.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
@@ -13,6 +14,7 @@ export class EmbeddedTransport implements Transport {
   /** Grows whenever a call starts or ends. */
   activity = 0;
   readonly #broker: Broker;
+  readonly #login: Login;
   readonly #clock: Clock;
   readonly #shutDown: () => Promise<void>;
   /** Calls under way, but for receives, which may wait. */
@@ -20,6 +22,7 @@ export class EmbeddedTransport implements Transport {
 
   constructor(broker: Broker, clock: Clock, shutDown: () => Promise<void>) {
     this.#broker = broker;
+    this.#login = broker.internalLogin('embedded');
     this.#clock = clock;
     this.#shutDown = shutDown;
   }
@@ -50,7 +53,7 @@ export class EmbeddedTransport implements Transport {
   async #perform<O extends Operation>(call: Call<O>): Promise<ResultOf<O>> {
     this.activity++;
     try {
-      const result = await perform({ broker: this.#broker, user: 'guest', clock: this.#clock }, call);
+      const result = await perform({ broker: this.#broker, login: this.#login, clock: this.#clock }, call);
       // The client has made the input plain JSON already.
       return (result === undefined ? undefined : JSON.parse(JSON.stringify(result))) as ResultOf<O>;
     } catch (error) {

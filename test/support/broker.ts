@@ -1,6 +1,7 @@
 import amqp from 'amqplib';
 import { expect, inject, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
+import { rabbitHash } from '../../src/core/access/passwords.ts';
 import { ManualClock } from '../../src/core/manual-clock.ts';
 import { startServer } from '../../src/server.ts';
 import { recordingLog } from './log.ts';
@@ -67,13 +68,34 @@ export async function startBroker({ cluster = inject('cluster'), ...settings } =
       }
     },
 
+    /** A session that may do everything, for a test that speaks no protocol. */
+    session(vhost = '/', { broker: node } = broker.server) {
+      return node.openSession(node.internalLogin('guest'), vhost);
+    },
+
+    /** Users, permissions, tokens and vhosts, as an administrator has them. */
+    get directory() {
+      const { broker: node } = broker.server;
+      return node.directory(node.internalLogin('guest'));
+    },
+
+    /** Its password is its name, under a hash that is quick. Permissions are by vhost; one pattern stands for all three. */
+    async addUser(name, permissions = {}, roles = []) {
+      await broker.directory.putUser(name, { roles, passwordHash: rabbitHash('sha256', Buffer.from('salt'), name) });
+      for (const [vhost, given] of Object.entries(permissions)) {
+        const patterns = typeof given === 'string' ? { configure: given, write: given, read: given } : given;
+        await broker.directory.putPermission(vhost, name, { configure: '', write: '', read: '', ...patterns });
+      }
+      await broker.idle();
+    },
+
     get url() {
       return `amqp://guest:guest@127.0.0.1:${broker.server.amqpPort}`;
     },
 
     /** An amqplib connection. The error that closed it, if any, is kept as `failure`. */
-    async connect(path = '', { amqpPort } = broker.server) {
-      const connection = await amqp.connect(`amqp://guest:guest@127.0.0.1:${amqpPort}${path}`, { noDelay: true });
+    async connect(path = '', { amqpPort } = broker.server, user = 'guest', password = user) {
+      const connection = await amqp.connect(`amqp://${user}:${password}@127.0.0.1:${amqpPort}${path}`, { noDelay: true });
       connection.on('error', (error) => Object.assign(connection, { failure: error }));
       return connection;
     },

@@ -13,7 +13,7 @@ export const POLL_MS = 5000;
 const RECONNECT_MS = 500;
 /** While another node has the batch, or this one is joining again. */
 const RECHECK_MS = 100;
-const NO_VHOST = 'vhost not found: name it in the vhosts setting of every node';
+const NO_VHOST = 'vhost not found: create it, or name it in the vhosts setting of every node';
 
 export interface ReaderOptions {
   readonly address: Address;
@@ -28,7 +28,8 @@ export interface ReaderOptions {
 /** Takes the rows of the vhosts that share one store, so that a store that is away holds up no other. */
 export class Reader {
   readonly #options: ReaderOptions;
-  readonly #vhosts: readonly string[];
+  /** The first is from the settings, and so stays. */
+  #vhosts: readonly string[];
   /** Vhosts that may have rows, in the order of their turns. */
   readonly #written = new Set<string>();
   #mayHaveStrays = false;
@@ -86,6 +87,7 @@ export class Reader {
   /** Gives each vhost that may have rows one turn. Returns how long to pause if nothing wakes it. */
   async #runOnce(): Promise<number> {
     const table = this.#table ?? (await this.#connect());
+    await this.#followVhosts(table);
     const { gate, hold } = this.#session();
     hold.onRound = this.#wake;
     if (!this.#catchUp?.follows(hold)) {
@@ -112,6 +114,20 @@ export class Reader {
       this.#failure = undefined;
     }
     return pauseMs;
+  }
+
+  /** They are made and deleted at run time. */
+  async #followVhosts(table: OutboxTable): Promise<void> {
+    const before = new Set(this.#vhosts);
+    const now = this.#options.broker.vhostsBeside(this.#vhosts[0] as string);
+    const added = now.filter((vhost) => !before.delete(vhost));
+    if (added.length > 0) await table.enrol(added);
+    this.#vhosts = now;
+    for (const vhost of added) this.#written.add(vhost);
+    for (const deleted of before) {
+      this.#written.delete(deleted);
+      this.#catchUp?.saw(deleted, undefined);
+    }
   }
 
   async #apply(table: OutboxTable, batch: Batch): Promise<void> {
@@ -157,8 +173,7 @@ export class Reader {
     if (this.#stopped) table.destroy();
     await table.prepare(this.#vhosts, (vhost) => {
       if (this.#vhosts.includes(vhost)) this.#written.add(vhost);
-      else if (broker.vhosts.includes(vhost)) return;
-      else this.#mayHaveStrays = true;
+      else if (!broker.vhosts.includes(vhost)) this.#mayHaveStrays = true;
       this.#wake();
     });
     this.#lookEverywhere();
@@ -177,7 +192,8 @@ export class Reader {
   }
 
   #session(vhost = this.#vhosts[0] as string): Session {
-    return this.#options.broker.openSession('outbox', vhost);
+    const { broker } = this.#options;
+    return broker.openSession(broker.internalLogin('outbox'), vhost);
   }
 
   #lookEverywhere(): void {

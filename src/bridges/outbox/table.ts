@@ -89,7 +89,12 @@ export class OutboxTable {
        set jit = off; listen "${channelOf(this.#schema)}"; show server_encoding`,
     )) as [[string]];
     this.#isUtf8 = encoding === 'UTF8';
-    await connection.query(
+    await this.enrol(vhosts);
+  }
+
+  /** Each vhost needs this before its first `take`. */
+  async enrol(vhosts: readonly string[]): Promise<void> {
+    await this.#connection.query(
       `insert into "${this.#schema}".outbox_batches (vhost) select unnest($1::text[]) order by 1 on conflict do nothing`,
       [vhosts],
     );

@@ -34,6 +34,8 @@ export interface ConnectionInfo extends ConnectionDetails {
 
 /** A connection's place among the others. */
 export interface Admission {
+  /** The connection's. */
+  readonly name: string;
   /** Throws a `Refusal` at the vhost's limit. */
   channelOpened(): void;
   channelClosed(): void;
@@ -67,6 +69,7 @@ export class Connections {
     this.#inVhost.set(vhost, used);
     this.#clients.add(client);
     return {
+      name: nameOf(details),
       channelOpened(): void {
         take('channels');
         client.channels++;
@@ -90,12 +93,11 @@ export class Connections {
     return [...this.#clients]
       .filter(({ session }) => seesAll || (session.user === login.user && !login.revoked))
       .map(({ session: { user, vhost }, details, since, channels }) => {
-        const name = [details.peer, details.local].map(endpointName).join(' -> ');
         const close = (reason: string): void => {
           if (user !== login.user) login.requireRole('administrator');
           details.close(reason);
         };
-        return { ...details, name, user, vhost, since, channels, close };
+        return { ...details, name: nameOf(details), user, vhost, since, channels, close };
       });
   }
 
@@ -108,6 +110,6 @@ export class Connections {
   }
 }
 
-function endpointName({ address, port }: Endpoint): string {
-  return address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`;
+function nameOf({ peer, local }: ConnectionDetails): string {
+  return [peer, local].map(({ address, port }) => `${address.includes(':') ? `[${address}]` : address}:${port}`).join(' -> ');
 }

@@ -108,6 +108,8 @@ class LiveGrants implements Grants {
   }
 
   hasRole(role: Role): boolean {
+    // One who only monitors a vhost sets no policies in it.
+    if (role === 'policymaker' && !this.#login.permissionIn(this.#vhost)) return this.#login.hasRole('administrator');
     return this.#login.hasRole(role);
   }
 }

@@ -21,7 +21,9 @@ export function patternsOf(permission: Permission): Patterns {
   return patterns;
 }
 
-/** Both are RabbitMQ's ways to grant nothing. */
+/** RabbitMQ's two ways to say so. */
+export const grantsNothing = (pattern: string): boolean => pattern === '' || pattern === '^$';
+
 function compile(text: string): Pattern {
-  return text === '' || text === '^$' ? { test: () => false } : compilePattern(text);
+  return grantsNothing(text) ? { test: () => false } : compilePattern(text);
 }

@@ -2,7 +2,7 @@
 import { Refusal } from '../errors.ts';
 import { describe } from '../topology/arguments.ts';
 import type { Lane } from '../topology/lane.ts';
-import { EVERYTHING, type Permission, patternsOf } from './permission.ts';
+import { EVERYTHING, grantsNothing, type Permission, patternsOf } from './permission.ts';
 
 export type Right = 'configure' | 'write' | 'read';
 export const ROLES = ['administrator', 'monitoring', 'policymaker', 'management'] as const;
@@ -64,6 +64,12 @@ export class Rights {
 
   requireSchedule(lane: Resource): void {
     if (!this.maySchedule(lane)) throw this.#refusal('write', lane);
+  }
+
+  /** For work that names no destination, but would still be stored. */
+  requireAnyWrite(): void {
+    if (!grantsNothing(this.permission.write)) return;
+    throw new Refusal('access-refused', `user '${this.user}' has no write access in vhost '${this.vhost}'`);
   }
 
   /** Its name and counts. Messages, their ids and their keys take `read`. */

@@ -1,22 +1,19 @@
 import type { Store } from '../../store/store.ts';
+import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
 import { STEP } from '../engine/step.ts';
 import type { ContentParts } from '../message/content.ts';
-import { describeRecurrence, memoNameOf, readRecurrence } from '../recurrence/record.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';
 import { type Lane, laneOf } from '../topology/lane.ts';
 import type { Jobs } from './jobs.ts';
 import { cancelPending, showPage, showPending } from './pending.ts';
 import { describeDelivery, dispose } from './receiving.ts';
-import { deleteRecurrence, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
-import { cursorAfterName, nameIn, Scan } from './scan.ts';
+import { deleteRecurrence, listRecurrences, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
+import { Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
 import { applySourceBatch, type SourceBatch, type SourceOutcome } from './source.ts';
 import type * as T from './types.ts';
-
-/** Each may hold a message, and has its next runs worked out. */
-const RECURRENCES_PER_PAGE_MAX = 100;
 
 export interface Services {
   readonly engine: Engine;
@@ -38,20 +35,21 @@ export class Control {
   readonly #store: Store;
   readonly #jobs: Jobs;
   readonly #caller: Caller;
-  readonly #vhost: string;
+  readonly #rights: Rights;
 
   constructor({ engine, store, jobs }: Services, caller: Caller) {
     this.#engine = engine;
     this.#store = store;
     this.#jobs = jobs;
     this.#caller = caller;
-    this.#vhost = caller.vhost;
+    this.#rights = caller.rights;
   }
 
   /** All or nothing. The caller should wait while the gate is shut. */
   async schedule(messages: readonly T.NewMessage[], options: T.ScheduleOptions = {}): Promise<T.Acceptance[]> {
     const { gate } = this.#engine;
-    const operation = scheduleBatch(this.#vhost, messages, options);
+    if (messages.length === 0) this.#rights.requireAnyWrite();
+    const operation = scheduleBatch(this.#rights, messages, options);
     gate.enter(operation.bytes);
     return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
   }
@@ -59,36 +57,43 @@ export class Control {
   /** Each item is refused on its own. The caller should wait while the gate is shut. */
   async take(batch: SourceBatch): Promise<SourceOutcome> {
     const { gate } = this.#engine;
-    const operation = applySourceBatch(this.#vhost, batch);
+    const operation = applySourceBatch(this.#rights, batch);
     gate.enter(operation.bytes);
     return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
   }
 
   async importProgress(id: string): Promise<number> {
-    return Number(await this.#engine.command(({ attempt }) => attempt.memo(importMemoOf(id))?.value ?? 0));
+    return Number(await this.#engine.command(({ attempt }) => attempt.memo(importMemoOf(this.#rights, id))?.value ?? 0));
   }
 
   inspect(target: T.Target): Promise<T.PendingMessage> {
-    return this.#engine.operate(showPending(this.#vhost, target));
+    return this.#engine.operate(showPending(this.#rights, target));
   }
 
   /** For a parked message this is a replay. */
   reschedule(target: T.Target, when: T.When): Promise<T.PendingMessage> {
-    return this.#engine.operate(showPending(this.#vhost, target, when));
+    return this.#engine.operate(showPending(this.#rights, target, when));
   }
 
   /** If this resolves, the message will never be delivered. */
   cancel(target: T.Target): Promise<void> {
-    return this.#engine.operate(cancelPending(this.#vhost, target));
+    return this.#engine.operate(cancelPending(this.#rights, target));
   }
 
   async list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
-    const { items, next } = await new Scan(this.#store, this.#vhost, filter).page(paging, STEP.requestBytes);
+    const { items, next } = await this.#scanToRead(filter).page(paging, STEP.requestBytes);
     return { items: await this.#engine.operate(showPage(items)), next };
   }
 
-  count(filter: T.Filter): Promise<number> {
-    return new Scan(this.#store, this.#vhost, filter).count();
+  /** A count by prefix would spell out the keys. */
+  async count(filter: T.Filter): Promise<number> {
+    return (filter.keyPrefix === undefined ? this.#scanToSee(filter) : this.#scanToRead(filter)).count();
+  }
+
+  /** How many scheduled messages fall due in each bucket. It reads maintained counts, and scans nothing. */
+  async timeline({ lane, ...query }: T.TimelineOptions): Promise<number[]> {
+    const scan = this.#scanToSee({ lane });
+    return this.#store.countByDueTime({ ...query, lanes: scan.lanesIn(await this.#store.counts()) });
   }
 
   async receive(queue: string, options: T.ReceiveOptions): Promise<T.ReceivedMessage[]> {
@@ -101,14 +106,15 @@ export class Control {
   }
 
   async overview(): Promise<Overview> {
+    const rights = this.#rights;
     const { now, queues } = await this.#engine.command(({ attempt, topology }) => ({
       now: Math.floor(attempt.now),
-      queues: [...topology.vhost(this.#vhost).queues.values()],
+      queues: [...topology.vhost(rights.vhost).queues.values()].filter((queue) => rights.maySee(queue)),
     }));
     const counts = await this.#store.counts();
     const lanes = [...counts.lanes].flatMap(([id, inLane]) => {
       const { vhost, ...lane } = laneOf(id);
-      return vhost === this.#vhost ? [{ ...lane, ...inLane }] : [];
+      return vhost === rights.vhost && rights.maySee(lane) ? [{ ...lane, ...inLane }] : [];
     });
     const shown = queues.map(({ id, lane, definition, consumers }) => ({
       definition,
@@ -132,39 +138,47 @@ export class Control {
   }
 
   job(id: string): Promise<T.Job> {
-    return this.#jobs.find(this.#vhost, id, { stop: false });
+    return this.#jobs.find(this.#rights, id, { stop: false });
   }
 
   stopJob(id: string): Promise<T.Job> {
-    return this.#jobs.find(this.#vhost, id, { stop: true });
+    return this.#jobs.find(this.#rights, id, { stop: true });
   }
 
   /** Newest first. */
   jobs(): Promise<T.Job[]> {
-    return this.#jobs.list(this.#vhost);
+    return this.#jobs.list(this.#rights);
   }
 
   async putRecurrence(name: string, rule: T.RecurrenceRule, content: ContentParts): Promise<T.Recurrence> {
-    return this.#engine.operate(putRecurrence(this.#vhost, name, rule, content));
+    return this.#engine.operate(putRecurrence(this.#rights, name, rule, content));
   }
 
   recurrence(name: string): Promise<T.Recurrence> {
-    return this.#engine.operate(showRecurrence(this.#vhost, name));
+    return this.#engine.operate(showRecurrence(this.#rights, name));
   }
 
   setRecurrencePaused(name: string, paused: boolean): Promise<T.Recurrence> {
-    return this.#engine.operate(pauseRecurrence(this.#vhost, name, paused));
+    return this.#engine.operate(pauseRecurrence(this.#rights, name, paused));
   }
 
   deleteRecurrence(name: string): Promise<void> {
-    return this.#engine.operate(deleteRecurrence(this.#vhost, name));
+    return this.#engine.operate(deleteRecurrence(this.#rights, name));
   }
 
-  async recurrences({ limit: asked, cursor }: T.Paging): Promise<T.Page<T.Recurrence>> {
-    const limit = Math.min(asked, RECURRENCES_PER_PAGE_MAX);
-    const after = cursor === undefined ? undefined : memoNameOf(this.#vhost, nameIn(cursor));
-    const memos = await this.#store.pageMemos({ prefix: memoNameOf(this.#vhost, ''), after, limit: limit + 1 });
-    const items = memos.slice(0, limit).map((memo) => describeRecurrence(readRecurrence(memo)));
-    return { items, next: memos.length > limit ? cursorAfterName((items.at(-1) as T.Recurrence).name) : undefined };
+  recurrences(paging: T.Paging): Promise<T.Page<T.Recurrence>> {
+    return listRecurrences(this.#store, this.#rights, paging);
+  }
+
+  #scanToRead(filter: T.Filter): Scan {
+    const rights = this.#rights;
+    if (filter.lane) rights.require('read', filter.lane);
+    return new Scan(this.#store, rights.vhost, filter, (lane) => rights.may('read', lane));
+  }
+
+  #scanToSee(filter: T.Filter): Scan {
+    const rights = this.#rights;
+    if (filter.lane) rights.requireSee(filter.lane);
+    return new Scan(this.#store, rights.vhost, filter, (lane) => rights.maySee(lane));
   }
 }

@@ -6,7 +6,7 @@ import { type Pending, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf } from '../message/id.ts';
 import type { Journey } from '../message/journey.ts';
 import { dueTimeFor } from '../message/timing.ts';
-import { type JobRecord, jobMemoOf, readJob, saveJob } from './job-record.ts';
+import { type JobRecord, jobMemoOf, readJob, rightsOfJob, saveJob } from './job-record.ts';
 import type { JobOrder, Page } from './types.ts';
 
 export const MESSAGES_PER_STEP = 512;
@@ -35,8 +35,8 @@ export function changePage(record: JobRecord, page: Page<Pending>): Operation<Jo
         if (!entry) continue;
         // A cancel follows a message that has been parked or moved meanwhile. Another job would follow its own moves.
         if (Math.min(entry.seq, order.action === 'cancel' ? idOf(entry).seq : entry.seq) >= seqLimit) continue;
-        if (order.action === 'cancel') lanes.cancel(entry);
-        else lanes.move(entry, dueTimeFor(when, time));
+        if (order.action === 'cancel') lanes.cancel(entry, record.by?.user);
+        else lanes.move(entry, dueTimeFor(when, time), record.by?.user);
         done++;
       }
       return { done, skipped: 0, finished: page.next === undefined, cursor: page.next };
@@ -49,6 +49,7 @@ export function redrive(
   order: Extract<JobOrder, { action: 'redrive' }>,
 ): Operation<JobRecord | undefined> {
   const { vhost, job } = record;
+  const rights = rightsOfJob(record);
   const left = Math.min(MESSAGES_PER_STEP, (job.total ?? 0) - job.done - job.skipped);
   return jobStep(
     record,
@@ -74,7 +75,7 @@ export function redrive(
           finished = true;
           break;
         }
-        if (!isNew && target && target !== source && queueing.hasRoom(target, content)) {
+        if (!isNew && target && target !== source && rights.maySchedule(target) && queueing.hasRoom(target, content)) {
           queueing.enqueue(target, { content, journey: sentBack(entry.journey) });
           done++;
         } else {

@@ -1,40 +1,44 @@
 /* Looking at, moving and cancelling pending messages that are known by their key or id. */
+import type { Rights } from '../access/rights.ts';
 import { LATER, type Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import type { Wants } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
 import { type Pending, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf } from '../message/id.ts';
+import { JUST_PUBLISHED } from '../message/journey.ts';
 import { scopedKey, unscopedKey } from '../message/labels.ts';
 import { dueTimeFor } from '../message/timing.ts';
 import { laneOf } from '../topology/lane.ts';
+import { requireReach, withheldContent } from './reach.ts';
 import type { PendingMessage, Target, When } from './types.ts';
 
 /** Its content is not known until it has been found, so only a few of these share a step. */
 const UNKNOWN_BYTES = 1 << 20;
 
-export function cancelPending(vhost: string, target: Target): Operation<void> {
+export function cancelPending(rights: Rights, target: Target): Operation<void> {
   return {
     bytes: 0,
-    prepare: (wants) => want(wants, vhost, target),
+    prepare: (wants) => want(wants, rights.vhost, target),
     decide(scope) {
-      scope.lanes.cancel(requirePending(scope, vhost, target));
+      scope.lanes.cancel(requirePending(scope, rights, target, 'change'), rights.user);
       return () => {};
     },
   };
 }
 
 /** With `when` it is moved first. */
-export function showPending(vhost: string, target: Target, when?: When): Operation<PendingMessage> {
+export function showPending(rights: Rights, target: Target, when?: When): Operation<PendingMessage> {
   return {
     bytes: UNKNOWN_BYTES,
-    prepare: (wants) => want(wants, vhost, target),
+    prepare: (wants) => want(wants, rights.vhost, target),
     decide(scope) {
       const dueAt = when && dueTimeFor(when, scope.time);
-      const entry = requirePending(scope, vhost, target);
+      const entry = requirePending(scope, rights, target, when ? 'change' : 'show');
       // It came in this same step, and has neither an id nor a stored content yet.
       if (entry.seq === UNNUMBERED) return LATER;
-      const shown = describePending(scope, dueAt === undefined ? entry : scope.lanes.move(entry, dueAt));
+      const moved = dueAt === undefined ? entry : scope.lanes.move(entry, dueAt, rights.user);
+      const shown = rights.may('read', laneOf(entry.lane)) ? describePending(scope, moved) : withheld(moved, target);
       return () => shown;
     },
   };
@@ -63,11 +67,25 @@ function want(wants: Wants, vhost: string, target: Target): void {
   else wants.ids.add(target.id);
 }
 
-function requirePending({ lanes }: Scope, vhost: string, target: Target): Pending {
+function requirePending({ lanes }: Scope, rights: Rights, target: Target, to: 'show' | 'change'): Pending {
+  const { vhost } = rights;
+  const absent = (): Refusal => {
+    const named = 'key' in target ? `key ${JSON.stringify(target.key)}` : `id ${JSON.stringify(target.id)}`;
+    return new Refusal('not-pending', `no message with ${named} is pending: it was released, cancelled, or never known`);
+  };
   const entry = 'key' in target ? lanes.byKey(scopedKey(vhost, target.key)) : lanes.byId(target.id);
-  if (entry && laneOf(entry.lane).vhost === vhost) return entry;
-  const named = 'key' in target ? `key ${JSON.stringify(target.key)}` : `id ${JSON.stringify(target.id)}`;
-  throw new Refusal('not-pending', `no message with ${named} is pending: it was released, cancelled, or never known`);
+  const lane = entry && laneOf(entry.lane);
+  if (!entry || lane?.vhost !== vhost) throw absent();
+  requireReach(rights, lane, to, absent);
+  return entry;
+}
+
+/** No more than its sender would be told on scheduling it. */
+function withheld(entry: Pending, target: Target): PendingMessage {
+  const { vhost, ...lane } = laneOf(entry.lane);
+  const key = 'key' in target ? target.key : undefined;
+  const content = withheldContent(lane);
+  return { id: formatId(idOf(entry)), key, lane, dueAt: entry.dueAt, cause: 'delay', journey: JUST_PUBLISHED, content };
 }
 
 function describePending({ attempt }: Scope, entry: Pending): PendingMessage {

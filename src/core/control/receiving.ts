@@ -35,6 +35,8 @@ export function dispose(
       for (const [index, named] of parsed.entries()) if (named) wants.leases.set(receipts[index] as string, named);
     },
     decide({ topology, settling }) {
+      // What never reached its receiver goes back, whatever has become of that receiver's rights.
+      if (disposal.action !== 'unsent') caller.rights.require('read', { kind: 'queue', name });
       const { id } = requireQueue(topology, caller, name);
       const disposed: Disposed = { stale: [], rest: [] };
       let bytes = 0;

@@ -1,5 +1,6 @@
 /* Finding the pending messages that a filter chooses, a page at a time and beside the steps. */
 import type { Counts, Store } from '../../store/store.ts';
+import type { Resource } from '../access/rights.ts';
 import { Refusal } from '../errors.ts';
 import type { LaneId, Pending } from '../message/entry.ts';
 import { scopedKey, unscopedKey } from '../message/labels.ts';
@@ -7,14 +8,18 @@ import { laneId, laneOf } from '../topology/lane.ts';
 import type { Filter, Page, Paging } from './types.ts';
 
 const STATES = ['scheduled', 'parked'] as const;
+const KEYS_PER_READ_MAX = 2048;
 
 export class Scan {
   readonly #store: Store;
   readonly #vhost: string;
   readonly #filter: Filter;
   readonly #lane: LaneId | undefined;
+  readonly #admits: (lane: Resource) => boolean;
 
-  constructor(store: Store, vhost: string, filter: Filter) {
+  /** Lanes that it does not admit leave no trace in a page, a cursor or a count. */
+  constructor(store: Store, vhost: string, filter: Filter, admits: (lane: Resource) => boolean) {
+    this.#admits = admits;
     this.#store = store;
     this.#vhost = vhost;
     this.#filter = filter;
@@ -42,7 +47,7 @@ export class Scan {
     if (keyPrefix !== undefined || dueFrom !== undefined || dueBefore !== undefined) return undefined;
     const counts = await this.#store.counts();
     let total = 0;
-    for (const lane of this.#lanesIn(counts))
+    for (const lane of this.lanesIn(counts))
       for (const each of state ? [state] : STATES) total += counts.lanes.get(lane)?.[each] ?? 0;
     return total;
   }
@@ -60,22 +65,40 @@ export class Scan {
     return total;
   }
 
+  lanesIn({ lanes }: Counts): LaneId[] {
+    return this.#admitted(this.#lane ? [this.#lane] : lanes.keys());
+  }
+
   async #read(cursor: string | undefined, limit: number): Promise<Pending[]> {
     const { keyPrefix, state, dueFrom = 0, dueBefore = Number.POSITIVE_INFINITY } = this.#filter;
     if (keyPrefix !== undefined) {
       const after = cursor === undefined ? undefined : scopedKey(this.#vhost, nameIn(cursor));
-      return this.#store.pageByKey({ prefix: scopedKey(this.#vhost, keyPrefix), after, limit });
+      return this.#readByKey(scopedKey(this.#vhost, keyPrefix), after, limit);
     }
     const start = { dueAt: Math.max(0, dueFrom), seq: 0 };
     const next = cursor === undefined ? start : placeIn(cursor);
-    const lanes = this.#lane ? [this.#lane] : this.#lanesIn(await this.#store.counts());
+    const lanes = this.#lane ? this.#admitted([this.#lane]) : this.lanesIn(await this.#store.counts());
     const from = next.dueAt < start.dueAt ? start : next;
     const found = await this.#store.pageByDueTime({ lanes, states: state ? [state] : STATES, from, limit });
     return found.filter(({ dueAt }) => dueAt < dueBefore);
   }
 
-  #lanesIn({ lanes }: Counts): LaneId[] {
-    return this.#lane ? [this.#lane] : [...lanes.keys()].filter((lane) => laneOf(lane).vhost === this.#vhost);
+  async #readByKey(prefix: string, start: string | undefined, limit: number): Promise<Pending[]> {
+    const found: Pending[] = [];
+    for (let after = start, size = limit; ; size = Math.max(limit, KEYS_PER_READ_MAX)) {
+      const page = await this.#store.pageByKey({ prefix, after, limit: size });
+      const lanes = new Set(this.#admitted(new Set(page.map(({ lane }) => lane))));
+      for (const entry of page) if (lanes.has(entry.lane)) found.push(entry);
+      if (found.length >= limit || page.length < size) return found.slice(0, limit);
+      after = page.at(-1)?.key;
+    }
+  }
+
+  #admitted(ids: Iterable<LaneId>): LaneId[] {
+    return [...ids].filter((id) => {
+      const lane = laneOf(id);
+      return lane.vhost === this.#vhost && this.#admits(lane);
+    });
   }
 
   #matches({ state, lane, dueAt }: Pending): boolean {

@@ -1,10 +1,12 @@
 /* Scheduling a batch: all or nothing, and at most once for an idempotency key or a stretch of an import. */
+import type { Rights } from '../access/rights.ts';
 import { weightOf } from '../engine/gate.ts';
 import { checkContent, hasRoute, type Placed, wantKey } from '../engine/publishing.ts';
 import { LATER, type Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX, BODY_BYTES_MAX } from '../limits.ts';
+import { routingKeysOf } from '../message/address.ts';
 import { type Content, newContent } from '../message/content.ts';
 import { NEVER, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf, parseId } from '../message/id.ts';
@@ -12,17 +14,20 @@ import { keyIn, scopedKey } from '../message/labels.ts';
 import { deadline, hasTimingHeader } from '../message/timing.ts';
 import { DAY_MS } from '../time/units.ts';
 import { laneId } from '../topology/lane.ts';
-import type { Acceptance, NewMessage, ScheduleOptions } from './types.ts';
+import type { Acceptance, NewMessage, ScheduleOptions, Standing } from './types.ts';
 
 const IDEMPOTENCY_MS = DAY_MS;
 
-export const importMemoOf = (id: string): string => `import:${id}`;
+/** Each user has names of their own, so that nobody is given another's answer, or can spoil another's import. */
+const ownName = ({ vhost, user }: Rights, name: string): string => scopedKey(vhost, JSON.stringify(user) + name);
+
+export const importMemoOf = (rights: Rights, id: string): string => `import:${ownName(rights, id)}`;
 
 /** Makes the change, having been checked. */
 type Placement = () => Placed & { readonly routable: boolean };
 
 export function scheduleBatch(
-  vhost: string,
+  rights: Rights,
   messages: readonly NewMessage[],
   options: ScheduleOptions,
 ): Operation<Acceptance[]> {
@@ -35,14 +40,14 @@ export function scheduleBatch(
     );
   }
   const { idempotency, import: progress } = options;
-  const answerMemo = idempotency && `idempotency:${scopedKey(vhost, idempotency.key)}`;
+  const answerMemo = idempotency && `idempotency:${ownName(rights, idempotency.key)}`;
 
   return {
     bytes: contents.reduce((sum, content) => sum + weightOf(content), 0),
     prepare(wants): void {
-      for (const content of contents) wantKey(wants, vhost, content);
+      for (const content of contents) wantKey(wants, rights.vhost, content);
       if (answerMemo) wants.memos.add(answerMemo);
-      if (progress) wants.memos.add(importMemoOf(progress.id));
+      if (progress) wants.memos.add(importMemoOf(rights, progress.id));
     },
     decide(scope) {
       const { attempt } = scope;
@@ -50,11 +55,11 @@ export function scheduleBatch(
       if (answerMemo && attempt.changes.memos.get(answerMemo)) return LATER;
       const earlier = answerMemo && attempt.memo(answerMemo);
       if (earlier) return earlierAnswer(earlier.value, idempotency.fingerprint);
-      if (progress) requireProgress(scope, progress);
+      if (progress) requireProgress(scope, rights, progress);
 
       const placements = messages.map((message, index) => {
         try {
-          return check(scope, vhost, message, contents[index] as Content);
+          return check(scope, rights, message, contents[index] as Content);
         } catch (error) {
           if (error instanceof Refusal) error.index = index;
           throw error;
@@ -69,7 +74,7 @@ export function scheduleBatch(
           routable,
         }));
       if (progress)
-        attempt.setMemo(importMemoOf(progress.id), { value: String(progress.offset + messages.length), dueAt: NEVER });
+        attempt.setMemo(importMemoOf(rights, progress.id), { value: String(progress.offset + messages.length), dueAt: NEVER });
       if (answerMemo) {
         const value = (): string => JSON.stringify([idempotency.fingerprint, answer()]);
         attempt.setMemo(answerMemo, { value, dueAt: deadline(attempt.now, IDEMPOTENCY_MS) });
@@ -88,15 +93,15 @@ function earlierAnswer(stored: string, fingerprint: string): () => Acceptance[] 
   );
 }
 
-function requireProgress({ attempt }: Scope, { id, offset }: { id: string; offset: number }): void {
-  const done = Number(attempt.memo(importMemoOf(id))?.value ?? 0);
+function requireProgress({ attempt }: Scope, rights: Rights, { id, offset }: { id: string; offset: number }): void {
+  const done = Number(attempt.memo(importMemoOf(rights, id))?.value ?? 0);
   if (done !== offset)
     throw new Refusal('import-moved', `${done} rows of this import are done, not ${offset}: go on from there`);
 }
 
 export function check(
   scope: Scope,
-  vhost: string,
+  rights: Rights,
   { when, mandatory, restore }: NewMessage,
   content: Content,
 ): Placement {
@@ -106,13 +111,13 @@ export function check(
       `a body of ${content.body.length} bytes is larger than the limit of ${BODY_BYTES_MAX} bytes`,
     );
   }
-  if (restore) return checkRestore(scope, vhost, restore, content);
+  if (restore) return checkRestore(scope, rights, restore, content);
   const { headers } = content.properties;
   const untimed = !when && !hasTimingHeader(headers);
   if (untimed && keyIn(headers) !== undefined) {
     throw new Refusal('invalid-argument', 'a message with a key needs a time: give delay, at or level');
   }
-  const checked = scope.publishing.check({ vhost, content, mandatory: false }, untimed ? { delayMs: 0 } : when);
+  const checked = scope.publishing.checkScheduled({ rights, content, mandatory: false }, untimed ? { delayMs: 0 } : when);
   const routable = hasRoute(checked);
   if (mandatory && !routable)
     throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');
@@ -124,16 +129,20 @@ export function check(
 
 /** What is pending under the id or the key stays: it is at least as new as the export. */
 function checkRestore(
-  { attempt, lanes }: Scope,
-  vhost: string,
+  { admission, attempt, lanes }: Scope,
+  rights: Rights,
   restore: NonNullable<NewMessage['restore']>,
   content: Content,
 ): Placement {
+  const { vhost } = rights;
+  rights.requireSchedule(restore.lane);
   checkContent(content);
+  for (const name of queuesNamedBy(restore, content)) rights.requireSchedule({ kind: 'queue', name });
   const id = parseId(restore.id);
   if (!id) throw new Refusal('invalid-argument', `restore has ${JSON.stringify(restore.id)} for an id, which is none`);
   const key = restore.key === undefined ? undefined : scopedKey(vhost, restore.key);
   const lane = laneId({ vhost, ...restore.lane });
+  if (lanes.byId(restore.id)?.lane !== lane) admission.admit(rights, [lane], key);
   return () => {
     const sameId = lanes.byId(restore.id);
     const existing = (sameId?.lane === lane ? sameId : undefined) ?? (key === undefined ? undefined : lanes.byKey(key));
@@ -144,7 +153,13 @@ function checkRestore(
     const copy = { ref: content.ref, journey, cause, key, id: sameId ? undefined : id, onlyQueue };
     const entry = reason
       ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason })
-      : lanes.schedule(lane, dueAt, copy);
+      : lanes.schedule(lane, dueAt, copy, rights.user);
     return { entry, outcome: 'scheduled', routable: true };
   };
+}
+
+/** A queue's lane routes by the message's own keys, which need not name that queue. */
+function queuesNamedBy({ lane, onlyQueue, journey }: Standing, content: Content): readonly string[] {
+  if (onlyQueue !== undefined) return [onlyQueue];
+  return lane.kind === 'queue' ? routingKeysOf({ content, journey }) : [];
 }

@@ -1,4 +1,5 @@
 /* Taking a batch from an outside source, such as an outbox: in order, and once, however many nodes offer it. */
+import type { Rights } from '../access/rights.ts';
 import { weightOf } from '../engine/gate.ts';
 import { wantKey } from '../engine/publishing.ts';
 import type { Operation } from '../engine/requests.ts';
@@ -7,6 +8,7 @@ import { Refusal } from '../errors.ts';
 import { type Content, newContent } from '../message/content.ts';
 import { NEVER } from '../message/entry.ts';
 import { scopedKey } from '../message/labels.ts';
+import { laneOf } from '../topology/lane.ts';
 import { check } from './scheduling.ts';
 import type { NewMessage } from './types.ts';
 
@@ -41,7 +43,8 @@ export type SourceOutcome =
   /** Nothing was done, because another batch has been applied at this position, which is no lower. */
   | { readonly overtakenAt: number };
 
-export function applySourceBatch(vhost: string, batch: SourceBatch): Operation<SourceOutcome> {
+export function applySourceBatch(rights: Rights, batch: SourceBatch): Operation<SourceOutcome> {
+  const { vhost } = rights;
   const { source, position, token, items } = batch;
   const memo = `source:${scopedKey(vhost, source)}`;
   const contents = items.map((item) => ('schedule' in item ? newContent(item.schedule.content) : undefined));
@@ -61,7 +64,7 @@ export function applySourceBatch(vhost: string, batch: SourceBatch): Operation<S
 
       const refused: Refused = [];
       for (const [index, item] of items.entries()) {
-        const reason = applyItem(scope, vhost, item, contents[index]);
+        const reason = applyItem(scope, rights, item, contents[index]);
         if (reason !== undefined) refused.push([item.id, reason.slice(0, REASON_LENGTH_MAX)]);
       }
       scope.attempt.setMemo(memo, { value: JSON.stringify({ position, token, refused }), dueAt: NEVER });
@@ -71,16 +74,16 @@ export function applySourceBatch(vhost: string, batch: SourceBatch): Operation<S
 }
 
 /** Returns the reason if it is refused. */
-function applyItem(scope: Scope, vhost: string, item: SourceItem, content: Content | undefined): string | undefined {
+function applyItem(scope: Scope, rights: Rights, item: SourceItem, content: Content | undefined): string | undefined {
   if ('unusable' in item) return item.unusable;
   if ('cancel' in item) {
-    const pending = scope.lanes.byKey(scopedKey(vhost, item.cancel));
-    if (pending) scope.lanes.cancel(pending);
+    const pending = scope.lanes.byKey(scopedKey(rights.vhost, item.cancel));
+    if (pending && rights.maySchedule(laneOf(pending.lane))) scope.lanes.cancel(pending, rights.user);
     return undefined;
   }
   let place: () => unknown;
   try {
-    place = check(scope, vhost, item.schedule, content as Content);
+    place = check(scope, rights, item.schedule, content as Content);
   } catch (error) {
     if (error instanceof Refusal) return error.message;
     throw error;

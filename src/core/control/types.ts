@@ -60,6 +60,13 @@ export interface Filter {
   readonly dueBefore?: number | undefined;
 }
 
+export interface TimelineOptions extends Pick<Filter, 'lane'> {
+  /** Both in whole minutes. */
+  readonly from: number;
+  readonly bucketMs: number;
+  readonly buckets: number;
+}
+
 export interface Paging {
   readonly limit: number;
   /** The `next` of the page before. Any other text is refused. */
