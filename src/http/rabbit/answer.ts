@@ -81,10 +81,16 @@ async function carryOut(options: RabbitOptions, request: IncomingMessage, flight
   const login = await logIn(broker, request);
   const { route, names } = routeOf(request);
   login.requireRole(RABBIT_ROUTES[route]);
-  const body = await readBody(request, CARRY_MUCH.includes(route) ? MESSAGES_BODY_BYTES_MAX : SMALL_BODY_BYTES_MAX, flight);
+  const body = await readBody(
+    request,
+    CARRY_MUCH.includes(route) ? MESSAGES_BODY_BYTES_MAX : SMALL_BODY_BYTES_MAX,
+    flight,
+  );
   // A step brings this node's copy of the users and vhosts up to date with what another node has just confirmed.
   if (RABBIT_ROUTES[route] === 'administrator') await openSession(broker, login, '/').sync();
-  const query = Object.fromEntries(Object.entries(parseQuery(request.url ?? '')).map(([name, value]) => [name, `${value}`]));
+  const query = Object.fromEntries(
+    Object.entries(parseQuery(request.url ?? '')).map(([name, value]) => [name, `${value}`]),
+  );
   const header = (name: string): string | undefined => request.headers[name]?.toString();
   const handle = HANDLERS[route] as (call: Call<string>) => unknown;
   const result = await handle({ ...options, login, names, query, body, header, flight });

@@ -83,7 +83,9 @@ async function filtered(items: unknown[], { name, use_regex }: Query, signal: Ab
   if (!name) return items;
   const part = name.toLowerCase();
   const pattern =
-    use_regex === 'true' ? compilePattern(name.replace(/^(?:\(\?i\))?/, '(?i)')) : { test: (text: string) => text.toLowerCase().includes(part) };
+    use_regex === 'true'
+      ? compilePattern(name.replace(/^(?:\(\?i\))?/, '(?i)'))
+      : { test: (text: string) => text.toLowerCase().includes(part) };
   const matching = [];
   let since = performance.now();
   for (const item of items) {

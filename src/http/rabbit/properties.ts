@@ -27,7 +27,8 @@ export function propertiesOf(given: Body, user: string): Properties {
   for (const [theirs, ours] of TEXTS) if (given.has(theirs)) values[ours] = given.name(theirs);
   for (const [theirs, ours, max] of NUMBERS) if (given.has(theirs)) values[ours] = given.whole(theirs, 0, max);
   if (given.has('headers')) values.headers = given.fields('headers');
-  if ((values.userId ?? user) !== user) throw given.wrong('user_id', `must be your own name, '${user}', or be left out`);
+  if ((values.userId ?? user) !== user)
+    throw given.wrong('user_id', `must be your own name, '${user}', or be left out`);
   return Properties.of(values);
 }
 

@@ -65,7 +65,11 @@ test('imports what it exports, and tells what it left out', async () => {
   const inPart = await other.call('POST', '/definitions', { vhosts: [{ name: 'tagged', tags: ['eu'] }] });
   expect(inPart).toMatchObject({ status: 200, body: { unsupported: [{ name: 'tagged', outcome: 'partial' }] } });
   const queues = [{ name: 'log', arguments: { 'x-queue-type': 'stream' } }, { name: 'plain' }];
-  expect(await other.call('POST', '/definitions/shop', { queues })).toMatchObject(refused(400, /queue .log. .*was skipped/));
+  expect(await other.call('POST', '/definitions/shop', { queues })).toMatchObject(
+    refused(400, /queue .log. .*was skipped/),
+  );
   expect(await other.names('/queues/shop')).toEqual(['plain', 'q']);
-  expect(other.broker.log.lines).toContainEqual(expect.objectContaining({ level: 'warn', msg: expect.stringMatching(/was skipped/) }));
+  expect(other.broker.log.lines).toContainEqual(
+    expect.objectContaining({ level: 'warn', msg: expect.stringMatching(/was skipped/) }),
+  );
 });

@@ -39,8 +39,10 @@ export function managementOf(broker, { login = 'guest:guest', node = broker.serv
     delete: succeed('DELETE', 'status'),
     as: (other) => managementOf(broker, { login: other, node }),
     names: async (path) => (await api.get(path)).map(({ name }) => name),
-    publish: (exchange, key, payload, more) => api.post(`/exchanges/%2F/${exchange}/publish`, message(key, payload, more)),
-    take: (queue, more) => api.post(`/queues/%2F/${queue}/get`, { count: 10, ackmode: 'ack_requeue_false', encoding: 'auto', ...more }),
+    publish: (exchange, key, payload, more) =>
+      api.post(`/exchanges/%2F/${exchange}/publish`, message(key, payload, more)),
+    take: (queue, more) =>
+      api.post(`/queues/%2F/${queue}/get`, { count: 10, ackmode: 'ack_requeue_false', encoding: 'auto', ...more }),
   };
   return api;
 }

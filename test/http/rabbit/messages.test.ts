@@ -26,7 +26,10 @@ test('requeues, dead-letters or removes what it gets, as the ackmode says', asyn
   await api.put('/queues/%2F/dead');
   await api.put('/queues/%2F/q', { arguments: { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' } });
   for (const payload of ['one', 'two', 'three']) await api.publish('', 'q', payload);
-  expect(payloads(await api.take('q', { count: '2', truncate: 1, ackmode: 'reject_requeue_true' }))).toEqual(['o', 't']);
+  expect(payloads(await api.take('q', { count: '2', truncate: 1, ackmode: 'reject_requeue_true' }))).toEqual([
+    'o',
+    't',
+  ]);
   expect(payloads(await api.take('q', { count: 1, ackmode: 'reject_requeue_false' }))).toEqual(['one*']);
   expect(payloads(await api.take('q', { encoding: 'base64' }))).toEqual([`${btoa('two')}*`, btoa('three')]);
   expect(await api.broker.counts()).toMatchObject({ ready: 1, leased: 0 });
@@ -107,7 +110,12 @@ test('lists connections and consumers, and closes a connection with a reason', a
 
   const [{ name, ...shown }] = await api.get('/connections');
   expect(shown).toMatchObject({ user: 'guest', vhost: '/', channels: 1, client_properties: { product: 'amqplib' } });
-  const consumer = { consumer_tag: 'worker', prefetch_count: 5, ack_required: true, channel_details: { connection_name: name } };
+  const consumer = {
+    consumer_tag: 'worker',
+    prefetch_count: 5,
+    ack_required: true,
+    channel_details: { connection_name: name },
+  };
   expect(await api.get('/consumers')).toMatchObject([consumer]);
   expect(await api.get('/queues/%2F/q')).toMatchObject({ messages_unacknowledged: 1, consumer_details: [consumer] });
   expect(await api.get('/overview')).toMatchObject({

@@ -4,15 +4,28 @@ import { refused, startManagement } from './api.ts';
 test('declares, shows and deletes exchanges and queues', async () => {
   const api = await startManagement();
   const delayed = { type: 'x-delayed-message', durable: 'true', arguments: { 'x-delayed-type': 'topic' }, node: 'any' };
-  expect([await api.put('/exchanges/%2F/later', delayed), await api.put('/exchanges/%2F/later', delayed)]).toEqual([201, 204]);
-  expect(await api.get('/exchanges/%2F/later')).toMatchObject({ vhost: '/', type: delayed.type, durable: true, auto_delete: false });
+  expect([await api.put('/exchanges/%2F/later', delayed), await api.put('/exchanges/%2F/later', delayed)]).toEqual([
+    201, 204,
+  ]);
+  expect(await api.get('/exchanges/%2F/later')).toMatchObject({
+    vhost: '/',
+    type: delayed.type,
+    durable: true,
+    auto_delete: false,
+  });
   expect(await api.get('/exchanges/%2F/amq.default')).toMatchObject({ name: '', type: 'direct' });
   expect(await api.call('PUT', '/exchanges/%2F/later', {})).toEqual(refused(400, /inequivalent arg 'type'/));
   expect(await api.call('PUT', '/exchanges/%2F/amq.mine', {})).toEqual(refused(401));
 
   const path = `/queues/%2F/${encodeURIComponent('订单/a b+c')}`;
   expect([await api.put(path), await api.put(path, { arguments: [] })]).toEqual([201, 204]);
-  expect(await api.get(path)).toMatchObject({ name: '订单/a b+c', durable: false, type: 'classic', messages: 0, policy: null });
+  expect(await api.get(path)).toMatchObject({
+    name: '订单/a b+c',
+    durable: false,
+    type: 'classic',
+    messages: 0,
+    policy: null,
+  });
   await api.publish('amq.default', '订单/a b+c', 'one');
   expect(await api.call('DELETE', `${path}?if-empty=true`)).toEqual(refused(400, /not empty/));
   await api.delete(`${path}/contents`);
@@ -27,7 +40,13 @@ test('finds and deletes each binding by the location and the key that it was giv
   const api = await startManagement();
   await api.put('/queues/%2F/q');
   const between = '/bindings/%2F/e/amq.topic/q/q';
-  const given = [{}, { routing_key: 'a.#' }, { routing_key: '~é /%+*' }, { arguments: { k: 1 } }, { arguments: { k: 2 } }];
+  const given = [
+    {},
+    { routing_key: 'a.#' },
+    { routing_key: '~é /%+*' },
+    { arguments: { k: 1 } },
+    { arguments: { k: 2 } },
+  ];
   const locations = [];
   for (const binding of given) locations.push((await api.call('POST', between, binding)).headers.get('location'));
   expect(locations.slice(0, 2)).toEqual(['q/~', 'q/a.%2523']);
@@ -54,15 +73,25 @@ test('finds and deletes each binding by the location and the key that it was giv
 
 test('answers a framework that checks the broker, and lifts a delivery limit by policy', async () => {
   const api = await startManagement();
-  expect(await api.get('/overview')).toMatchObject({ rabbitmq_version: '4.2.5', product_name: 'Tarry', disable_stats: false });
-  expect(await api.get('/feature-flags')).toContainEqual(expect.objectContaining({ name: 'stream_queue', state: 'enabled' }));
+  expect(await api.get('/overview')).toMatchObject({
+    rabbitmq_version: '4.2.5',
+    product_name: 'Tarry',
+    disable_stats: false,
+  });
+  expect(await api.get('/feature-flags')).toContainEqual(
+    expect.objectContaining({ name: 'stream_queue', state: 'enabled' }),
+  );
   await api.put('/queues/%2F/sales', { durable: true, arguments: { 'x-queue-type': 'quorum' } });
   const shown = () => api.get('/queues/%2F/sales?columns=delivery_limit,policy,effective_policy_definition');
   expect(await shown()).toEqual({ delivery_limit: 20, policy: null, effective_policy_definition: {} });
 
   const policy = { pattern: 'sales', 'apply-to': 'quorum_queues', priority: 100, definition: { 'delivery-limit': -1 } };
   expect([await api.put('/policies/%2F/all', policy), await api.put('/policies/%2F/all', policy)]).toEqual([201, 204]);
-  expect(await shown()).toEqual({ delivery_limit: 'unlimited', policy: 'all', effective_policy_definition: policy.definition });
+  expect(await shown()).toEqual({
+    delivery_limit: 'unlimited',
+    policy: 'all',
+    effective_policy_definition: policy.definition,
+  });
   expect(await api.get('/policies')).toEqual([{ vhost: '/', name: 'all', ...policy }]);
   await api.delete('/policies/%2F/all');
   expect(await api.call('GET', '/policies/%2F/all')).toEqual(refused(404));
@@ -74,10 +103,15 @@ test('sorts, filters, pages and picks columns', async () => {
     await api.put(`/queues/%2F/${name}`, { arguments: { 'x-max-length': length } });
   }
   expect(await api.names('/queues?sort=arguments.x-max-length&sort_reverse=true')).toEqual(['a3', 'b1', 'A2']);
-  expect(await api.get('/overview?columns=object_totals.queues,__proto__.x,odd')).toEqual({ object_totals: { queues: 3 } });
+  expect(await api.get('/overview?columns=object_totals.queues,__proto__.x,odd')).toEqual({
+    object_totals: { queues: 3 },
+  });
   const page = { page: 2, page_size: 1, page_count: 2, item_count: 1, filtered_count: 2, total_count: 3 };
   for (const filter of ['name=a', 'name=^a.$&use_regex=true']) {
-    expect(await api.get(`/queues?page=2&page_size=1&columns=name&${filter}`)).toEqual({ ...page, items: [{ name: 'a3' }] });
+    expect(await api.get(`/queues?page=2&page_size=1&columns=name&${filter}`)).toEqual({
+      ...page,
+      items: [{ name: 'a3' }],
+    });
   }
   expect(await api.get('/queues?page=1&name=none')).toMatchObject({ items: [], page_count: 0 });
   for (const query of ['page=0', 'page=2', 'page=1&page_size=501', 'page=1&name=(&use_regex=true']) {

@@ -19,11 +19,15 @@ export const bindings = {
   async 'GET /api/exchanges/{vhost}/{exchange}/bindings/source'(call) {
     const name = exchangeNamed(call.names.exchange);
     const description = name === '' ? await sessionOf(call).admin.describe() : await describeExchange(call);
-    return bindingsIn(description).filter(({ source }) => source === name).map(bindingView);
+    return bindingsIn(description)
+      .filter(({ source }) => source === name)
+      .map(bindingView);
   },
   'GET /api/exchanges/{vhost}/{exchange}/bindings/destination': async (call) =>
     (await describeExchange(call)).bindings
-      .filter(({ destinationKind, destination }) => destinationKind === 'exchange' && destination === call.names.exchange)
+      .filter(
+        ({ destinationKind, destination }) => destinationKind === 'exchange' && destination === call.names.exchange,
+      )
       .map(bindingView),
   'GET /api/queues/{vhost}/{queue}/bindings': async (call) => bindingsIn(await describeQueue(call)).map(bindingView),
   'GET /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}': async (call) => (await between(call)).map(bindingView),
@@ -52,14 +56,16 @@ function listBindings(call: Call): Promise<object[]> {
 
 /** With those of the default exchange, which are not stored. */
 function bindingsIn({ queues, bindings }: Description): Binding[] {
-  const implicit = queues.map(({ definition: { vhost, name } }): Binding => ({
-    vhost,
-    source: '',
-    destinationKind: 'queue',
-    destination: name,
-    routingKey: name,
-    arguments: Table.EMPTY,
-  }));
+  const implicit = queues.map(
+    ({ definition: { vhost, name } }): Binding => ({
+      vhost,
+      source: '',
+      destinationKind: 'queue',
+      destination: name,
+      routingKey: name,
+      arguments: Table.EMPTY,
+    }),
+  );
   return [...implicit, ...bindings];
 }
 

@@ -7,7 +7,10 @@ export const connections = {
   'GET /api/connections': ({ broker, login }) => broker.connections(login).map(connectionView),
   'GET /api/vhosts/{vhost}/connections'({ broker, login, names }) {
     login.requireVhost(names.vhost);
-    return broker.connections(login).filter(({ vhost }) => vhost === names.vhost).map(connectionView);
+    return broker
+      .connections(login)
+      .filter(({ vhost }) => vhost === names.vhost)
+      .map(connectionView);
   },
   'GET /api/connections/username/{user}': (call) => ofUser(call).map(connectionView),
   'DELETE /api/connections/username/{user}'(call) {
@@ -25,7 +28,10 @@ function ofUser({ broker, login, names }: Call<'user'>): ConnectionInfo[] {
 }
 
 function named({ broker, login, names }: Call<'name'>): ConnectionInfo {
-  return found(broker.connections(login).find(({ name }) => name === names.name), 'such connection on this node');
+  return found(
+    broker.connections(login).find(({ name }) => name === names.name),
+    'such connection on this node',
+  );
 }
 
 function reasonOf({ header, login }: Call): string {
@@ -65,17 +71,19 @@ function listConsumers(call: Call): Promise<object[]> {
 
 export function consumerViews({ definition: { name, vhost }, rules, consumers }: QueueDescription): object[] {
   const busy = rules.singleActiveConsumer ? 'single_active' : 'up';
-  return consumers.map(({ id, tag = id, noAck, prefetch = 0, exclusive, priority, active, user, connection, channel }) => ({
-    consumer_tag: tag,
-    queue: { name, vhost },
-    ack_required: !noAck,
-    prefetch_count: prefetch,
-    exclusive,
-    active,
-    activity_status: active ? busy : 'waiting',
-    arguments: priority === 0 ? {} : { 'x-priority': priority },
-    channel_details: connection
-      ? { name: `${connection} (${channel})`, number: channel, connection_name: connection, user }
-      : {},
-  }));
+  return consumers.map(
+    ({ id, tag = id, noAck, prefetch = 0, exclusive, priority, active, user, connection, channel }) => ({
+      consumer_tag: tag,
+      queue: { name, vhost },
+      ack_required: !noAck,
+      prefetch_count: prefetch,
+      exclusive,
+      active,
+      activity_status: active ? busy : 'waiting',
+      arguments: priority === 0 ? {} : { 'x-priority': priority },
+      channel_details: connection
+        ? { name: `${connection} (${channel})`, number: channel, connection_name: connection, user }
+        : {},
+    }),
+  );
 }

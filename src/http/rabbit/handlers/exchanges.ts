@@ -6,7 +6,8 @@ import { exchangeNamed, plainTable } from '../values.ts';
 export const exchanges = {
   'GET /api/exchanges': listExchanges,
   'GET /api/exchanges/{vhost}': listExchanges,
-  'GET /api/exchanges/{vhost}/{exchange}': async (call) => (await describeExchange(call)).exchanges.map(exchangeView)[0],
+  'GET /api/exchanges/{vhost}/{exchange}': async (call) =>
+    (await describeExchange(call)).exchanges.map(exchangeView)[0],
   async 'PUT /api/exchanges/{vhost}/{exchange}'(call) {
     const { body, names } = call;
     const session = sessionOf(call);

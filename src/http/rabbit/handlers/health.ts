@@ -22,7 +22,8 @@ function takesMessages({ broker }: Call): unknown {
 /** A full disk does not fail this, because consumers must still be let in. */
 function reachesStores({ broker }: Call): unknown {
   const isAway =
-    broker.vhosts.some((vhost) => !broker.storeOf(vhost)) || broker.services.some(({ engine }) => engine.gate.storeIsAway);
+    broker.vhosts.some((vhost) => !broker.storeOf(vhost)) ||
+    broker.services.some(({ engine }) => engine.gate.storeIsAway);
   return verdict(isAway ? broker.notReady : undefined);
 }
 

@@ -42,9 +42,12 @@ async function publish(call: Call<'vhost' | 'exchange'>): Promise<object> {
     properties: propertiesOf(new Body(body.object('properties')), session.user),
     body: bodyOf(isText ? { body: payload } : { bodyBase64: payload }, 'payload'),
   });
-  const submit = (): Promise<PublishOutcome[]> => session.commit([{ rights: session.rights, content, mandatory: true }], []);
+  const submit = (): Promise<PublishOutcome[]> =>
+    session.commit([{ rights: session.rights, content, mandatory: true }], []);
   // A cancel frees space, so it goes on when the disk is full.
-  const [outcome] = await (content.exchange === CANCEL_EXCHANGE ? submit() : whenOpen(session.gate, flight.signal, submit));
+  const [outcome] = await (content.exchange === CANCEL_EXCHANGE
+    ? submit()
+    : whenOpen(session.gate, flight.signal, submit));
   if (outcome === 'full') throw problem('limit-exceeded', 'a queue is at its length limit, and refused the message');
   return { routed: outcome === 'accepted' };
 }

@@ -9,7 +9,10 @@ export const queues = {
   'GET /api/queues/detailed': listQueues,
   'GET /api/queues/{vhost}': listQueues,
   'GET /api/queues/{vhost}/{queue}': async (call) =>
-    (await describeQueue(call)).queues.map((queue) => ({ ...queueView(queue), consumer_details: consumerViews(queue) }))[0],
+    (await describeQueue(call)).queues.map((queue) => ({
+      ...queueView(queue),
+      consumer_details: consumerViews(queue),
+    }))[0],
   async 'PUT /api/queues/{vhost}/{queue}'(call) {
     const { body, names } = call;
     const session = sessionOf(call);
@@ -34,7 +37,8 @@ export const queues = {
       ifEmpty: query['if-empty'] === 'true',
     });
   },
-  'DELETE /api/queues/{vhost}/{queue}/contents': async (call) => void (await sessionOf(call).purgeQueue(call.names.queue)),
+  'DELETE /api/queues/{vhost}/{queue}/contents': async (call) =>
+    void (await sessionOf(call).purgeQueue(call.names.queue)),
 } satisfies Partial<Handlers>;
 
 /** One that the caller may not see is not found. */

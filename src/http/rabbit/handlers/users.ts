@@ -4,20 +4,28 @@ import { HASH_NAMES } from '../../../core/admin/definitions-file.ts';
 import type { Body } from '../body.ts';
 import { type Call, type Handlers, put } from '../call.ts';
 
-const ALGORITHMS = new Map(Object.entries(HASH_NAMES).map(([ours, theirs]) => [theirs, ours as PasswordHash['algorithm']]));
+const ALGORITHMS = new Map(
+  Object.entries(HASH_NAMES).map(([ours, theirs]) => [theirs, ours as PasswordHash['algorithm']]),
+);
 
 export const users = {
   'GET /api/users': (call) => directoryOf(call).users().map(userView),
   'GET /api/users/without-permissions'(call) {
     const directory = directoryOf(call);
     const permitted = new Set(directory.permissions().map(({ user }) => user));
-    return directory.users().filter(({ name }) => !permitted.has(name)).map(userView);
+    return directory
+      .users()
+      .filter(({ name }) => !permitted.has(name))
+      .map(userView);
   },
   async 'POST /api/users/bulk-delete'(call) {
     const directory = directoryOf(call);
     if (!Array.isArray(call.body.any('users'))) throw call.body.wrong('users', 'must be a list of names');
     const named = new Set(call.body.any('users') as unknown[]);
-    const names = directory.users().map(({ name }) => name).filter((name) => named.has(name) && name !== call.login.user);
+    const names = directory
+      .users()
+      .map(({ name }) => name)
+      .filter((name) => named.has(name) && name !== call.login.user);
     // The caller goes last, since it could delete no one after that.
     if (named.has(call.login.user)) names.push(call.login.user);
     for (const name of names) await directory.deleteUser(name);
@@ -39,7 +47,8 @@ export const users = {
     const patterns = { configure: body.text('configure'), write: body.text('write'), read: body.text('read') };
     return put(await directoryOf(call).putPermission(names.vhost, names.user, patterns));
   },
-  'DELETE /api/permissions/{vhost}/{user}': (call) => directoryOf(call).deletePermission(call.names.vhost, call.names.user),
+  'DELETE /api/permissions/{vhost}/{user}': (call) =>
+    directoryOf(call).deletePermission(call.names.vhost, call.names.user),
 } satisfies Partial<Handlers>;
 
 function directoryOf({ broker, login }: Call): Directory {
