@@ -22,6 +22,7 @@ async function runOnServer(file, args = []) {
   const url = `http://guest:guest@127.0.0.1:${(await startTarry()).httpPort}`;
   const lines = await run(file, { url, args });
   expect(await connect(url).stats()).toMatchObject({ scheduled: 0, ready: 0, leased: 0, parked: 0 });
+  expect(await connect(url).advisories()).toEqual([]);
   return lines;
 }
 

@@ -1,5 +1,6 @@
 import amqp from 'amqplib';
 import { expect, test } from 'vitest';
+import { connect } from '../../src/client/index.ts';
 import { startTarry } from '../support/process.ts';
 import { PYTHON, runClient } from './run-client.ts';
 
@@ -10,7 +11,7 @@ test.each([
   { file: 'with-php-amqplib.php', interpreter: 'php', queue: 'php.order-timeouts' },
   { file: 'with-pika.py', interpreter: PYTHON, queue: 'python.order-timeouts' },
 ])('$file closes the unpaid order after the delay, and only that one', async ({ file, interpreter, queue }) => {
-  const { url } = await startTarry();
+  const { url, httpPort } = await startTarry();
 
   const lines = await runClient(interpreter, `examples/order-timeout/${file}`, { url, args: [`${DELAY_SECONDS}`] });
 
@@ -28,4 +29,5 @@ test.each([
   const { messageCount } = await (await connection.createChannel()).checkQueue(queue);
   await connection.close();
   expect(messageCount).toBe(0);
+  expect(await connect(`http://guest:guest@127.0.0.1:${httpPort}`).advisories()).toEqual([]);
 });

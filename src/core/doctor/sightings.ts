@@ -11,9 +11,11 @@ export const NO_VHOST = '';
 
 /** The prefix of all of a vhost's sightings. */
 export const advisoryMemosOf = (vhost: string): string => `advisory:${scopedKey(vhost, '')}`;
+export const sightingMemoOf = (vhost: string, advisory: Advisory): string =>
+  advisoryMemosOf(vhost) + identityOfAdvisory(advisory);
 
 export function recordSighting(vhost: string, advisory: Advisory, seenAt: number): Operation<void> {
-  const name = advisoryMemosOf(vhost) + identityOfAdvisory(advisory);
+  const name = sightingMemoOf(vhost, advisory);
   const value = JSON.stringify({ ...advisory, seenAt });
   return {
     bytes: value.length,

@@ -44,7 +44,8 @@ function inspectPublished({ topology, decidedAt, published }: StepReport, sighte
     const hasDelay = pluginDelayIn(properties.headers.get('x-delay')) > 0;
     if (!hasDelay && properties.get('expiration') === undefined) continue;
     const vhost = topology.vhost(rights.vhost);
-    const target = content.exchange === '' ? vhost.queues.get(content.routingKey) : vhost.exchanges.get(content.exchange);
+    const target =
+      content.exchange === '' ? vhost.queues.get(content.routingKey) : vhost.exchanges.get(content.exchange);
     if (!target || !isFirst(target)) continue;
     for (const advisory of ofUndelayed(vhost, target, content, hasDelay)) sighted(vhost.name, advisory);
   }

@@ -7,7 +7,7 @@ import type { Log } from '../log.ts';
 import { MINUTE_MS, SECOND_MS } from '../time/units.ts';
 import type { Applied } from '../topology/topology.ts';
 import { examine } from './examine.ts';
-import { advisoryMemosOf, NO_VHOST, recordSighting, SIGHTING_LIFE_MS } from './sightings.ts';
+import { NO_VHOST, recordSighting, SIGHTING_LIFE_MS, sightingMemoOf } from './sightings.ts';
 import { inspect, type Sighted } from './traffic.ts';
 import { type Advisory, identityOfAdvisory } from './types.ts';
 
@@ -17,13 +17,15 @@ const REFRESH_MS = MINUTE_MS;
 const SIGHTINGS_MAX = 1000;
 
 export function watchForMistakes({ engine }: Pick<Services, 'engine'>, log: Log): void {
-  const rounds = new Rounds(engine, log);
+  const sightings = new Sightings(engine);
+  const rounds = new Rounds(engine, log, sightings);
   engine.onTopology.add((applied) => rounds.notice(applied));
   engine.onStop.add(() => rounds.stop());
-
-  const sightings = new Sightings(engine, log);
   engine.onStep.add((report) => {
-    const sighted: Sighted = (vhost, advisory) => sightings.add(vhost, advisory, Math.floor(report.decidedAt));
+    const sighted: Sighted = (vhost, advisory) => {
+      const isNew = sightings.add(vhost, advisory, Math.floor(report.decidedAt));
+      if (isNew && !rounds.hasLogged(vhost, advisory)) tell(log, vhost, advisory);
+    };
     inspect(report, { id: engine.node, now: engine.clock.now() }, sighted);
   });
 }
@@ -35,28 +37,31 @@ function tell(log: Log, vhost: string, { code, subject, explanation, remedy }: A
 
 class Sightings {
   readonly #engine: Engine;
-  readonly #log: Log;
   /** When each was last recorded, oldest first. */
   readonly #recorded = new Map<string, number>();
 
-  constructor(engine: Engine, log: Log) {
+  constructor(engine: Engine) {
     this.#engine = engine;
-    this.#log = log;
   }
 
-  add(vhost: string, advisory: Advisory, now: number): void {
+  has(vhost: string, advisory: Advisory): boolean {
+    return this.#recorded.has(sightingMemoOf(vhost, advisory));
+  }
+
+  /** Says whether it is new. */
+  add(vhost: string, advisory: Advisory, now: number): boolean {
     for (const [name, at] of this.#recorded) {
       if (at + SIGHTING_LIFE_MS > now) break;
       this.#recorded.delete(name);
     }
-    const name = advisoryMemosOf(vhost) + identityOfAdvisory(advisory);
+    const name = sightingMemoOf(vhost, advisory);
     const before = this.#recorded.get(name);
-    if (before === undefined ? this.#recorded.size >= SIGHTINGS_MAX : now < before + REFRESH_MS) return;
-    if (before === undefined) tell(this.#log, vhost, advisory);
+    if (before === undefined ? this.#recorded.size >= SIGHTINGS_MAX : now < before + REFRESH_MS) return false;
     this.#recorded.delete(name);
     this.#recorded.set(name, now);
     // It fails only with the engine, which is reported elsewhere.
     this.#engine.operate(recordSighting(vhost, advisory, now)).catch(() => {});
+    return before === undefined;
   }
 }
 
@@ -67,6 +72,7 @@ class Sightings {
 class Rounds {
   readonly #engine: Engine;
   readonly #log: Log;
+  readonly #sightings: Sightings;
   readonly #changed = new Set<string>();
   /** By vhost, what its last round found. Each says whether it has been logged. */
   readonly #found = new Map<string, Map<string, boolean>>();
@@ -74,9 +80,14 @@ class Rounds {
   #cancel: Cancel | undefined;
   #stopped = false;
 
-  constructor(engine: Engine, log: Log) {
+  constructor(engine: Engine, log: Log, sightings: Sightings) {
     this.#engine = engine;
     this.#log = log;
+    this.#sightings = sightings;
+  }
+
+  hasLogged(vhost: string, advisory: Advisory): boolean {
+    return this.#found.get(vhost)?.get(identityOfAdvisory(advisory)) === true;
   }
 
   notice(applied: readonly Applied[]): void {
@@ -122,7 +133,7 @@ class Rounds {
         const logged = before?.get(identity);
         found.set(identity, logged !== undefined);
         if (logged === undefined) this.#changed.add(name);
-        else if (!logged) confirmed.push(advisory);
+        else if (!logged && !this.#sightings.has(name, advisory)) confirmed.push(advisory);
       }
       if (found.size > 0) this.#found.set(name, found);
       else this.#found.delete(name);

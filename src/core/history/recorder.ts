@@ -122,7 +122,12 @@ function lastingIdOf(entry: Entry): string {
 }
 
 function eventOf(happening: Happening, { kind, name }: Lane, report: StepReport): StoredEvent {
-  const event = { type: happening.type, at: Math.floor(report.decidedAt), step: report.revision, place: { kind, name } };
+  const event = {
+    type: happening.type,
+    at: Math.floor(report.decidedAt),
+    step: report.revision,
+    place: { kind, name },
+  };
   const { entry } = happening;
   switch (happening.type) {
     case 'scheduled':
