@@ -32,7 +32,7 @@ export async function startScene(settings) {
     broker,
     port,
     depth,
-    gate: broker.server.broker.openSession('guest', '/').gate,
+    gate: broker.session().gate,
     connect: () => RawClient.connect(port),
     open: (options) => RawClient.open(port, options),
     /** The broker's end of a client's connection. */

@@ -5,7 +5,7 @@ import { startClient } from '../support/client.ts';
 /** An AMQP client, with the core's control of the same broker beside it. */
 export async function start(settings) {
   const client = await startClient(settings);
-  const controlOf = (vhost) => client.broker.server.broker.openSession('guest', vhost).control;
+  const controlOf = (vhost) => client.broker.session(vhost).control;
   return Object.defineProperties(client, { control: { get: () => controlOf('/') }, controlOf: { value: controlOf } });
 }
 

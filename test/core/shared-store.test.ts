@@ -30,7 +30,7 @@ test('the core asks for what it lacks, and deciding twice does nothing twice', a
     delayLevelsMs: [],
   });
   onTestFinished(() => broker.stop());
-  const session = broker.openSession('guest', '/');
+  const session = broker.openSession(broker.internalLogin('guest'), '/');
   const declare = (name, args) => session.declareQueue({ name, durable: true, arguments: Table.of(args) });
   const into = (queue) => ({
     'x-dead-letter-exchange': field.text(''),
@@ -43,7 +43,7 @@ test('the core asks for what it lacks, and deciding twice does nothing twice', a
   for (const body of 'abcde') {
     const properties = Properties.of({ headers: Table.of({ 'x-deliver-in': field.integer(5) }) });
     const content = newContent({ exchange: '', routingKey: 'first', properties, body: Buffer.from(body) });
-    expect(await session.commit([{ vhost: '/', content, mandatory: false }], [])).toEqual(['accepted']);
+    expect(await session.commit([{ rights: session.rights, content, mandatory: false }], [])).toEqual(['accepted']);
     clock.advance(5);
     await broker.idle();
   }

@@ -8,7 +8,7 @@ it('asks for a login, and says what kind', async () => {
     ['', /log in/],
     ['Basic !!!', /log in/],
     [`Basic ${btoa('guest:wrong')}`, /wrong user name or password/],
-    ['Bearer abc', /bearer tokens are not supported yet/],
+    ['Bearer abc', /token is wrong, revoked or expired/],
   ]) {
     const answer = await api.call('POST', '/v1/messages', { queue: 'q' }, { headers: { authorization } });
     expect(answer).toMatchObject(refusal(401, 'unauthorized', undefined, detail));
@@ -35,7 +35,7 @@ it("refuses requests that another site's page made a browser send", async () => 
 it('refuses to schedule on a low disk, and goes on cancelling', async () => {
   const api = await startApi();
   await api.send({ queue: 'q', key: 'k', delay: '1h' });
-  api.broker.server.broker.openSession('guest', '/').gate.setPressure('disk-low');
+  api.broker.session().gate.setPressure('disk-low');
   const answer = await api.call('POST', '/v1/messages', { queue: 'q' });
   expect(answer).toMatchObject(refusal(503, 'not-ready', undefined, /disk/));
   expect(answer.headers.get('retry-after')).toBe('1');
@@ -44,7 +44,7 @@ it('refuses to schedule on a low disk, and goes on cancelling', async () => {
 
 it('holds publishers while the gate is shut, and forgets one that leaves', async () => {
   const api = await startApi();
-  const { gate } = api.broker.server.broker.openSession('guest', '/');
+  const { gate } = api.broker.session();
   const [wait, stopWaiting] = [vi.spyOn(gate, 'wait'), vi.spyOn(gate, 'stopWaiting')];
   gate.enter(2 ** 30);
   const staying = api.send({ queue: 'q', delay: '1h', body: 'stays' });

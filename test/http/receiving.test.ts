@@ -131,7 +131,7 @@ it('takes back what was leased just as the caller gave up', async () => {
   await api.send({ queue: 'q' });
   await api.broker.advance(0);
   const caller = new AbortController();
-  const context = { broker: api.broker.server.broker, user: 'guest', clock: api.broker.clock };
+  const context = { broker: api.broker.server.broker, login: api.broker.session().login, clock: api.broker.clock };
   const answer = perform(context, { operation: 'receive', vhost: '/', name: 'q', input: {}, signal: caller.signal });
   caller.abort(new Error('gave up'));
   await expect(answer).rejects.toThrow('gave up');

@@ -9,8 +9,8 @@ async function twoNodes() {
   const broker = await startBroker({ cluster: true });
   const onPeer = Object.create(broker, { connect: { value: (path) => broker.connect(path, broker.peer) } });
   const [a, b] = [await connectClient(broker), await connectClient(onPeer)];
-  a.control = broker.server.broker.openSession('guest', '/').control;
-  b.control = broker.peer.broker.openSession('guest', '/').control;
+  a.control = broker.session().control;
+  b.control = broker.session('/', broker.peer).control;
   await a.queue('q');
   return { broker, a, b };
 }

@@ -13,7 +13,7 @@ import { startTarry } from '../../support/process.ts';
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 const SOON = `'${new Date(START + MINUTE).toISOString()}'`;
 const logged = (broker, pattern) => broker.log.lines.filter(({ msg }) => pattern.test(msg));
-const controlOf = (broker, vhost = '/') => broker.server.broker.openSession('guest', vhost).control;
+const controlOf = (broker, vhost = '/') => broker.session(vhost).control;
 const bodyAt = async (broker, key, vhost) => String((await controlOf(broker, vhost).inspect({ key })).content.body);
 const emptied = ({ sql }) =>
   until(async () => expect(await sql('select count(*)::int as rows from outbox')).toEqual([{ rows: 0 }]));
@@ -238,6 +238,18 @@ describe('the reader', () => {
     expect(await taken()).toMatchObject({ scheduled: 1 });
   });
 
+  it('follows vhosts that are made and deleted at run time', async () => {
+    const { sql, broker, taken } = await start();
+    await broker.directory.putVhost('late');
+    await sql(`select schedule('q', 'in time', at => ${SOON}, key => 'k', vhost => 'late')`);
+    await taken();
+    expect(await bodyAt(broker, 'k', 'late')).toBe('in time');
+    await broker.directory.deleteVhost('late');
+    await sql(`select schedule('q', 'too late', at => ${SOON}, vhost => 'late')`);
+    expect(await taken()).toMatchObject({ scheduled: 0 });
+    expect(await sql('select reason from outbox_unusable')).toEqual([{ reason: expect.stringMatching(/vhost not found/) }]);
+  });
+
   it('serves vhosts in different stores', async () => {
     const vhostStores = new Map([['shop', (await newSchema()).url]]);
     const { sql, broker, taken } = await start({ vhosts: ['/', 'test'], vhostStores });
@@ -255,7 +267,7 @@ describe('the reader', () => {
 
   it('waits while the gate is shut', async () => {
     const { sql, broker, taken } = await start();
-    const { gate } = broker.server.broker.openSession('guest', '/');
+    const { gate } = broker.session();
     const wait = vi.spyOn(gate, 'wait');
     gate.setPressure('disk-low');
     await sql(`select schedule('q', at => ${SOON})`);
