@@ -89,7 +89,6 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
     closers.push(() => {
       broker.prepareToStop();
-      tls?.stopListening();
       return amqp.close(failure);
     });
     const ports = await openPorts(config, { amqp, http, tls, broker, log });

@@ -72,8 +72,6 @@ export class Tls {
       rejectUnauthorized: tlsClientCerts === 'required',
       handshakeTimeout: handshakeTimeoutMs,
       noDelay: true,
-      keepAlive: true,
-      keepAliveInitialDelay: 60_000,
     });
     server.maxConnections = CONNECTIONS_MAX;
     server.on('connection', (socket: Socket) => {
@@ -98,14 +96,10 @@ export class Tls {
     return this.#reloading;
   }
 
-  stopListening(): void {
+  close(): void {
     this.#stopped = true;
     this.#cancelPoll?.();
     for (const server of this.#servers.splice(0)) server.close();
-  }
-
-  close(): void {
-    this.stopListening();
     for (const socket of this.#sockets) socket.destroy();
   }
 
