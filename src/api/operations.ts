@@ -100,7 +100,7 @@ export interface Operations {
   releaseByKey: [undefined, T.PendingMessage];
   /** As `list`, in the form that `scheduleBatch` restores exactly. */
   export: [T.Filter & T.Paging, T.Page<T.MessageInput>];
-  /** 0 for an import that has not begun. The count is shared by all vhosts, and is kept for ever. */
+  /** 0 for an import that has not begun. The count is the user's, is shared by all vhosts, and is kept for ever. */
   getImport: [undefined, { done: number }];
 
   listQueues: [undefined, { queues: T.QueueInfo[] }];

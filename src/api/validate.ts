@@ -1,7 +1,7 @@
 /* A compiled schema says whether an input is good. Only a bad one is walked, to name its first fault in plain words. */
 import type { Static, TSchema } from 'typebox';
 import { Compile, type Validator } from 'typebox/schema';
-import { nearest } from '../config/spelling.ts';
+import { nearest } from '../core/spelling.ts';
 import { child, invalid, isPlainObject, requireText, shown } from './fields.ts';
 import { type ProblemError, problem } from './problem.ts';
 

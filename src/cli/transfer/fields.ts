@@ -1,5 +1,5 @@
 import type { MessageInput } from '../../api/types.ts';
-import { nearest } from '../../config/spelling.ts';
+import { nearest } from '../../core/spelling.ts';
 
 export type Field = keyof MessageInput | 'vhost';
 
