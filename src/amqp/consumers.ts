@@ -57,7 +57,13 @@ export class Consumers {
     args.forbid(['x-stream-offset'], 'it is for streams, which are not supported');
     const priority = args.integer('x-priority', Number.NEGATIVE_INFINITY) ?? 0;
     const queue = queueName === REPLY_TO ? await this.#declareReplyQueue(tag, noAck) : queueName;
-    const labels = { tag, noAck, prefetch: this.#consumerPrefetch, channel: this.#channel, connection: this.#link.name };
+    const labels = {
+      tag,
+      noAck,
+      prefetch: this.#consumerPrefetch,
+      channel: this.#channel,
+      connection: this.#link.name,
+    };
     const consumer = await this.#session.consume({ queue, exclusive, priority, ...labels }, this.#receiver(tag, noAck));
     this.#byTag.set(tag, consumer);
     if (!method.noWait) this.#send({ name: 'basic.consume-ok', consumerTag: tag });

@@ -166,7 +166,8 @@ export class Broker {
       joining: onJoin,
       begin: (edit: Edit) => {
         // A rejoin must not undo the operator's resume.
-        if (pauseRelease && !this.#members.has(member)) for (const vhost of vhostsIn(edit.topology)) pauseAll(edit, vhost);
+        if (pauseRelease && !this.#members.has(member))
+          for (const vhost of vhostsIn(edit.topology)) pauseAll(edit, vhost);
       },
       joined: (services) => {
         if (isHome) this.#home.follow(services);

@@ -16,7 +16,10 @@ export async function logIn(broker: Broker, request: IncomingMessage): Promise<L
   }
   const credentials = credentialsOf(request);
   if (!credentials) {
-    throw problem('unauthorized', 'log in first; use Basic authentication, as in curl -u USER:PASSWORD, or a bearer token');
+    throw problem(
+      'unauthorized',
+      'log in first; use Basic authentication, as in curl -u USER:PASSWORD, or a bearer token',
+    );
   }
   try {
     return await broker.logIn(credentials, { address: socket.remoteAddress });

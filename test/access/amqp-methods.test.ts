@@ -20,7 +20,7 @@ const GUARDED = [
   ['queue.declare', { queue: 'q', durable: true }, ['configure q']],
   ['queue.declare', { exclusive: true }, ['configure amq.gen-.*']],
   ['queue.declare', { queue: 'z', ...forwarding('x-dead-letter-exchange') }, ['configure z', 'read z', 'write y']],
-  ['queue.declare', { queue: 'q', passive: true }, ['write q'], 'or any other'],
+  ['queue.declare', { queue: 'q', passive: true }, ['write (q|amq.default)'], 'or any other'],
   ['queue.bind', BINDING, ['read x', 'write q']],
   ['queue.unbind', BINDING, ['read x', 'write q']],
   ['queue.purge', { queue: 'q' }, ['read q']],
@@ -33,7 +33,8 @@ const GUARDED = [
 ];
 
 /** These touch only the caller's own connection, and what it was given by a method above. A transaction is tried below. */
-const OWN = `connection.start-ok connection.secure-ok connection.tune-ok connection.open connection.close connection.update-secret
+const OWN =
+  `connection.start-ok connection.secure-ok connection.tune-ok connection.open connection.close connection.update-secret
   channel.open channel.flow channel.close access.request confirm.select tx.select tx.commit tx.rollback
   basic.qos basic.cancel basic.ack basic.nack basic.reject basic.recover basic.recover-async`.split(/\s+/);
 const FROM_THE_BROKER = /-ok$|^connection\.(start|secure|tune|(un)?blocked)$|^basic\.(return|deliver|get-empty)$/;
@@ -41,7 +42,9 @@ const FROM_THE_BROKER = /-ok$|^connection\.(start|secure|tune|(un)?blocked)$|^ba
 const RIGHTS = ['configure', 'write', 'read'];
 const loginOf = (user) => ({ response: Buffer.from(`\0${user}\0${user}`) });
 const framesOf = (name, { routingKey = '', ...fields }) =>
-  name === 'basic.publish' ? message(1, routingKey, 'body', fields) : method(1, name, { type: '', source: '', destination: '', realm: '', ...fields });
+  name === 'basic.publish'
+    ? message(1, routingKey, 'body', fields)
+    : method(1, name, { type: '', source: '', destination: '', realm: '', ...fields });
 
 async function start() {
   const broker = await startBroker({ vhosts: ['/', 'other'] });
@@ -105,7 +108,11 @@ test.for([
   await broker.addUser('watcher', {}, ['monitoring']);
   const client = await RawClient.connect(broker.server.amqpPort);
   await client.greet();
-  const handshake = [method(0, 'connection.start-ok', loginOf(user)), method(0, 'connection.tune-ok'), method(0, 'connection.open')];
+  const handshake = [
+    method(0, 'connection.start-ok', loginOf(user)),
+    method(0, 'connection.tune-ok'),
+    method(0, 'connection.open'),
+  ];
   const methods = GUARDED.map(([name, fields]) => framesOf(name, fields));
   client.write(...handshake, method(1, 'channel.open'), ...methods);
   if (user !== 'nobody') await client.expect('connection.tune');

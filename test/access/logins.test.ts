@@ -22,7 +22,9 @@ async function start(settings) {
 
 /** Only `addUser`'s passwords are right, and a wrong one costs no hash. */
 function withQuickHashes() {
-  vi.mocked(verifyPassword).mockImplementation(async (stored, password) => Boolean(stored) && /^[a-z]+$/.test(password));
+  vi.mocked(verifyPassword).mockImplementation(
+    async (stored, password) => Boolean(stored) && /^[a-z]+$/.test(password),
+  );
   onTestFinished(() => void vi.mocked(verifyPassword).mockReset());
 }
 
@@ -127,7 +129,8 @@ test('a token lasts until it expires, is revoked, or its user goes', async () =>
   await broker.addUser('ann');
   const create = (order) => broker.directory.createToken({ user: 'ann', ...order });
   const [brief, revoked, kept] = [await create({ expiresAt: START + HOUR }), await create(), await create()];
-  const outcomes = () => Promise.all([brief, revoked, kept].map(async ({ token }) => (await outcome({ token })) === 'ann'));
+  const outcomes = () =>
+    Promise.all([brief, revoked, kept].map(async ({ token }) => (await outcome({ token })) === 'ann'));
   expect(await outcomes()).toEqual([true, true, true]);
   expect(await outcome({ token: `${kept.token}x` })).toMatch(/token is wrong/);
   const byToken = await broker.server.broker.logIn({ token: brief.token }, { address: FAR });

@@ -172,7 +172,7 @@ export const RULES = {
   'GET /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}': [FILTERED],
   'POST /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}': [REFUSED, { routing_key: 'more' }],
   'GET /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}/{key}': [SEEN_BY_MONITORS],
-  'DELETE /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}/{key}': [[404, 403, 403]],
+  'DELETE /api/bindings/{vhost}/e/{exchange}/{kind}/{destination}/{key}': [REFUSED],
 
   'GET /api/connections': [ANYONE],
   'GET /api/vhosts/{vhost}/connections': [FILTERED],
@@ -183,7 +183,7 @@ export const RULES = {
   'GET /api/consumers': [ANYONE],
   'GET /api/consumers/{vhost}': [FILTERED],
 
-  'GET /api/policies': [ANYONE],
+  'GET /api/policies': [[403, 200, 200]],
   'GET /api/policies/{vhost}': [MONITORS],
   'GET /api/policies/{vhost}/{name}': [MONITORS],
   'PUT /api/policies/{vhost}/{name}': [REFUSED, POLICY],

@@ -47,10 +47,16 @@ test('lists, cursors and counts leave no trace of other lanes', async () => {
   for (const filter of [{}, { keyPrefix: '' }]) {
     const first = await ann.list(filter, { limit: 1 });
     const second = await ann.list(filter, { limit: 1, cursor: first.next });
-    expect([first, second]).toMatchObject([{ items: [{ key: 'own' }] }, { items: [{ key: 'readable' }], next: undefined }]);
+    expect([first, second]).toMatchObject([
+      { items: [{ key: 'own' }] },
+      { items: [{ key: 'readable' }], next: undefined },
+    ]);
     expect(await ann.count(filter)).toBe(2);
   }
-  expect(await ann.recurrences({ limit: 2 })).toMatchObject({ items: [{ name: 'own' }, { name: 'readable' }], next: undefined });
+  expect(await ann.recurrences({ limit: 2 })).toMatchObject({
+    items: [{ name: 'own' }, { name: 'readable' }],
+    next: undefined,
+  });
   const hours = { from: START, bucketMs: HOUR, buckets: 2 };
   expect([await ann.timeline(hours), (await ann.overview()).totals.scheduled]).toEqual([[0, 2], 2]);
 
@@ -90,7 +96,8 @@ test('idempotency keys, imports and restores reach nothing of others', async () 
   expect((await ann.schedule([timed('own', 'b', HOUR)], options))[0].id).not.toBe(theirs.id);
 
   const standing = { id: theirs.id, lane: lane('own'), dueAt: START + HOUR, cause: 'delay', journey: {} };
-  const restore = (queue, change) => outcomeOf(ann.schedule([{ content: contentFor(queue, ''), restore: { ...standing, ...change } }]));
+  const restore = (queue, change) =>
+    outcomeOf(ann.schedule([{ content: contentFor(queue, ''), restore: { ...standing, ...change } }]));
   expect(await restore('hidden')).toBe('access-refused');
   for (const change of [{ lane: lane('hidden') }, { onlyQueue: 'hidden' }, { key: 'hidden' }])
     expect(await restore('own', change)).toBe('access-refused');

@@ -95,7 +95,9 @@ export async function startBroker({ cluster = inject('cluster'), ...settings } =
 
     /** An amqplib connection. The error that closed it, if any, is kept as `failure`. */
     async connect(path = '', { amqpPort } = broker.server, user = 'guest', password = user) {
-      const connection = await amqp.connect(`amqp://${user}:${password}@127.0.0.1:${amqpPort}${path}`, { noDelay: true });
+      const connection = await amqp.connect(`amqp://${user}:${password}@127.0.0.1:${amqpPort}${path}`, {
+        noDelay: true,
+      });
       connection.on('error', (error) => Object.assign(connection, { failure: error }));
       return connection;
     },

@@ -111,5 +111,7 @@ export class Connections {
 }
 
 function nameOf({ peer, local }: ConnectionDetails): string {
-  return [peer, local].map(({ address, port }) => `${address.includes(':') ? `[${address}]` : address}:${port}`).join(' -> ');
+  return [peer, local]
+    .map(({ address, port }) => `${address.includes(':') ? `[${address}]` : address}:${port}`)
+    .join(' -> ');
 }

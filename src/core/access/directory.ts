@@ -88,7 +88,9 @@ export class Directory {
       ...(passwordHash && { passwordHash: checkedHash(passwordHash) }),
       ...(password !== undefined && { passwordHash: password === null ? undefined : await hashPassword(password) }),
     };
-    return this.#change('user set', { user: name, roles }, (edit) => putUser(edit, this.#asAdministrator(), name, change));
+    return this.#change('user set', { user: name, roles }, (edit) =>
+      putUser(edit, this.#asAdministrator(), name, change),
+    );
   }
 
   /** Its permissions and tokens go with it, and its connections end. */

@@ -67,7 +67,8 @@ export class Home implements Realm {
   async addAdministrator({ user, password }: { user: string; password: string }): Promise<void> {
     try {
       checkName('its name', user);
-      if (user === GUEST) throw new Refusal('invalid-argument', `'${GUEST}' works from loopback only: choose another name`);
+      if (user === GUEST)
+        throw new Refusal('invalid-argument', `'${GUEST}' works from loopback only: choose another name`);
       if (this.accounts.user(user)) return;
       const record = { roles: ['administrator'], passwordHash: await hashPassword(password), everywhere: true };
       const made = await this.services().engine.command(

@@ -60,7 +60,9 @@ export class Login {
   }
 
   maySeeVhost(vhost: string): boolean {
-    return this.permissionIn(vhost) !== undefined || (this.hasRole('monitoring') && this.#realm.accounts.hasVhost(vhost));
+    return (
+      this.permissionIn(vhost) !== undefined || (this.hasRole('monitoring') && this.#realm.accounts.hasVhost(vhost))
+    );
   }
 
   /** Only those who may see every vhost learn that one does not exist. */

@@ -45,7 +45,8 @@ export async function verifyPassword(stored: PasswordHash | undefined, password:
   if (stored) {
     const bytes = Buffer.from(stored.hash, 'base64');
     const salt = bytes.subarray(0, LAYOUTS[stored.algorithm].saltBytes);
-    if (stored.algorithm === 'scrypt') return timingSafeEqual(await slowKey(salt, password), bytes.subarray(salt.length));
+    if (stored.algorithm === 'scrypt')
+      return timingSafeEqual(await slowKey(salt, password), bytes.subarray(salt.length));
     if (timingSafeEqual(Buffer.from(rabbitHash(stored.algorithm, salt, password).hash, 'base64'), bytes)) return true;
   }
   await slowKey(newHead(), password);

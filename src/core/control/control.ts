@@ -63,7 +63,9 @@ export class Control {
   }
 
   async importProgress(id: string): Promise<number> {
-    return Number(await this.#engine.command(({ attempt }) => attempt.memo(importMemoOf(this.#rights, id))?.value ?? 0));
+    return Number(
+      await this.#engine.command(({ attempt }) => attempt.memo(importMemoOf(this.#rights, id))?.value ?? 0),
+    );
   }
 
   inspect(target: T.Target): Promise<T.PendingMessage> {

@@ -80,7 +80,11 @@ export class Jobs {
   }
 
   async list(rights: Rights): Promise<Job[]> {
-    const memos = await this.#store.pageMemos({ prefix: jobMemoOf(rights.vhost, ''), after: undefined, limit: LISTED_MAX });
+    const memos = await this.#store.pageMemos({
+      prefix: jobMemoOf(rights.vhost, ''),
+      after: undefined,
+      limit: LISTED_MAX,
+    });
     return memos.map(readJob).flatMap((record) => (maySee(rights, record) ? [record.job] : []));
   }
 

@@ -71,7 +71,10 @@ function requirePending({ lanes }: Scope, rights: Rights, target: Target, to: 's
   const { vhost } = rights;
   const absent = (): Refusal => {
     const named = 'key' in target ? `key ${JSON.stringify(target.key)}` : `id ${JSON.stringify(target.id)}`;
-    return new Refusal('not-pending', `no message with ${named} is pending: it was released, cancelled, or never known`);
+    return new Refusal(
+      'not-pending',
+      `no message with ${named} is pending: it was released, cancelled, or never known`,
+    );
   };
   const entry = 'key' in target ? lanes.byKey(scopedKey(vhost, target.key)) : lanes.byId(target.id);
   const lane = entry && laneOf(entry.lane);

@@ -74,7 +74,10 @@ export function scheduleBatch(
           routable,
         }));
       if (progress)
-        attempt.setMemo(importMemoOf(rights, progress.id), { value: String(progress.offset + messages.length), dueAt: NEVER });
+        attempt.setMemo(importMemoOf(rights, progress.id), {
+          value: String(progress.offset + messages.length),
+          dueAt: NEVER,
+        });
       if (answerMemo) {
         const value = (): string => JSON.stringify([idempotency.fingerprint, answer()]);
         attempt.setMemo(answerMemo, { value, dueAt: deadline(attempt.now, IDEMPOTENCY_MS) });
@@ -117,7 +120,10 @@ export function check(
   if (untimed && keyIn(headers) !== undefined) {
     throw new Refusal('invalid-argument', 'a message with a key needs a time: give delay, at or level');
   }
-  const checked = scope.publishing.checkScheduled({ rights, content, mandatory: false }, untimed ? { delayMs: 0 } : when);
+  const checked = scope.publishing.checkScheduled(
+    { rights, content, mandatory: false },
+    untimed ? { delayMs: 0 } : when,
+  );
   const routable = hasRoute(checked);
   if (mandatory && !routable)
     throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');

@@ -247,7 +247,9 @@ describe('the reader', () => {
     await broker.directory.deleteVhost('late');
     await sql(`select schedule('q', 'too late', at => ${SOON}, vhost => 'late')`);
     expect(await taken()).toMatchObject({ scheduled: 0 });
-    expect(await sql('select reason from outbox_unusable')).toEqual([{ reason: expect.stringMatching(/vhost not found/) }]);
+    expect(await sql('select reason from outbox_unusable')).toEqual([
+      { reason: expect.stringMatching(/vhost not found/) },
+    ]);
   });
 
   it('serves vhosts in different stores', async () => {
