@@ -405,6 +405,20 @@ export function describeConformance(start) {
     });
   });
 
+  test('no key is missed after many look-ups of keys that are not there', async () => {
+    const driver = await start();
+    const put = (keys) => add(driver, keys, (c) => ({ ...scheduled(c, 'l', NOW + 1), key: String(c.body) }));
+    const found = (keys) => driver.look({ keys }, (view) => keys.filter((key) => view.keys.get(key)));
+    const stored = numbers(1500).map((n) => `订单:${n}`);
+    await put(stored);
+    await driver.reopen();
+    for (let turn = 0; turn < 12; turn++) {
+      expect(await found([...numbers(500), ...stored])).toEqual(stored);
+      stored.push(`later:${turn}`);
+      await put(stored.slice(-1));
+    }
+  });
+
   describeTimeline(start);
 
   test.each([1, 2, 3])('random steps, purges and restarts agree with a model (seed %i)', async (seed) => {

@@ -16,7 +16,7 @@ import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
 import { ReleaseHold } from './hold.ts';
-import { Inbox } from './inbox.ts';
+import { Inbox, messagesIn } from './inbox.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
 import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
@@ -300,7 +300,7 @@ export class Engine {
     }
 
     const hungry: QueueId[] = [];
-    const { stepSize } = this.#options.store;
+    const stepSize = Math.max(this.#options.store.stepSize, messagesIn(requests));
     const share = Math.ceil(stepSize / Math.min(this.#hungry.size, STEP.hungryQueues));
     for (const id of this.#hungry) {
       if (hungry.length === STEP.hungryQueues) break;

@@ -2,7 +2,7 @@ import type { Pressure } from '../../store/store.ts';
 import type { Content } from '../message/content.ts';
 
 /** What a message in flight costs beyond its bytes, so that one bound covers both many small and few large ones. */
-const OVERHEAD_BYTES = 1024;
+export const OVERHEAD_BYTES = 1024;
 const IN_FLIGHT_BYTES_MAX = 32 << 20;
 
 const BLOCKS: Record<Pressure, string | undefined> = {

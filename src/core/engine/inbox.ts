@@ -1,4 +1,4 @@
-import { weightOf } from './gate.ts';
+import { OVERHEAD_BYTES, weightOf } from './gate.ts';
 import type { Command, MessageRequest, Request } from './requests.ts';
 import { STEP } from './step.ts';
 
@@ -56,6 +56,14 @@ export class Inbox {
     this.#start += count;
     if (this.#start > 0 && this.#start * 2 >= this.#requests.length) this.#requests = this.takeAll();
   }
+}
+
+/** About how many messages the requests bring, up to a bound. A step releases as many, or batches would crowd releases out. */
+export function messagesIn(requests: readonly MessageRequest[]): number {
+  let bytes = 0;
+  for (const request of requests)
+    if (request.kind === 'operation' || request.kind === 'transaction') bytes += bytesOf(request);
+  return Math.min(Math.floor(bytes / OVERHEAD_BYTES), STEP.heads.count);
 }
 
 /** The content that a step must hold for the request. */

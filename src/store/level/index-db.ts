@@ -89,6 +89,7 @@ export class Batch implements Writes {
 }
 
 export class IndexDb implements Records {
+  readonly shared = false;
   readonly #path: string;
   readonly #db: ClassicLevel<string, string>;
   readonly #spareBatches: Batch[] = [];

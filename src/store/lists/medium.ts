@@ -19,6 +19,8 @@ export interface Row {
 
 /** Reads see what is durable. */
 export interface Records {
+  /** Whether other nodes write them too. */
+  readonly shared: boolean;
   /** Stops at `limit` without looking further, so a caller who knows the count never scans the dead records behind. */
   read(range: Range, limit?: number): Promise<Row[]>;
   getMany(keys: Buffer[]): Promise<(ByteReader | undefined)[]>;

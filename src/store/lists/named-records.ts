@@ -1,6 +1,7 @@
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { keys, namesFrom, type Space } from './keys.ts';
 import { type Commits, pagesOf, type Records } from './medium.ts';
+import { NameFilter } from './name-filter.ts';
 
 export interface RecordCodec<T> {
   write(value: ByteWriter, record: T): void;
@@ -9,6 +10,8 @@ export interface RecordCodec<T> {
 
 /** Records of one key space, by name. A change can be read as soon as it is accepted. */
 export class NamedRecords<T> {
+  /** Only where no other node writes. */
+  readonly #filter: NameFilter | undefined;
   readonly #space: Space;
   readonly #codec: RecordCodec<T>;
   readonly #records: Records;
@@ -21,19 +24,27 @@ export class NamedRecords<T> {
     this.#codec = codec;
     this.#records = records;
     this.#commits = commits;
+    this.#filter = records.shared ? undefined : new NameFilter(() => this.#names());
   }
 
   async read(names: Iterable<string>, into: Map<string, T | undefined>): Promise<void> {
     const newestFirst = [...this.#recent.values()].reverse();
     const stored: string[] = [];
     for (const name of names) {
+      if (this.#filter?.rulesOut(name)) {
+        into.set(name, undefined);
+        continue;
+      }
       const recent = newestFirst.find((changes) => changes.has(name));
       if (recent) into.set(name, recent.get(name));
       else stored.push(name);
     }
     if (stored.length === 0) return;
     const values = await this.#records.getMany(stored.map((name) => keys.named(this.#space, name)));
-    for (const [index, value] of values.entries()) into.set(stored[index] as string, value && this.#codec.read(value));
+    for (const [index, value] of values.entries()) {
+      into.set(stored[index] as string, value && this.#codec.read(value));
+      if (!value) this.#filter?.noteMiss();
+    }
   }
 
   /** In the order of the names' UTF-8. */
@@ -52,10 +63,18 @@ export class NamedRecords<T> {
     const key = keys.named(this.#space, name);
     if (record === undefined) batch.delete(key);
     else batch.put(key, (value) => this.#codec.write(value, record));
+    if (record !== undefined) this.#filter?.add(name);
     this.#recent.set(next, (this.#recent.get(next) ?? new Map<string, T | undefined>()).set(name, record));
   }
 
   committed(): void {
     this.#recent.delete(this.#commits.durable);
+  }
+
+  async *#names(): AsyncIterable<string[]> {
+    await this.#commits.flushed();
+    for await (const rows of pagesOf(this.#records, namesFrom(this.#space, '', undefined), 512)) {
+      yield rows.map(({ key }) => key.toString('utf8', 1));
+    }
   }
 }

@@ -12,16 +12,20 @@ export class ContentCache {
   #young = new Map<number, ByteReader>();
   #old = new Map<number, ByteReader>();
   #bytes = 0;
+  #counted: ArrayBufferLike | undefined;
 
   get(address: number): ByteReader | undefined {
     return this.#young.get(address) ?? this.#old.get(address);
   }
 
   add(address: number, stored: ByteReader): void {
-    // It would keep all that was read with it alive.
-    if (stored.bytes.length > BYTES_MAX) return;
-    const bytes = stored.end - stored.at + OVERHEAD_BYTES;
-    if (this.#bytes + bytes > BYTES_MAX) [this.#old, this.#young, this.#bytes] = [this.#young, new Map(), 0];
+    // It keeps alive all the memory that it is a part of, so that is what is counted, once.
+    const { buffer } = stored.bytes;
+    if (buffer.byteLength > BYTES_MAX) return;
+    if (this.#bytes >= BYTES_MAX)
+      [this.#old, this.#young, this.#bytes, this.#counted] = [this.#young, new Map(), 0, undefined];
+    const bytes = OVERHEAD_BYTES + (buffer === this.#counted ? 0 : buffer.byteLength);
+    this.#counted = buffer;
     this.#bytes += bytes;
     this.#young.set(address, stored);
   }

@@ -135,8 +135,16 @@ export class PostgresStore implements Store {
     return this.#read(async (ledger) => ledger.catalog.counts());
   }
 
+  /** Under the lock, because a count is spread over records that any step may move. */
   countByDueTime(query: TimelineQuery): Promise<number[]> {
-    return this.#read((ledger) => ledger.countByDueTime(query));
+    return this.#read(async () => {
+      let counts: number[] = [];
+      await this.#transactor.transact(async ({ ledger }) => {
+        counts = await ledger.countByDueTime(query);
+        return { changed: false };
+      });
+      return counts;
+    });
   }
 
   pageByDueTime(query: DueQuery): Promise<Pending[]> {

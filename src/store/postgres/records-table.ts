@@ -8,6 +8,7 @@ import type { Link } from './link.ts';
 const newRows = (): Record<'keys' | 'values', ByteaArray> => ({ keys: new ByteaArray(), values: new ByteaArray() });
 
 export class RecordsTable implements Records, Writes {
+  readonly shared = true;
   readonly #link: Link;
   readonly #table: string;
   #deleted = new KeyRuns();
