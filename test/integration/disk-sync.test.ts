@@ -1,9 +1,7 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../../src/core/bytes.ts';
-import { CARRIED_BYTES_MAX } from '../../src/store/level/body-log.ts';
-import { unpack } from '../../src/store/level/septets.ts';
+import { PAYLOAD_BYTES_MAX as LARGE } from '../../src/store/level/journal.ts';
 import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '../process/traffic.ts';
 import { startTarry, temporaryDirectory } from '../support/process.ts';
 import { message } from '../support/raw-client.ts';
@@ -18,9 +16,10 @@ async function startTraced(optionsFor, env = {}) {
 }
 
 test.for([
-  ['the body log', 'bodies/00000000000000.0.log', /EIO/],
-  ['the index', 'index/000003.log', /Input\/output error/],
-])('one failed sync of %s stops the broker, and is not confirmed', async ([, file, cause]) => {
+  ['the body log', 'bodies/00000000000000.0.log', /EIO/, LARGE],
+  ['the index', 'index/000003.log', /Input\/output error/, LARGE],
+  ['the journal', 'journal', /EIO/, 16],
+])('one failed sync of %s stops the broker, and is not confirmed', async ([, file, cause, bytes]) => {
   const { tarry, readTrace } = await startTraced(
     (data) => ['-P', join(data, file), '--trace=fdatasync', '--inject=fdatasync:error=EIO:when=20'],
     // strace counts calls for each thread.
@@ -28,7 +27,7 @@ test.for([
   );
   const publisher = await openPublisher(tarry.amqpPort);
   const syncsBefore = (await readTrace()).filter((line) => line.endsWith('= 0')).length;
-  const make = (index) => message(1, 'q', numbered(index, CARRIED_BYTES_MAX));
+  const make = (index) => message(1, 'q', numbered(index, bytes));
   const { confirmed, last } = await publishConfirmed(publisher, make, { count: 100, window: 1 });
 
   expect(confirmed).toBeGreaterThan(0);
@@ -48,7 +47,9 @@ function* eventsIn(lines) {
     if (!name) continue;
     if (!resumed) {
       const text = line.replace(/\\x(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-      const place = /^[^<]*<[^>]*?(bodies\/[\w.]+\.log|index\/\d+\.log|socket:)/.exec(text)?.[1].match(/^\w+/)[0];
+      const place = /^[^<]*<[^>]*?(bodies\/[\w.]+\.log|index\/\d+\.log|journal|socket:)/
+        .exec(text)?.[1]
+        .match(/^\w+/)[0];
       underWay.set(thread, { text, kind: `${name.includes('sync') ? 'sync' : 'write'} ${place}` });
       yield { call: underWay.get(thread), returned: false };
     }
@@ -56,24 +57,10 @@ function* eventsIn(lines) {
   }
 }
 
-/** The highest tag in a write. The index has septets, which may begin at any of eight places. */
-function tagIn(text) {
-  const unpacked = Array.from({ length: 8 }, (_, start) => {
-    const writer = new ByteWriter();
-    unpack(text.slice(start), writer);
-    return writer.finish().toString('latin1');
-  });
-  return Math.max(0, ...Array.from([text, ...unpacked].join().matchAll(/<tag (\d+)>/g), ([, tag]) => +tag));
-}
-
-test.for([
-  ['small', 0],
-  ['large', CARRIED_BYTES_MAX],
-])('a %s message is confirmed after the syncs of its body and of the index, in that order', async ([, padding]) => {
-  // Twice, because the frames of LevelDB's journal can cut one in two.
-  const tagged = (tag) => message(1, 'q', `<tag ${tag}><tag ${tag}>`.padEnd(padding));
+test('a confirm is written after the sync of the journal, or of the body and then the index', async () => {
+  const tagged = (tag) => message(1, 'q', `<tag ${tag}>`.padEnd(tag % 25 === 0 ? LARGE : 0));
   const calls = '--trace=write,writev,pwrite64,pwritev,fdatasync,fsync';
-  const { tarry, readTrace } = await startTraced(() => ['-y', '-xx', '--string-limit=400000', calls]);
+  const { tarry, readTrace } = await startTraced(() => ['-y', '-xx', '--string-limit=200000', calls]);
   const publisher = await openPublisher(tarry.amqpPort);
   // One to a turn, so that some arrive while others are being synced.
   for (let tag = 1; tag <= 300; tag++) {
@@ -87,23 +74,23 @@ test.for([
   await tarry.stop();
 
   // A call carries on the highest tag that had passed the stage before it when the call began.
-  // A small body is in the write of the index itself.
-  const stages = ['write bodies', 'sync bodies', 'write index', 'sync index'];
-  const passed = [0, 0, 0, 0];
+  const stages = ['write bodies', 'sync bodies', 'write index', 'sync index', 'write journal', 'sync journal'];
+  const passed = stages.map(() => 0);
   const confirms = [];
   for (const { call, returned } of eventsIn(await readTrace())) {
     const stage = stages.indexOf(call.kind);
     if (stage >= 0 && returned) passed[stage] = Math.max(passed[stage], call.tag);
-    else if (stage === 0) call.tag = tagIn(call.text);
-    else if (stage === 2) call.tag = Math.max(passed[1], tagIn(call.text));
-    else if (stage > 0) call.tag = passed[stage - 1];
+    else if (stage === 0 || stage === 4) {
+      call.tag = Math.max(0, ...Array.from(call.text.matchAll(/<tag (\d+)>/g), ([, tag]) => +tag));
+    } else if (stage > 0) call.tag = passed[stage - 1];
     else if (call.kind === 'write socket' && !returned) {
       // Class 60 and method 80 are `<` and `P`.
       for (const [, tag] of call.text.matchAll(/\0<\0P\0{6}(..)/gs)) {
-        confirms.push({ tag: Buffer.from(tag, 'latin1').readUInt16BE(), durable: passed[3] });
+        confirms.push({ tag: Buffer.from(tag, 'latin1').readUInt16BE(), durable: Math.max(passed[3], passed[5]) });
       }
     }
   }
   expect(confirms.at(-1)?.tag).toBe(301);
+  expect(Math.min(...passed)).toBeGreaterThanOrEqual(300);
   expect(confirms.filter(({ tag, durable }) => tag > durable)).toEqual([]);
 });

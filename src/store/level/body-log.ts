@@ -6,15 +6,9 @@
  *   { offset (varint), change (signed) }
  *
  * A move from one list to another changes nothing. Only the totals of each segment are kept in memory.
- *
- * A commit with few new records carries them in the index, as
- *
- *   address (varint), records
- *
- * so that it takes one sync and not two. A later commit, or the next start, puts them in their file.
  */
 
-import { constants, type FileHandle, open, readdir, stat, unlink } from 'node:fs/promises';
+import { type FileHandle, open, readdir, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { invariant } from '../../core/errors.ts';
@@ -22,17 +16,13 @@ import type { Content, ContentRef } from '../../core/message/content.ts';
 import { type Bodies, type Contents, Corrupt, readJson } from '../lists/medium.ts';
 import type { Head } from './committer.ts';
 import { syncDirectory, writeAll } from './files.ts';
-import type { Batch, IndexDb } from './index-db.ts';
+import type { IndexDb } from './index-db.ts';
 import { keys, wholeSpace } from './keys.ts';
+import { CONTENTS_NOTE_BYTES, type Summaries, writeContentsNote } from './notes.ts';
 import { fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord } from './segment.ts';
 import { SegmentReader } from './segment-reader.ts';
 
 export const SEGMENT_BYTES = 8 << 20;
-/** More than this for one commit, and LevelDB's rewriting would cost more than the second sync. */
-export const CARRIED_BYTES_MAX = 16 << 10;
-const CARRIED_CHUNKS_MAX = 256;
-
-const { O_CREAT, O_WRONLY } = constants;
 
 /** The records of one step, on their way to a file. */
 interface Chunk {
@@ -53,7 +43,8 @@ export class BodyLog implements Bodies {
   /** The segments that the next commit must save, with their changes to the counts. */
   readonly #unsaved = new Map<Segment, ByteWriter>();
   #gathering: Chunk[] = [];
-  #carried: Chunk[] = [];
+  /** In the journal, and not yet in their file. */
+  #noted: Chunk[] = [];
   #writing: Chunk[] = [];
   #writer: { readonly segment: Segment; readonly file: FileHandle } | undefined;
 
@@ -73,19 +64,13 @@ export class BodyLog implements Bodies {
       const name = fileNameOf(segment);
       if (!strays.delete(name)) throw new Corrupt(`bodies/${name} is missing`);
     }
-    const log = new BodyLog(path, segments, head, segmentBytes);
-    for (const { value } of await index.read(wholeSpace('b'))) {
-      const address = value.varint();
-      log.#carried.push({ segment: log.#segmentOf(address), address, bytes: value.slice(value.end - value.at) });
-    }
     const last = segments.at(-1);
-    const writtenBytes = last && (log.#carried[0] ? log.#carried[0].address - last.base : last.fileBytes);
-    if (last && (await stat(join(path, fileNameOf(last)))).size < (writtenBytes as number)) {
+    if (last && (await stat(join(path, fileNameOf(last)))).size < last.fileBytes) {
       throw new Corrupt(`bodies/${fileNameOf(last)} has been cut short`);
     }
     // Left by a crash: written for a commit that never happened, or about to be deleted.
     for (const name of strays) await unlink(join(path, name));
-    return log;
+    return new BodyLog(path, segments, head, segmentBytes);
   }
 
   /** The bytes that the next commit will write. */
@@ -135,7 +120,7 @@ export class BodyLog implements Bodies {
   }
 
   async read(refs: ContentRef[], into: Contents): Promise<void> {
-    const unwritten = this.#writing.concat(this.#carried, this.#gathering);
+    const unwritten = this.#writing.concat(this.#noted, this.#gathering);
     const writtenEnd = unwritten[0]?.address ?? this.#head.logEnd;
     const wanted = new Map<Segment, ContentRef[]>();
     for (const ref of refs.sort((a, b) => a.address - b.address)) {
@@ -152,33 +137,42 @@ export class BodyLog implements Bodies {
     if (wanted.size > 0) await this.#reader.read(wanted, into);
   }
 
-  /** Returns the writing that the commit must wait for, if any. It leaves whole every file but that of `active`. */
-  seal(batch: Batch, commit: number): Promise<void> | undefined {
+  summarise(summaries: Summaries, commit: number, part: number): void {
     for (const [segment, changes] of this.#unsaved) {
-      batch.put(keys.segment(segment.base), (value) => value.text(JSON.stringify(segment)));
-      if (changes.length > 0) batch.put(keys.references(segment.base, commit), (value) => value.raw(changes.finish()));
+      summaries.put(keys.segment(segment.base), (value) => value.text(JSON.stringify(segment)));
+      if (changes.length === 0) continue;
+      summaries.put(keys.references(segment.base, commit, part), (value) => value.raw(changes.finish()));
     }
     this.#unsaved.clear();
-    const mayCarry = this.#mayCarry();
-    const fresh = this.#gathering;
-    this.#gathering = [];
-    if (mayCarry) {
-      for (const chunk of fresh) {
-        batch.put(keys.carried(this.#carried.push(chunk)), (value) => value.varint(chunk.address).raw(chunk.bytes));
-      }
-      return undefined;
+  }
+
+  /** What `note` would add. The journal takes records only for a file that exists and is in use. */
+  get noteBytes(): number {
+    const first = this.#noted[0] ?? this.#gathering[0];
+    if (first && (first.segment !== this.active || first.segment !== this.#writer?.segment))
+      return Number.POSITIVE_INFINITY;
+    return this.gatheredBytes + this.#gathering.length * CONTENTS_NOTE_BYTES;
+  }
+
+  note(notes: ByteWriter): void {
+    for (const chunk of this.#gathering.splice(0)) {
+      const { base } = chunk.segment;
+      writeContentsNote(notes, base, chunk.address - base, chunk.bytes);
+      this.#noted.push(chunk);
     }
-    for (let number = 1; number <= this.#carried.length; number++) batch.delete(keys.carried(number));
-    this.#writing = this.#carried.concat(fresh);
-    this.#carried = [];
+  }
+
+  /** Makes all that has been appended durable in its file. One at a time. */
+  write(): Promise<void> | undefined {
+    this.#writing = this.#noted.concat(this.#gathering);
+    [this.#noted, this.#gathering] = [[], []];
     return this.#writing.length > 0 ? this.#write() : undefined;
   }
 
   /** Takes a segment with no references out of the log. Its file may go once that is committed. */
-  drop(segment: Segment, batch: Batch): void {
+  drop(segment: Segment): void {
     this.segments.splice(this.segments.indexOf(segment), 1);
     this.#unsaved.delete(segment);
-    batch.delete(keys.segment(segment.base));
   }
 
   async deleteFile(segment: Pick<Segment, 'base' | 'generation'>): Promise<void> {
@@ -191,23 +185,12 @@ export class BodyLog implements Bodies {
     await Promise.allSettled([this.#closeWriter(), this.#reader.close()]);
   }
 
-  #mayCarry(): boolean {
-    const { active } = this;
-    const first = this.#carried[0] ?? this.#gathering[0];
-    return (
-      first?.segment === active &&
-      this.#writer?.segment === active &&
-      this.gatheredBytes <= CARRIED_BYTES_MAX &&
-      this.#carried.length + this.#gathering.length <= CARRIED_CHUNKS_MAX
-    );
-  }
-
   async #write(): Promise<void> {
     for (const segment of new Set(this.#writing.map((chunk) => chunk.segment))) {
       const chunks = this.#writing.filter((chunk) => chunk.segment === segment);
       if (this.#writer?.segment !== segment) {
         await this.#closeWriter();
-        this.#writer = { segment, file: await open(join(this.path, fileNameOf(segment)), O_WRONLY | O_CREAT) };
+        this.#writer = { segment, file: await open(join(this.path, fileNameOf(segment)), 'w') };
         await syncDirectory(this.path);
       }
       const { file } = this.#writer;

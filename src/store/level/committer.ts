@@ -1,8 +1,12 @@
+import { randomInt } from 'node:crypto';
 import { type Deferred, deferred } from '../../core/deferred.ts';
 import { newCounters } from '../lists/ledger.ts';
-import { type Commits, Corrupt, type Counters, readJson } from '../lists/medium.ts';
+import { type Commits, Corrupt, type Counters, readJson, type Writes } from '../lists/medium.ts';
+import type { BodyLog } from './body-log.ts';
 import type { Batch, IndexDb } from './index-db.ts';
+import { type Journal, PAYLOAD_BYTES_MAX } from './journal.ts';
 import { keys, SPACES, wholeSpace } from './keys.ts';
+import { Summaries } from './notes.ts';
 
 /** The store's counters, written with every commit. */
 export interface Head extends Counters {
@@ -13,13 +17,22 @@ export interface Head extends Counters {
   logEnd: number;
   /** Index records deleted since the last full compaction. */
   garbage: number;
+  /** See journal.ts. */
+  readonly salt: number;
 }
 
 export interface CommitHooks {
-  /** Adds what is written once for each commit, and returns the writing that must be durable before the index is. */
-  seal(batch: Batch, commit: number): Promise<void> | undefined;
+  /** Adds the records that sum up what has changed since the last call. `part` counts the calls for one commit. */
+  summarise(summaries: Summaries, commit: number, part: number): void;
   committed(): void;
   failed(error: unknown): void;
+}
+
+export interface CommitterParts {
+  readonly index: IndexDb;
+  readonly journal: Journal;
+  readonly bodies: BodyLog;
+  readonly head: Head;
 }
 
 export async function readHead(index: IndexDb): Promise<Head | undefined> {
@@ -33,33 +46,56 @@ export async function readHead(index: IndexDb): Promise<Head | undefined> {
   return head;
 }
 
-export function newHead(): Head {
-  return { ...newCounters(), commit: 0, run: 0, logEnd: 0, garbage: 0 };
+export function putHead(batch: Pick<Writes, 'put'>, head: Head): void {
+  batch.put(keys.head(), (value) => value.text(JSON.stringify(head)));
 }
 
-/** Group commit: while one batch is being synced, all changes gather in the next. */
+export function newHead(): Head {
+  return { ...newCounters(), commit: 0, run: 0, logEnd: 0, garbage: 0, salt: randomInt(2 ** 32) };
+}
+
+/** A commit begins at these, so that it has ended before the next needs its half of the journal. */
+const JOURNAL_SHARE_LEFT_MIN = 0.25;
+const JOURNALED_OPERATIONS_MAX = 2048;
+
+/**
+ * Group commit: while some changes are being synced, the next gather. Few changes become durable through the journal,
+ * and are committed later, beside the next. Many are committed at once.
+ */
 export class Committer implements Commits {
   readonly head: Head;
   /** The batch that is gathering. */
   batch: Batch;
-  readonly #index: IndexDb;
+  readonly #parts: CommitterParts;
   readonly #hooks: CommitHooks;
-  #gathering: Deferred<void> | undefined;
-  #writing: Promise<void> | undefined;
+  readonly #summaries = new Summaries();
+  #part = 0;
+  /** Whether the gathering batch holds anything that somebody has asked to be durable. */
+  #isWanted = false;
+  /** Those who wait for the gathered changes to be durable, and those who wait for their commit. */
+  #toSecure: Deferred<void> | undefined;
+  #toCommit: Deferred<void> | undefined;
+  #securing: Promise<void> | undefined;
+  #committing: Promise<void> | undefined;
   #durable: number;
   #failed: Promise<void> | undefined;
 
-  constructor(index: IndexDb, head: Head, hooks: CommitHooks) {
-    this.#index = index;
-    this.head = head;
+  constructor(parts: CommitterParts, hooks: CommitHooks) {
+    this.#parts = parts;
     this.#hooks = hooks;
-    this.#durable = head.commit;
-    this.batch = index.newBatch();
-    if (head.commit === 0) this.putFences();
+    this.head = parts.head;
+    this.#durable = parts.head.commit;
+    this.batch = parts.index.newBatch();
+    if (parts.head.commit === 0) this.putFences();
   }
 
   putFences(): void {
     for (const space of SPACES) this.batch.put(keys.fence(space), () => {});
+  }
+
+  deleteSummary(key: Buffer): void {
+    this.#summaries.forget(key);
+    this.batch.delete(key);
   }
 
   /** The number that the gathering batch will have. */
@@ -67,40 +103,76 @@ export class Committer implements Commits {
     return this.head.commit + 1;
   }
 
-  /** The number of the last commit that is on disk. */
+  /** The number of the last commit that is in the index. */
   get durable(): number {
     return this.#durable;
   }
 
-  /** Resolves when all that has been gathered is durable. */
-  commit(): Promise<void> {
+  /** Resolves when all that has been gathered would outlast a power cut. These settle in the order of the calls. */
+  secure(): Promise<void> {
     if (this.#failed) return this.#failed;
-    this.#gathering ??= deferred();
-    const { promise } = this.#gathering;
-    if (!this.#writing) void this.#writeAll();
+    this.#isWanted = true;
+    this.#toSecure ??= deferred();
+    const { promise } = this.#toSecure;
+    if (!this.#securing) void this.#secureAll();
     return promise;
   }
 
-  /** Resolves when every commit that has been asked for is durable. */
+  /** Resolves when every `secure` so far has. */
+  secured(): Promise<void> {
+    return this.#failed ?? this.#toSecure?.promise ?? this.#securing ?? Promise.resolve();
+  }
+
+  /** Resolves when the changes that are gathering have been handed to the disk. */
+  async handedOver(): Promise<void> {
+    await this.#securing;
+  }
+
+  /** Resolves when reads see all that has been gathered. */
+  commit(): Promise<void> {
+    if (this.#failed) return this.#failed;
+    this.#toCommit ??= deferred();
+    const { promise } = this.#toCommit;
+    void this.secure();
+    return promise;
+  }
+
   flushed(): Promise<void> {
-    return this.#failed ?? this.#gathering?.promise ?? this.#writing ?? Promise.resolve();
+    if (this.#isWanted) return this.commit();
+    return this.#failed ?? this.#committing ?? Promise.resolve();
   }
 
   async reach(commit: number): Promise<void> {
-    if (commit > this.#durable) await (commit === this.next ? this.commit() : (this.#writing ?? this.#failed));
+    if (commit > this.#durable) await (commit === this.next ? this.commit() : (this.#committing ?? this.#failed));
   }
 
-  /** Resolves when the gathering batch has been handed to the disk. */
-  async handedOver(): Promise<void> {
-    await this.#writing;
+  /** Resolves when nothing is being written, whether or not that went well. */
+  async idle(): Promise<void> {
+    while (this.#securing ?? this.#committing) await Promise.allSettled([this.#securing, this.#committing]);
   }
 
-  async #writeAll(): Promise<void> {
-    for (let done = this.#gathering; done; done = this.#gathering) {
-      this.#gathering = undefined;
-      this.#writing = done.promise;
+  /** Memory is now ahead of the disk, and a sync that failed cannot be tried again, so nothing more is written. */
+  abort(error: unknown): void {
+    if (this.#failed) return;
+    const failed = this.#toSecure ?? deferred();
+    const toCommit = this.#toCommit;
+    [this.#toSecure, this.#toCommit] = [undefined, undefined];
+    this.#failed = failed.promise;
+    this.#hooks.failed(error);
+    // After what is being written, which must settle first.
+    const reject = (): void => {
+      failed.reject(error);
+      toCommit?.reject(error);
+    };
+    void Promise.resolve(this.#securing).then(reject, reject);
+  }
+
+  async #secureAll(): Promise<void> {
+    for (let done = this.#toSecure; done; done = this.#toSecure) {
+      this.#toSecure = undefined;
+      this.#securing = done.promise;
       try {
-        await this.#writeOne();
+        await this.#secureOnce();
       } catch (error) {
         this.abort(error);
         done.reject(error);
@@ -108,34 +180,81 @@ export class Committer implements Commits {
       }
       done.resolve();
     }
-    this.#writing = undefined;
+    this.#securing = undefined;
   }
 
-  /** Memory is now ahead of the disk, and a sync that failed cannot be tried again, so nothing more is written. */
-  abort(error: unknown): void {
-    if (this.#failed) return;
-    const failed = this.#gathering ?? deferred();
-    this.#gathering = undefined;
-    this.#failed = failed.promise;
-    this.#hooks.failed(error);
-    // After the commit that is being written, which must settle first.
-    const reject = (): void => failed.reject(error);
-    void Promise.resolve(this.#writing).then(reject, reject);
+  async #secureOnce(): Promise<void> {
+    // The last commit has taken it along.
+    if (!this.#isWanted) return;
+    const { journal, bodies } = this.#parts;
+    // The first commit stores the salt.
+    if (this.batch.noteBytes + bodies.noteBytes <= PAYLOAD_BYTES_MAX && this.#durable > 0) {
+      this.#summarise();
+      if (journal.fits(this.next, this.batch.noteBytes + bodies.noteBytes + this.#summaries.freshBytes + 1)) {
+        const notes = this.batch.takeNotes();
+        this.#summaries.note(notes);
+        bodies.note(notes.u8(0));
+        const appended = journal.append(this.next, notes.finish());
+        // In the same turn, while the journal has all that the batch has.
+        if (!this.#committing && this.#isRipe()) void this.#commitNow();
+        return appended;
+      }
+    }
+    if (this.#committing) await this.#committing;
+    // A step may have been left half done meanwhile.
+    if (this.#failed) throw new Error('the store has failed');
+    this.#summarise();
+    return this.#commitNow();
   }
 
-  async #writeOne(): Promise<void> {
+  #isRipe(): boolean {
+    return (
+      this.#toCommit !== undefined ||
+      this.batch.operations > JOURNALED_OPERATIONS_MAX ||
+      this.#parts.journal.shareLeft(this.next) < JOURNAL_SHARE_LEFT_MIN
+    );
+  }
+
+  #summarise(): void {
+    const { next, head, batch } = this;
+    this.#hooks.summarise(this.#summaries, next, this.#part);
+    if (this.#part++ === 0) {
+      batch.delete(keys.commit(next - 1));
+      batch.put(keys.commit(next), (value) => value.varint(next));
+    }
+    putHead(this.#summaries, { ...head, commit: next, garbage: head.garbage + batch.deletions });
+  }
+
+  #commitNow(): Promise<void> {
+    const { index, bodies } = this.#parts;
     const { batch, head } = this;
-    const commit = this.next;
-    const prerequisite = this.#hooks.seal(batch, commit);
-    head.commit = commit;
+    const done = this.#toCommit ?? deferred();
+    const commit = ++head.commit;
     head.garbage += batch.deletions;
-    batch.delete(keys.commit(commit - 1));
-    batch.put(keys.commit(commit), (value) => value.varint(commit));
-    batch.put(keys.head(), (value) => value.text(JSON.stringify(head)));
-    this.batch = this.#index.newBatch();
-    await prerequisite;
-    await this.#index.write(batch);
-    this.#durable = commit;
-    this.#hooks.committed();
+    this.#summaries.store(batch);
+    this.batch = index.newBatch();
+    this.#part = 0;
+    this.#isWanted = false;
+    this.#toCommit = undefined;
+    this.#committing = done.promise;
+    const write = async (): Promise<void> => {
+      await bodies.write();
+      await index.write(batch);
+      this.#durable = commit;
+      this.#hooks.committed();
+    };
+    write().then(
+      () => {
+        this.#committing = undefined;
+        done.resolve();
+        if (this.#toCommit) void this.secure();
+      },
+      (error) => {
+        this.#committing = undefined;
+        this.abort(error);
+        done.reject(error);
+      },
+    );
+    return done.promise;
   }
 }

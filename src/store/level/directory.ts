@@ -2,6 +2,7 @@
  *   tarry.json   the format version, written last when the directory is made
  *   index/       LevelDB, which also holds the lock
  *   bodies/      the segments of the body log
+ *   journal      the latest changes, until they are in both
  */
 
 import { mkdir, readFile, rename } from 'node:fs/promises';

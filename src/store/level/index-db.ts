@@ -11,10 +11,13 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
+import { invariant } from '../../core/errors.ts';
 import type { Range } from '../lists/keys.ts';
 import { Corrupt, type Records, type Row, type Writes } from '../lists/medium.ts';
 import { checksum } from './checksum.ts';
 import { syncDirectory } from './files.ts';
+import { PAYLOAD_BYTES_MAX } from './journal.ts';
+import { writeNote } from './notes.ts';
 import { pack, unpack } from './septets.ts';
 
 /** Small files keep compactions short: syncing or deleting a large one holds up every other sync on the disk. */
@@ -68,23 +71,43 @@ export class Batch implements Writes {
   readonly native: NativeBatch;
   operations = 0;
   deletions = 0;
+  /** The operations since `takeNotes`, until they are too many for the journal. */
+  #notes: ByteWriter | undefined = new ByteWriter();
 
   constructor(native: NativeBatch) {
     this.native = native;
   }
 
+  get noteBytes(): number {
+    return this.#notes?.length ?? Number.POSITIVE_INFINITY;
+  }
+
   put(key: Buffer, write: (value: ByteWriter) => void): void {
     const value = plainValue.begin();
     write(value);
+    this.#note(key, value);
     value.u32(checksum(value.bytes, 0, value.length, checksum(key, 0, key.length)));
     this.native._put(packedKey.packed(key, key.length), packedValue.packed(value.bytes, value.length));
     this.operations++;
   }
 
   delete(key: Buffer): void {
+    this.#note(key, undefined);
     this.native._del(packedKey.packed(key, key.length));
     this.operations++;
     this.deletions++;
+  }
+
+  takeNotes(): ByteWriter {
+    const notes = this.#notes;
+    invariant(notes, 'notes are taken only while they are complete');
+    this.#notes = new ByteWriter(2048);
+    return notes;
+  }
+
+  #note(key: Buffer, value: ByteWriter | undefined): void {
+    if (this.noteBytes + (value?.length ?? 0) > PAYLOAD_BYTES_MAX) this.#notes = undefined;
+    if (this.#notes) writeNote(this.#notes, key, value);
   }
 }
 
@@ -156,7 +179,7 @@ export class IndexDb implements Records {
     return rows;
   }
 
-  /** Moves the journal into a table. */
+  /** Moves LevelDB's own journal into a table. */
   flush(): Promise<void> {
     return this.#db.compactRange('\0', '\0');
   }

@@ -80,11 +80,12 @@ export class Janitor {
     const { catalog } = ledger;
     const quiet = !this.#busy;
     this.#busy = false;
+    if (quiet) await committer.flushed();
     for (const list of catalog.discarded) {
       while (list.count > 0 && !this.#stopped) await ledger.clearSome(list).then(() => committer.commit());
     }
     const { dropped, more } = catalog.sweep();
-    for (const id of dropped) committer.batch.delete(keys.list(id));
+    for (const id of dropped) committer.deleteSummary(keys.list(id));
     if (dropped.length > 0) await committer.commit();
 
     if (quiet && !this.#busy && bodies.active && isSparse(bodies.active)) bodies.active = undefined;
@@ -116,7 +117,8 @@ export class Janitor {
     const { committer, bodies } = this.#parts;
     await committer.commit();
     await this.#deleteChanges(changesOf(segment, 0, committer.next));
-    bodies.drop(segment, committer.batch);
+    bodies.drop(segment);
+    committer.deleteSummary(keys.segment(segment.base));
     await committer.commit();
     await bodies.deleteFile(segment);
   }

@@ -25,11 +25,13 @@ import type {
   View,
 } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
-import { Committer, type Head, newHead, readHead } from './committer.ts';
+import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
 import { checkFormat, makeDirectories, writeFormat } from './directory.ts';
 import { IndexDb } from './index-db.ts';
 import { Janitor } from './janitor.ts';
+import { Journal } from './journal.ts';
 import { keys, wholeSpace } from './keys.ts';
+import { replay } from './notes.ts';
 import { PressureGauge } from './pressure.ts';
 
 /** A step waits while this much is gathered behind the commit in progress, so deciding cannot outrun the disk. */
@@ -43,13 +45,14 @@ export interface LevelStoreOptions {
   readonly segmentBytes?: number;
 }
 
-/** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. */
+/** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. A journal stands in front of both. */
 export class LevelStore implements Store {
   readonly node: NodeId;
   readonly stepSize = 256;
   readonly janitor: Janitor;
   readonly readAhead: ReadAhead;
   readonly #index: IndexDb;
+  readonly #journal: Journal;
   readonly #bodies: BodyLog;
   readonly #committer: Committer;
   readonly #ledger: Ledger;
@@ -57,16 +60,18 @@ export class LevelStore implements Store {
   #watcher: StoreWatcher | undefined;
   #failure: Error | undefined;
 
-  private constructor({ path, clock, log }: LevelStoreOptions, index: IndexDb, bodies: BodyLog, head: Head) {
+  private constructor({ path, clock, log }: LevelStoreOptions, parts: CommitterParts) {
+    const { index, journal, bodies, head } = parts;
     // Not the run alone: leases and consumers that were migrated here name the runs of another store.
     this.node = `n${++head.run}x${randomBytes(4).toString('hex')}`;
     this.#index = index;
+    this.#journal = journal;
     this.#bodies = bodies;
-    const committer = new Committer(index, head, {
-      seal: (batch, commit) => {
+    const committer = new Committer(parts, {
+      summarise: (summaries, commit, part) => {
         for (const record of this.#ledger.catalog.takeUnsaved())
-          batch.put(keys.list(record.id), (value) => value.text(JSON.stringify(record)));
-        return bodies.seal(batch, commit);
+          summaries.put(keys.list(record.id), (value) => value.text(JSON.stringify(record)));
+        bodies.summarise(summaries, commit, part);
       },
       committed: () => {
         this.#ledger.committed();
@@ -89,6 +94,7 @@ export class LevelStore implements Store {
   static async open(options: LevelStoreOptions): Promise<LevelStore> {
     const path = resolve(options.path);
     let index: IndexDb | undefined;
+    let journal: Journal | undefined;
     let store: LevelStore | undefined;
     try {
       const exists = await checkFormat(path);
@@ -96,9 +102,17 @@ export class LevelStore implements Store {
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
       const stored = await readHead(index);
       if (exists && !stored) throw new Corrupt('the index is empty');
-      const head = stored ?? newHead();
+      let head = stored ?? newHead();
+      const opened = await Journal.open(join(path, 'journal'), head);
+      journal = opened.journal;
+      if (opened.payloads.length > 0) {
+        const batch = index.newBatch();
+        await replay(opened.payloads, batch, join(path, 'bodies'));
+        await index.write(batch);
+        head = (await readHead(index)) as Head;
+      }
       const bodies = await BodyLog.open(join(path, 'bodies'), index, head, options.segmentBytes ?? SEGMENT_BYTES);
-      store = new LevelStore({ ...options, path }, index, bodies, head);
+      store = new LevelStore({ ...options, path }, { index, journal, bodies, head });
       for (const { value } of await index.read(wholeSpace('l')))
         store.#ledger.catalog.adopt(readJson<ListRecord>(value));
       await store.#ledger.loadDefinitions();
@@ -108,6 +122,7 @@ export class LevelStore implements Store {
       return store;
     } catch (error) {
       await store?.readAhead.stop();
+      await journal?.close();
       await index?.close();
       throw explain(error, path);
     }
@@ -128,14 +143,14 @@ export class LevelStore implements Store {
     const decided = await this.#ledger.decide(needs, decide);
     if (this.#failure) throw this.#failure;
     try {
-      if (!this.#ledger.apply(decided)) return { durable: committer.flushed() };
+      if (!this.#ledger.apply(decided)) return { durable: committer.secured() };
     } catch (error) {
       // Half of a step must never reach the disk.
       committer.abort(error);
       throw error;
     }
     this.janitor.noteChange();
-    return { durable: committer.commit() };
+    return { durable: committer.secure() };
   }
 
   async counts(): Promise<Counts> {
@@ -171,9 +186,10 @@ export class LevelStore implements Store {
     this.#gauge.stop();
     await this.readAhead.stop();
     await this.janitor.stop();
-    this.#bodies.active = undefined;
     // A failure has been reported to the watcher already.
-    await this.#committer.commit().catch(() => {});
+    await this.#committer.flushed().catch(() => {});
+    await this.#committer.idle();
+    await this.#journal.close();
     await this.#bodies.close();
     await this.#index.close();
   }

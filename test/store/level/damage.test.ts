@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../../src/core/bytes.ts';
@@ -25,7 +25,11 @@ function flip(file, text) {
 
 async function closedWith(texts) {
   const driver = await driveLevelStore();
-  for (const c of texts.map(content)) await driver.commit({ contents: [c], added: [ready(c, 'the-queue')] });
+  for (const c of texts.map(content)) {
+    await driver.commit({ contents: [c], added: [ready(c, 'the-queue')] });
+    // A page waits for the commit, where the journal would gather many steps into one.
+    await driver.store.pageMemos({ prefix: '', limit: 1 });
+  }
   await driver.close();
   return driver;
 }
@@ -77,6 +81,7 @@ test('a damaged body is parked and logged, and its neighbours are delivered', as
 test.each([
   ['a missing segment', (path) => rmSync(fileIn(path, 'bodies', '.log')), /corrupt: bodies\/.* is missing/],
   ['a shortened segment', (path) => truncateSync(fileIn(path, 'bodies', '.log'), 5), /corrupt: bodies\/.* cut short/],
+  ['a missing journal', (path) => rmSync(join(path, 'journal')), /corrupt: the journal is missing/],
   ['a missing index', (path) => rmSync(join(path, 'index'), { recursive: true }), /cannot open .*index/],
   ['an unreadable format', (path) => writeFileSync(join(path, 'tarry.json'), '{'), /corrupt: tarry.json/],
   [
@@ -107,22 +112,4 @@ test('a flipped bit in an index table is not taken for data', async () => {
   pack(Buffer.from('{"id":1'), 7, start);
   flip(fileIn(driver.path, 'index', '.ldb'), start.finish());
   await expect(driver.open()).rejects.toThrow(/corrupt: the index record .* fails its checksum/);
-});
-
-test('bodies that only the index has so far outlast a crash, and then reach their file', async () => {
-  const driver = await driveLevelStore();
-  const texts = ['filed', 'carried one', 'carried two'];
-  for (const c of texts.map(content)) await driver.commit({ contents: [c], added: [ready(c, 'q')] });
-  const crashed = await driveLevelStore();
-  await crashed.close();
-  rmSync(crashed.path, { recursive: true });
-  cpSync(driver.path, crashed.path, { recursive: true });
-  const file = fileIn(crashed.path, 'bodies', '.log');
-  expect(readFileSync(file).includes('carried')).toBe(false);
-
-  appendFileSync(file, 'a torn write');
-  await crashed.open();
-  expect(readFileSync(file).includes('carried two')).toBe(true);
-  await crashed.reopen();
-  expect(bodies(await crashed.heads('q'))).toEqual(texts);
 });

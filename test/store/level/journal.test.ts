@@ -1,0 +1,92 @@
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { deferred } from '../../../src/core/deferred.ts';
+import { IndexDb } from '../../../src/store/level/index-db.ts';
+import { bodies, content, driveLevelStore, ready } from '../harness.ts';
+
+async function start() {
+  const driver = await driveLevelStore();
+  // Or it would commit in the midst of a copy.
+  await driver.store.janitor.stop();
+  const texts = [];
+  return {
+    driver,
+    texts,
+    async add(...more) {
+      for (const c of more.map(content)) await driver.commit({ contents: [c], added: [ready(c, 'q')] });
+      texts.push(...more);
+    },
+    /** A closed store with the files as they are now. */
+    async crash() {
+      const crashed = await driveLevelStore();
+      await crashed.close();
+      rmSync(crashed.path, { recursive: true });
+      cpSync(driver.path, crashed.path, { recursive: true });
+      return crashed;
+    },
+  };
+}
+
+/** Holds back the next write of the index, and resolves `reached` when it is asked for. */
+function stallIndex(driver) {
+  const [reached, go] = [deferred(), deferred()];
+  const { write } = IndexDb.prototype;
+  const spy = vi.spyOn(IndexDb.prototype, 'write').mockImplementationOnce(async function (batch) {
+    reached.resolve();
+    await go.promise;
+    return write.call(this, batch);
+  });
+  onTestFinished(() => {
+    go.resolve();
+    spy.mockRestore();
+  });
+  void driver.store.pageMemos({ prefix: '', limit: 1 }).catch(() => {});
+  return reached.promise;
+}
+
+function flip({ path }, text) {
+  const bytes = readFileSync(join(path, 'journal'));
+  expect(bytes.includes(text)).toBe(true);
+  bytes[bytes.indexOf(text)] ^= 1;
+  writeFileSync(join(path, 'journal'), bytes);
+}
+
+async function heldBy(crashed) {
+  await crashed.open();
+  await crashed.reopen();
+  return bodies(await crashed.heads('q'));
+}
+
+test('what only the journal has outlasts a crash, removals included', async () => {
+  const { driver, add, crash } = await start();
+  await add('filed', 'gone', 'noted');
+  const [, gone] = await driver.heads('q');
+  await driver.commit({ removed: [gone.entry] }, { queues: { q: { count: 3, bytes: 1000 } } });
+  const crashed = await crash();
+  const file = join(crashed.path, 'bodies', readdirSync(join(crashed.path, 'bodies'))[0]);
+  expect(readFileSync(file).includes('noted')).toBe(false);
+  appendFileSync(file, 'a torn write');
+  expect(await heldBy(crashed)).toEqual(['filed', 'noted']);
+});
+
+test('steps become durable while a commit is stalled, and both halves are replayed in order', async () => {
+  const { driver, texts, add, crash } = await start();
+  // Enough to go round the file.
+  await add(...Array.from({ length: 60 }, (_, n) => String(n).padEnd(10_000)));
+  await driver.store.pageMemos({ prefix: '', limit: 1 });
+  await add('in the stalled commit');
+  await stallIndex(driver);
+  await add('behind it', 'the last');
+  expect(await heldBy(await crash())).toEqual(texts);
+
+  const torn = await crash();
+  flip(torn, 'the last');
+  expect(await heldBy(torn)).toEqual(texts.slice(0, -1));
+
+  for (const text of ['in the stalled commit', 'behind it']) {
+    const damaged = await crash();
+    flip(damaged, text);
+    await expect(damaged.open()).rejects.toThrow(/corrupt: the journal has lost a record/);
+  }
+});
