@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nowMs } from './clock.ts';
+import type { Route } from './delay-methods.ts';
 import type { Audit, Lateness } from './ledger.ts';
 import type { Context } from './measure.ts';
 import { familyCpuMsOf, sum } from './process-usage.ts';
@@ -39,7 +40,7 @@ export function warmUp(product: Driver | Subject, count: number, record: Recorde
 
 export async function measureLateness(
   product: Driver | Subject,
-  plan: { count: number; perSecond: number },
+  plan: { count: number; perSecond: number; route?: Route },
   record: Recorder,
 ): Promise<Lateness | undefined> {
   return (await measureLatenessRuns(product, { ...plan, runs: 1 }, record))[0];
@@ -48,10 +49,10 @@ export async function measureLateness(
 /** The runs are consecutive parts of one flow, so that only the last has to be waited out. */
 export function measureLatenessRuns(
   product: Driver | Subject,
-  { count, perSecond, runs }: { count: number; perSecond: number; runs: number },
+  { count, perSecond, runs, route }: { count: number; perSecond: number; runs: number; route?: Route },
   record: Recorder,
 ): Promise<Lateness[]> {
-  return trialOn(product, { count: count * runs }, async (trial) => {
+  return trialOn(product, { count: count * runs, route }, async (trial) => {
     await trial.publish({ perSecond, dueMs: (slotMs) => slotMs + randomDelayMs(LATENESS_DELAYS) });
     await trial.drain();
     record(await trial.audit());
@@ -124,7 +125,11 @@ export async function retry<T>({ settings, signal }: Context, attempt: () => Pro
   }
 }
 
-function trialOn<T>(product: Driver | Subject, plan: TrialPlan, use: (trial: Trial) => Promise<T>): Promise<T> {
+function trialOn<T>(
+  product: Driver | Subject,
+  plan: TrialPlan & { route?: Route },
+  use: (trial: Trial) => Promise<T>,
+): Promise<T> {
   return 'withTrial' in product ? product.withTrial(plan, use) : withTrial(product, plan, use);
 }
 

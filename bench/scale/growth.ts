@@ -42,7 +42,7 @@ export function runGrowth(context: ScaleContext, stages: Stage[]): Promise<void>
           note(`schedule ${figure(stage.schedulePerSecond)}/s`);
         }
         note('measuring begins');
-        await measureLatenesses(rig, stage, note);
+        await measureLatenesses(rig, route, stage, note);
         if (pending === 0) return;
         stage.cancelMs = await cancelKeyed(rig, pending);
         note(`cancel by key ${figure(stage.cancelMs)} ms`);
@@ -63,8 +63,9 @@ export function runGrowth(context: ScaleContext, stages: Stage[]): Promise<void>
   });
 }
 
-async function measureLatenesses(rig: Rig, stage: Stage, note: (text: string) => void): Promise<void> {
-  const plan = { count: rig.settings.latenessCount, perSecond: rig.settings.latenessRate };
+/** In the backlog's own lane. */
+async function measureLatenesses(rig: Rig, route: Route, stage: Stage, note: (text: string) => void): Promise<void> {
+  const plan = { count: rig.settings.latenessCount, perSecond: rig.settings.latenessRate, route };
   const trials = await rig.repeat(async (index) => {
     const lateness = await measureLateness(rig.subject, plan, rig.recorder(`lateness at ${stage.pending}`));
     if (!lateness) throw new Error(`no message of the lateness trial came, with ${stage.pending} pending`);
