@@ -77,5 +77,5 @@ export function distantDueMs(slotMs: number): number {
 
 /** Raises a lane's backlog. */
 export function fill(rig: Rig, route: Route, { from = 0, to }: { from?: number; to: number }): Promise<number> {
-  return load(rig, { address: route.byDelay, count: to - from, dueMs: backlogDueMs, progressFrom: from });
+  return load(rig, { address: route.byDelay, count: to - from, dueMs: distantDueMs, progressFrom: from });
 }
