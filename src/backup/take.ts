@@ -12,7 +12,7 @@ export interface Backup {
 }
 
 /** Holds all that the broker has confirmed before this call. */
-export function takeBackup(broker: Broker, clock: Clock): Backup {
+export async function takeBackup(broker: Broker, clock: Clock): Promise<Backup> {
   const all = broker.vhosts.toSorted();
   const store = all.map((vhost) => broker.storeOf(vhost)).find((each) => each instanceof LevelStore);
   if (!store) throw new Refusal('conflict', 'this broker keeps its data in PostgreSQL; back that up with pg_dump');
@@ -21,6 +21,6 @@ export function takeBackup(broker: Broker, clock: Clock): Backup {
     vhosts: all.filter((vhost) => broker.storeOf(vhost) === store),
     vhostsLeftOut: all.filter((vhost) => broker.storeOf(vhost) !== store),
   };
-  const snapshot = store.snapshot();
+  const snapshot = await store.snapshot();
   return { chunks: writeArchive(snapshot, origin), close: () => snapshot.close() };
 }

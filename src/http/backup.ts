@@ -30,7 +30,7 @@ async function answer(
     throw problem('bad-request', 'a backup is of all vhosts, and takes no query');
   }
   const { takeBackup } = await import('../backup/take.ts');
-  const backup = takeBackup(broker, clock);
+  const backup = await takeBackup(broker, clock);
   async function* whilePermitted(): AsyncIterable<Buffer> {
     for await (const chunk of backup.chunks) {
       login.requireRole('administrator');

@@ -42,7 +42,7 @@ test('a snapshot keeps what is drained, rewritten and deleted before it is read,
   const [files, b, c] = [filesOf(driver), bodies(await driver.heads('b')), bodies(await driver.heads('c'))];
   expect(files[0]).toMatch(/\.1\.log$/);
 
-  const snapshot = driver.store.snapshot();
+  const snapshot = await driver.store.snapshot();
   await add(driver, texts, () => 'b');
   await drainAndTidy(driver, 'b');
   await drainAndTidy(driver, 'c');
@@ -57,7 +57,7 @@ test('a snapshot keeps what is drained, rewritten and deleted before it is read,
 test('a snapshot has the bodies that are not yet in their file, and none that came later', async () => {
   const driver = await driveLevelStore();
   for (const text of range(5)) await add(driver, [text]);
-  const snapshot = driver.store.snapshot();
+  const snapshot = await driver.store.snapshot();
   await add(driver, ['later'.repeat(10_000)]);
   const chunks = await chunksOf(snapshot);
   expect(Buffer.concat(chunks).includes('later')).toBe(false);
@@ -71,13 +71,13 @@ test('a body file that has been cut short fails the backup', async () => {
   const driver = await driveLevelStore();
   await add(driver, ['body']);
   truncateSync(join(driver.path, 'bodies', filesOf(driver)[0]), 5);
-  await expect(chunksOf(driver.store.snapshot())).rejects.toThrow(/corrupt: bodies.* has been cut short/);
+  await expect(chunksOf(await driver.store.snapshot())).rejects.toThrow(/corrupt: bodies.* has been cut short/);
 });
 
 test('every flipped bit, cut, and lost, repeated or added frame is noticed', async () => {
   const driver = await driveLevelStore();
   await add(driver, ['body']);
-  const chunks = await chunksOf(driver.store.snapshot());
+  const chunks = await chunksOf(await driver.store.snapshot());
   const whole = Buffer.concat(chunks);
   const byteByByte = Array.from(whole, (byte) => Buffer.of(byte));
   expect(await check(byteByByte)).toMatchObject({ ...ORIGIN, bytes: whole.length, counts: { ready: 1 } });
@@ -109,7 +109,7 @@ test('a restore that fails while it writes leaves the old store as it was', asyn
   const driver = await driveLevelStore();
   const { path: data, log } = driver;
   await add(driver, ['early']);
-  const chunks = await chunksOf(driver.store.snapshot());
+  const chunks = await chunksOf(await driver.store.snapshot());
   await add(driver, ['late']);
   await driver.close();
   const read = (purpose) => Readable.from(purpose === 'checking' ? chunks : chunks.slice(0, -1));

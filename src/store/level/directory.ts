@@ -2,7 +2,8 @@
  *   tarry.json   the format version, written last when the directory is made
  *   index/       LevelDB, which also holds the lock
  *   bodies/      the segments of the body log
- *   restoring/   the same three, from a backup, until they have all been moved up
+ *   journal      the latest changes, until they are in both
+ *   restoring/   the same four, from a backup, until they have all been moved up
  */
 
 import { existsSync } from 'node:fs';
@@ -14,7 +15,7 @@ import { syncDirectory, writeFileDurably } from './files.ts';
 
 export const FORMAT_VERSION = 1;
 const FORMAT_FILE = 'tarry.json';
-export const STORE_NAMES = ['index', 'bodies', FORMAT_FILE] as const;
+export const STORE_NAMES = ['index', 'bodies', 'journal', FORMAT_FILE] as const;
 export const RESTORING = 'restoring';
 
 /** What lies beside it may be nothing, or parts of two stores. */

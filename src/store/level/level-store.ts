@@ -25,11 +25,13 @@ import type {
   View,
 } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
-import { Committer, type Head, newHead, readHead } from './committer.ts';
+import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
 import { checkFormat, makeDirectories, refuseHalfRestored, writeFormat } from './directory.ts';
 import { IndexDb, isLockedError } from './index-db.ts';
 import { Janitor } from './janitor.ts';
+import { Journal } from './journal.ts';
 import { keys, wholeSpace } from './keys.ts';
+import { replay } from './notes.ts';
 import { type Disk, PressureGauge } from './pressure.ts';
 import { Snapshot } from './snapshot.ts';
 
@@ -46,13 +48,14 @@ export interface LevelStoreOptions {
   readonly freeBytesMin?: number | undefined;
 }
 
-/** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. */
+/** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. A journal stands in front of both. */
 export class LevelStore implements Store {
   readonly node: NodeId;
   readonly stepSize = 256;
   readonly janitor: Janitor;
   readonly readAhead: ReadAhead;
   readonly #index: IndexDb;
+  readonly #journal: Journal;
   readonly #bodies: BodyLog;
   readonly #committer: Committer;
   readonly #ledger: Ledger;
@@ -60,17 +63,18 @@ export class LevelStore implements Store {
   #watcher: StoreWatcher | undefined;
   #failure: Error | undefined;
 
-  private constructor(options: LevelStoreOptions, index: IndexDb, bodies: BodyLog, head: Head) {
-    const { path, clock, log, freeBytesMin } = options;
+  private constructor({ path, clock, log, freeBytesMin }: LevelStoreOptions, parts: CommitterParts) {
+    const { index, journal, bodies, head } = parts;
     // Not the run alone: leases and consumers that were migrated here name the runs of another store.
     this.node = `n${++head.run}x${randomBytes(4).toString('hex')}`;
     this.#index = index;
+    this.#journal = journal;
     this.#bodies = bodies;
-    const committer = new Committer(index, head, {
-      seal: (batch, commit) => {
+    const committer = new Committer(parts, {
+      summarise: (summaries, commit, part) => {
         for (const record of this.#ledger.catalog.takeUnsaved())
-          batch.put(keys.list(record.id), (value) => value.text(JSON.stringify(record)));
-        return bodies.seal(batch, commit);
+          summaries.put(keys.list(record.id), (value) => value.text(JSON.stringify(record)));
+        bodies.summarise(summaries, commit, part);
       },
       committed: () => {
         this.#ledger.committed();
@@ -93,6 +97,7 @@ export class LevelStore implements Store {
   static async open(options: LevelStoreOptions): Promise<LevelStore> {
     const path = resolve(options.path);
     let index: IndexDb | undefined;
+    let journal: Journal | undefined;
     let store: LevelStore | undefined;
     try {
       refuseHalfRestored(path);
@@ -101,9 +106,17 @@ export class LevelStore implements Store {
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
       const stored = await readHead(index);
       if (exists && !stored) throw new Corrupt('the index is empty');
-      const head = stored ?? newHead();
+      let head = stored ?? newHead();
+      const opened = await Journal.open(join(path, 'journal'), head);
+      journal = opened.journal;
+      if (opened.payloads.length > 0) {
+        const batch = index.newBatch();
+        await replay(opened.payloads, batch, join(path, 'bodies'));
+        await index.write(batch);
+        head = (await readHead(index)) as Head;
+      }
       const bodies = await BodyLog.open(join(path, 'bodies'), index, head, options.segmentBytes ?? SEGMENT_BYTES);
-      store = new LevelStore({ ...options, path }, index, bodies, head);
+      store = new LevelStore({ ...options, path }, { index, journal, bodies, head });
       for (const { value } of await index.read(wholeSpace('l')))
         store.#ledger.catalog.adopt(readJson<ListRecord>(value));
       await store.#ledger.loadDefinitions();
@@ -113,6 +126,7 @@ export class LevelStore implements Store {
       return store;
     } catch (error) {
       await store?.readAhead.stop();
+      await journal?.close();
       await index?.close();
       throw explain(error, path);
     }
@@ -133,14 +147,14 @@ export class LevelStore implements Store {
     const decided = await this.#ledger.decide(needs, decide);
     if (this.#failure) throw this.#failure;
     try {
-      if (!this.#ledger.apply(decided)) return { durable: committer.flushed() };
+      if (!this.#ledger.apply(decided)) return { durable: committer.secured() };
     } catch (error) {
       // Half of a step must never reach the disk.
       committer.abort(error);
       throw error;
     }
     this.janitor.noteChange();
-    return { durable: committer.commit() };
+    return { durable: committer.secure() };
   }
 
   async counts(): Promise<Counts> {
@@ -172,7 +186,8 @@ export class LevelStore implements Store {
   }
 
   /** Holds all that is durable now, while steps go on. It must be closed, and before the store is. */
-  snapshot(): Snapshot {
+  async snapshot(): Promise<Snapshot> {
+    await this.#committer.flushed();
     if (this.#bodies.keepsFiles) throw new Refusal('conflict', 'another backup is under way; try again after it');
     return new Snapshot(this.#index, this.#committer, this.#bodies);
   }
@@ -186,9 +201,10 @@ export class LevelStore implements Store {
     this.#gauge.stop();
     await this.readAhead.stop();
     await this.janitor.stop();
-    this.#bodies.active = undefined;
     // A failure has been reported to the watcher already.
-    await this.#committer.commit().catch(() => {});
+    await this.#committer.flushed().catch(() => {});
+    await this.#committer.idle();
+    await this.#journal.close();
     await this.#bodies.close();
     await this.#index.close();
   }

@@ -6,6 +6,7 @@ import { putHead, readHead } from './committer.ts';
 import { makeDirectories, writeFormat } from './directory.ts';
 import { syncDirectory, writeAll } from './files.ts';
 import { IndexDb } from './index-db.ts';
+import { Journal } from './journal.ts';
 import { fileNameOf } from './segment.ts';
 import type { Piece } from './snapshot.ts';
 
@@ -39,6 +40,7 @@ export async function rebuild(path: string, pieces: AsyncIterable<Piece>): Promi
     await index.close();
   }
   await syncDirectory(join(path, 'bodies'));
+  await Journal.create(join(path, 'journal'));
   await writeFormat(path);
 }
 

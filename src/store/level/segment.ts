@@ -45,11 +45,6 @@ export function fileNameOf({ base, generation }: FileId): string {
   return `${base.toString(16).padStart(14, '0')}.${generation}.log`;
 }
 
-/** How much of the last segment is in its file. The rest, from the address `carriedFrom`, is still in the index. */
-export function writtenBytesOf(last: Segment, carriedFrom: number | undefined): number {
-  return carriedFrom === undefined ? last.fileBytes : carriedFrom - last.base;
-}
-
 export const recordBytesOf = (ref: ContentRef): number => RECORD_HEADER_BYTES + ref.bytes;
 
 export function writeRecord(writer: ByteWriter, content: Content): void {

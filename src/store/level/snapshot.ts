@@ -13,7 +13,7 @@ import type { BodyLog } from './body-log.ts';
 import { readAt } from './files.ts';
 import type { IndexDb, Scan } from './index-db.ts';
 import { spaceOf } from './keys.ts';
-import { type FileId, fileNameOf, type Segment, writtenBytesOf } from './segment.ts';
+import { type FileId, fileNameOf, type Segment } from './segment.ts';
 
 const PIECE_BYTES = 256 << 10;
 
@@ -28,7 +28,6 @@ export class Snapshot {
   /** Only counts, and so reads and writes nothing. */
   readonly #catalog: Catalog;
   readonly #segments: Segment[] = [];
-  #carriedFrom: number | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(index: IndexDb, commits: Commits, bodies: BodyLog) {
@@ -47,10 +46,7 @@ export class Snapshot {
     }
     // It keeps LevelDB from deleting the tables that it has compacted since.
     await this.#scan.close();
-    for (const segment of this.#segments) {
-      const isLast = segment === this.#segments.at(-1);
-      yield* this.#piecesOf(segment, isLast ? writtenBytesOf(segment, this.#carriedFrom) : segment.fileBytes);
-    }
+    for (const segment of this.#segments) yield* this.#piecesOf(segment, segment.fileBytes);
   }
 
   /** Complete once the pieces have been read. */
@@ -65,8 +61,7 @@ export class Snapshot {
 
   #note({ key, value: { bytes, at, end } }: Row): void {
     const space = spaceOf(key);
-    if (space === 'b') this.#carriedFrom ??= new ByteReader(bytes, at, end).varint();
-    else if (space === 's') this.#segments.push(readJson<Segment>(new ByteReader(bytes, at, end)));
+    if (space === 's') this.#segments.push(readJson<Segment>(new ByteReader(bytes, at, end)));
     else if (space === 'l') this.#catalog.adopt(readJson<ListRecord>(new ByteReader(bytes, at, end)));
   }
 
