@@ -62,8 +62,19 @@ test('imports what it exports, and tells what it left out', async () => {
   await other.post('/definitions/%2F', await api.get('/definitions/shop'));
   expect(await other.names('/queues/%2F')).toEqual(['q']);
 
-  const inPart = await other.call('POST', '/definitions', { vhosts: [{ name: 'tagged', tags: ['eu'] }] });
-  expect(inPart).toMatchObject({ status: 200, body: { unsupported: [{ name: 'tagged', outcome: 'partial' }] } });
+  const inPart = await other.call('POST', '/definitions', {
+    vhosts: [{ name: 'tagged', tags: ['eu'] }],
+    global_parameters: [{ name: 'internal_cluster_id', value: 'x' }],
+  });
+  expect(inPart).toMatchObject({
+    status: 200,
+    body: {
+      unsupported: [
+        { name: 'tagged', outcome: 'partial' },
+        { name: 'internal_cluster_id', outcome: 'skipped' },
+      ],
+    },
+  });
   const queues = [{ name: 'log', arguments: { 'x-queue-type': 'stream' } }, { name: 'plain' }];
   expect(await other.call('POST', '/definitions/shop', { queues })).toMatchObject(
     refused(400, /queue .log. .*was skipped/),

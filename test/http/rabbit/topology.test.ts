@@ -24,7 +24,6 @@ test('declares, shows and deletes exchanges and queues', async () => {
     durable: false,
     type: 'classic',
     messages: 0,
-    policy: null,
   });
   await api.publish('amq.default', '订单/a b+c', 'one');
   expect(await api.call('DELETE', `${path}?if-empty=true`)).toEqual(refused(400, /not empty/));
@@ -83,7 +82,7 @@ test('answers a framework that checks the broker, and lifts a delivery limit by 
   );
   await api.put('/queues/%2F/sales', { durable: true, arguments: { 'x-queue-type': 'quorum' } });
   const shown = () => api.get('/queues/%2F/sales?columns=delivery_limit,policy,effective_policy_definition');
-  expect(await shown()).toEqual({ delivery_limit: 20, policy: null, effective_policy_definition: {} });
+  expect(await shown()).toEqual({ delivery_limit: 20, effective_policy_definition: {} });
 
   const policy = { pattern: 'sales', 'apply-to': 'quorum_queues', priority: 100, definition: { 'delivery-limit': -1 } };
   expect([await api.put('/policies/%2F/all', policy), await api.put('/policies/%2F/all', policy)]).toEqual([201, 204]);

@@ -1,4 +1,5 @@
 import { exportDefinitions, importDefinitions } from '../../../core/admin/definitions.ts';
+import type { Unsupported } from '../../../core/admin/definitions-import.ts';
 import { quote } from '../../../core/time/typed.ts';
 import { TABLE_JSON } from '../body.ts';
 import { Answer, type Call, type Handlers } from '../call.ts';
@@ -29,7 +30,12 @@ async function upload({ broker, login, log, names: { vhost }, body }: Call): Pro
   });
   if (unsupported.length > TOLD_MAX) lines.push(`and ${unsupported.length - TOLD_MAX} more`);
   for (const line of lines) log.warn({ by: login.user }, `definitions: ${line}`);
-  if (unsupported.every(({ outcome }) => outcome === 'partial')) return new Answer(200, report);
+  if (!unsupported.some(isLoss)) return new Answer(200, report);
   const reason = ['everything was imported, but for this:', ...lines].join('\n');
   return new Answer(400, { error: 'bad_request', reason, ...report });
+}
+
+/** Global parameters do not count: every export has some, such as the id of its cluster. */
+function isLoss({ outcome, kind, vhost }: Unsupported): boolean {
+  return outcome === 'skipped' && !(kind === 'parameter' && vhost === undefined);
 }

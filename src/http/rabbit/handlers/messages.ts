@@ -55,7 +55,7 @@ async function publish(call: Call<'vhost' | 'exchange'>): Promise<object> {
 async function get(call: Call<'vhost' | 'queue'>): Promise<object[]> {
   const { body, names, flight } = call;
   const session = sessionOf(call);
-  const count = Math.min(body.whole('count', 0), RECEIVE_MAX);
+  const count = Math.min(body.whole('count', 1), RECEIVE_MAX);
   const verdict = VERDICTS[body.choice('ackmode', Object.keys(VERDICTS) as (keyof typeof VERDICTS)[])];
   const isBase64 = body.choice('encoding', ['auto', 'base64']) === 'base64';
   const truncate = body.has('truncate') ? body.whole('truncate', 0) : BODY_BYTES_MAX;

@@ -66,7 +66,8 @@ function queueView(queue: QueueDescription): object {
     arguments: { ...plainTable(definition.arguments), 'x-queue-type': rules.type },
     node: NODE_NAME,
     state: 'running',
-    policy: policy?.name ?? null,
+    // Left out if there is none, because rabbitmqadmin's tables fail on a null.
+    policy: policy?.name,
     effective_policy_definition: policy?.definition ?? {},
     delivery_limit: rules.type === 'quorum' ? deliveryLimit : undefined,
     consumers: consumers.length,
