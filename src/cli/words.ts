@@ -7,3 +7,6 @@ export function count(amount: number, noun?: string): string {
 export function listed(names: readonly string[]): string {
   return names.join(', ') || 'none';
 }
+
+/** Follows a warning of a missing queue, which the broker does not tell from a hidden one. */
+export const UNLESS_HIDDEN = ' (unless it exists, and you may not read it)';

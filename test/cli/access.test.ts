@@ -88,3 +88,15 @@ it('gives an application a vhost, permissions and a token', async () => {
   await ok('vhosts delete shop --yes');
   expect(await ok('vhosts')).toBe('/\n');
 });
+
+it('imports for a user who may only write to one queue, and sends nothing of a file that names another', async () => {
+  const { broker, run, json } = await openShell();
+  await broker.addUser('ann', { '/': { write: '^orders$' } });
+  const importing = (...queues) => {
+    const input = queues.map((queue) => `${JSON.stringify({ queue, delay: '1h', body: 'x' })}\n`).join('');
+    return run('import -', { input, ...as(broker, 'ann:ann') });
+  };
+  expect(await importing('orders', 'other')).toMatchObject({ code: 5, stderr: expect.stringContaining('line 2') });
+  expect(await importing('orders')).toMatchObject({ code: 0 });
+  expect(await json('list --count')).toEqual({ count: 1 });
+});

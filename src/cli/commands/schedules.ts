@@ -5,6 +5,7 @@ import type { Context } from '../command.ts';
 import { ignoring, usage } from '../failure.ts';
 import { atMostOne } from '../flags.ts';
 import { fields, table } from '../table.ts';
+import { UNLESS_HIDDEN } from '../words.ts';
 import { type PayloadFlags, payloadOf, routeRemedy } from './payload.ts';
 import { contentFields, destination, labelled, shortDestination, viewpoint } from './present.ts';
 import { countdown, localTime, moment } from './times.ts';
@@ -55,7 +56,10 @@ export async function addSchedule(context: Context, flags: AddFlags, name: strin
     ...(await linesOf(context, tarry, schedule)),
   ]);
   if (hasNoQueue)
-    out.warn(`there is no ${destination(message)}, so each run will be parked`, routeRemedy(message, false));
+    out.warn(
+      `there is no ${destination(message)}, so each run will be parked${UNLESS_HIDDEN}`,
+      routeRemedy(message, false),
+    );
 }
 
 export async function showSchedule(context: Context, _flags: object, name: string): Promise<void> {

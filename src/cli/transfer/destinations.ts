@@ -4,7 +4,7 @@ import { hasCode } from '../../client/errors.ts';
 import type { Tarry } from '../../client/index.ts';
 import { quote } from '../../core/time/typed.ts';
 import { Failure, failureOf } from '../failure.ts';
-import { count } from '../words.ts';
+import { count, UNLESS_HIDDEN } from '../words.ts';
 import type { Item } from './mapper.ts';
 import { withLine } from './send.ts';
 
@@ -12,8 +12,9 @@ const PROBES_MAX = 5000;
 const NAMES_SHOWN_MAX = 5;
 
 /**
- * Always refused, since no queue has an empty name. A batch is all or nothing and its first fault is the one reported,
- * so a batch that ends with this has the messages before it judged by the broker, and stores none.
+ * Always refused, since no queue has an empty name, and the user may not even be allowed to try. A batch is all or
+ * nothing and its first fault is the one reported, so one that ends with this has the messages before it judged by the
+ * broker, and stores none.
  */
 const UNROUTABLE: MessageInput = { exchange: '', routingKey: '', mandatory: true };
 
@@ -73,13 +74,13 @@ async function tryOut(client: Tarry, probes: readonly Probe[], signal: AbortSign
   try {
     await client.scheduleBatch([...asked.map(({ message }) => message), UNROUTABLE], { signal });
   } catch (error) {
-    if (!hasCode(error, 'no-route') || !error.field?.startsWith(`messages[${asked.length}]`))
-      throw withLine(error, asked);
+    const isRefused = hasCode(error, 'no-route') || hasCode(error, 'access-refused');
+    if (!isRefused || !error.field?.startsWith(`messages[${asked.length}]`)) throw withLine(error, asked);
   }
 }
 
 function aboutMissing(names: readonly string[]): string {
   const more = names.length > NAMES_SHOWN_MAX ? ` and ${count(names.length - NAMES_SHOWN_MAX)} more` : '';
   const which = `${names.slice(0, NAMES_SHOWN_MAX).join(', ')}${more}`;
-  return `there is no queue ${which}; declare it before its messages are due, or they will be parked`;
+  return `there is no queue ${which}; declare it before its messages are due, or they will be parked${UNLESS_HIDDEN}`;
 }
