@@ -2,7 +2,7 @@ import { expect, inject, test } from 'vitest';
 import { ROUND_MS } from '../../src/core/doctor/watch.ts';
 import { HOUR, MINUTE, SECOND, START } from '../support/broker.ts';
 import { deadTo, range, startClient } from '../support/client.ts';
-import { sessionOf, userSession } from './watching.ts';
+import { userSession } from './watching.ts';
 
 const TTL = { 'x-message-ttl': 30 * MINUTE };
 const deadVia = (exchange, key) => ({ 'x-dead-letter-exchange': exchange, 'x-dead-letter-routing-key': key });
@@ -11,7 +11,7 @@ const named = (advisories) => advisories.map(({ code, subject }) => `${code} ${s
 /** Asked of the other node, where there is one. */
 async function advisories(client, vhost = '/') {
   await client.settle();
-  return sessionOf(client, vhost, client.broker.peer).doctor.advisories();
+  return client.broker.session(vhost, client.broker.peer).doctor.advisories();
 }
 
 async function bound(client, queue, args, exchange, key) {
@@ -64,7 +64,7 @@ test('each mistake in a declaration is named, and is gone when it is mended', as
   await client.bind('orders', 'dlx');
   await client.bind('orders', 'amq.direct', 'wait');
   const definition = { 'dead-letter-exchange': 'dlx' };
-  await sessionOf(client).admin.putPolicy('keep', { pattern: '^vanishing$', definition });
+  await client.broker.session().admin.putPolicy('keep', { pattern: '^vanishing$', definition });
   const mended = ['consumed', 'orphan', 'own-key', 'vanishing'];
   expect(await advisories(client)).toEqual(found.filter(({ subject }) => !mended.includes(subject.name)));
 });

@@ -3,11 +3,11 @@ import { historyMemosOf } from '../../src/core/history/records.ts';
 import { DAY, HOUR, SECOND, START } from '../support/broker.ts';
 import { deadTo, headersOf, range, startClient } from '../support/client.ts';
 import { listAll, timed } from './setup.ts';
-import { sessionOf, userSession } from './watching.ts';
+import { userSession } from './watching.ts';
 
 async function startTraced(settings) {
   const client = await startClient(settings);
-  await sessionOf(client).admin.setTracing({ on: true, retentionMs: HOUR });
+  await client.broker.session().admin.setTracing({ on: true, retentionMs: HOUR });
   await client.queue('q');
   return client;
 }
@@ -15,7 +15,7 @@ async function startTraced(settings) {
 /** Asked of the other node, where there is one. */
 async function trace(client, keyOrId, vhost = '/') {
   await client.settle();
-  return sessionOf(client, vhost, client.broker.peer).history.trace(keyOrId);
+  return client.broker.session(vhost, client.broker.peer).history.trace(keyOrId);
 }
 
 const outline = ({ messages }) =>
@@ -25,7 +25,8 @@ const Q = { kind: 'queue', name: 'q' };
 
 test('a key tells who scheduled, replaced, moved and cancelled each of its messages, after a restart too', async () => {
   const client = await startTraced();
-  const as = (user) => sessionOf(client, '/', undefined, user).control;
+  const node = client.broker.server.broker;
+  const as = (user) => node.openSession(node.internalLogin(user), '/').control;
   const [first] = await as('ann').schedule([timed('q', 'order:42', 10 * SECOND)]);
   await client.advance(SECOND);
   const [second] = await as('bob').schedule([timed('q', 'order:42', 10 * SECOND)]);
@@ -71,7 +72,7 @@ test('a trace follows a late release through retries and a dead letter, and trac
   deliveries.push(await client.reject('work'));
   await client.settle();
 
-  const { control } = sessionOf(client);
+  const { control } = client.broker.session();
   const [parked] = await listAll(control, { state: 'parked' });
   await client.queue('later');
   await control.reschedule({ id: parked.id }, { delayMs: 0 });
@@ -110,7 +111,7 @@ test('history outlasts a long delay, and is then deleted when its retention ends
 
 test('a message keeps its first and latest events, and a key its latest messages', async () => {
   const client = await startTraced();
-  const { control } = sessionOf(client);
+  const { control } = client.broker.session();
   const accepted = await control.schedule(range(25).map(() => timed('q', 'k', HOUR)));
   await Promise.all(range(70, 1).map((n) => control.reschedule({ key: 'k' }, { delayMs: HOUR + Number(n) })));
   const { messages } = await trace(client, 'k');
@@ -122,8 +123,8 @@ test('a message keeps its first and latest events, and a key its latest messages
 
 test('history is kept only for a vhost that asks, and shows only what the caller may read', async () => {
   const client = await startTraced({ vhosts: ['/', 'other'] });
-  await sessionOf(client, 'other').control.schedule([timed('q', 'k', HOUR)]);
-  const { control } = sessionOf(client);
+  await client.broker.session('other').control.schedule([timed('q', 'k', HOUR)]);
+  const { control } = client.broker.session();
   await control.schedule([timed('q', 'k', HOUR)]);
   const [secret] = await control.schedule([timed('secret', 'k', HOUR)]);
   expect(await trace(client, 'k', 'other')).toEqual({ retentionMs: undefined, messages: [] });
