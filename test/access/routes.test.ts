@@ -110,6 +110,6 @@ test('the same requests work for an administrator, so it was not their form that
     const { status, text } = await call('guest', route);
     // The receipts are made up.
     if (!text.includes('lease-lost')) expect.soft(status, `${route}: ${text.slice(0, 300)}`).toBeLessThan(300);
-    if (turn(route) > 0) Object.assign(names, await stock(broker));
+    if (/^DELETE|(release|delete)$/.test(route)) Object.assign(names, await stock(broker));
   }
 });

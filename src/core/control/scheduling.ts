@@ -18,10 +18,12 @@ import type { Acceptance, NewMessage, ScheduleOptions, Standing } from './types.
 
 const IDEMPOTENCY_MS = DAY_MS;
 
-/** Each user has names of their own, so that nobody is given another's answer, or can spoil another's import. */
-const ownName = ({ vhost, user }: Rights, name: string): string => scopedKey(vhost, JSON.stringify(user) + name);
+/** Each user has their own. The rows of one import may go to several vhosts. */
+export const importMemoOf = ({ user }: Rights, id: string): string => `import:${JSON.stringify([user, id])}`;
 
-export const importMemoOf = (rights: Rights, id: string): string => `import:${ownName(rights, id)}`;
+/** Likewise, so that nobody is given another's answer. */
+const answerMemoOf = ({ vhost, user }: Rights, key: string): string =>
+  `idempotency:${scopedKey(vhost, JSON.stringify(user) + key)}`;
 
 /** Makes the change, having been checked. */
 type Placement = () => Placed & { readonly routable: boolean };
@@ -40,7 +42,7 @@ export function scheduleBatch(
     );
   }
   const { idempotency, import: progress } = options;
-  const answerMemo = idempotency && `idempotency:${ownName(rights, idempotency.key)}`;
+  const answerMemo = idempotency && answerMemoOf(rights, idempotency.key);
 
   return {
     bytes: contents.reduce((sum, content) => sum + weightOf(content), 0),

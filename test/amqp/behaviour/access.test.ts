@@ -56,7 +56,6 @@ test('a vhost is made at run time, and deleting it takes all that it holds and n
     const now = [timed('q', 'a', 0), timed('q', 'b', 0), timed('nowhere', 'c', 0)];
     await control.schedule([...later, ...now], {
       idempotency: { key: 'i', fingerprint: '' },
-      import: { id: 'f', offset: 0 },
     });
     await control.putRecurrence('r', { repeat: { everyMs: HOUR }, missed: 'all' }, contentFor('q', 'tick'));
     await admin.setLimits({ queues: 5 });
