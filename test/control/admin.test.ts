@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { rabbitHash } from '../../src/core/access/passwords.ts';
 import { DAY, SECOND } from '../support/broker.ts';
 import { EVERYTHING, startAdmin } from './admin-setup.ts';
 import { outcomeOf, timed } from './setup.ts';
@@ -7,10 +6,9 @@ import { outcomeOf, timed } from './setup.ts';
 const lane = (name) => ({ kind: 'queue', name });
 
 async function adminAs(client, user, roles, permission) {
-  const directory = client.core.directory(client.root);
-  await directory.putUser(user, { roles, passwordHash: rabbitHash('sha256', Buffer.alloc(4), 'secret') });
-  if (permission) await directory.putPermission('/', user, permission);
-  return client.adminOf('/', await client.logIn(user, 'secret'));
+  await client.broker.addUser(user, permission ? { '/': permission } : {}, roles);
+  await client.settle();
+  return client.adminOf('/', await client.logIn(user, user));
 }
 
 test('the limit on queues refuses a new one, and leaves those that exist', async () => {

@@ -23,8 +23,6 @@ import {
 } from '../topology/vhost-rules.ts';
 import { byName, type Description, describePolicy, describeVhost, type PolicyDescription } from './description.ts';
 
-export { pauseAll } from '../topology/vhost-commands.ts';
-
 export interface VhostSettings {
   /** All of them, as they hold. */
   readonly limits: VhostLimits;
