@@ -80,13 +80,13 @@ export function policyOf(vhost: string, name: string, record: PolicyRecord): Pol
     const subject = describe('policy', { vhost, name });
     const fields = Object.entries(record.definition).map(([key, value]) => [key, fieldOf(value, key, subject)]);
     const args = new Arguments(Table.of(Object.fromEntries(fields)), subject);
-    const sorts = sortsOf(record);
+    const [sorts, prefix] = [sortsOf(record), prefixOf(record.pattern)];
     policy = {
       ...record,
       name,
       settings: queueSettingsOf(args, ''),
       alternate: args.name('alternate-exchange'),
-      matches: (sort, candidate) => sorts.includes(sort) && pattern.test(candidate),
+      matches: (sort, candidate) => candidate.startsWith(prefix) && sorts.includes(sort) && pattern.test(candidate),
     };
     compiled.set(record, policy);
   }
@@ -137,6 +137,12 @@ function sortsOf({ applyTo, definition }: PolicyRecord): Sort[] {
   return SORTS[applyTo].filter(
     (sort) => sort === 'exchange' || !has(KEYS_OF_ONE_TYPE[sort === 'classic' ? 'quorum' : 'classic']),
   );
+}
+
+/** What every match begins with. Each queue is tried against each policy, and most pairs are ruled out by this alone. */
+function prefixOf(pattern: string): string {
+  const [, plain = ''] = /^\^((?:(?:[\w:/-]|\\\.)(?![?*{]))*)/.exec(pattern) ?? [];
+  return pattern.includes('|') ? '' : plain.replaceAll('\\', '');
 }
 
 function fieldOf(value: unknown, key: string, subject: string, inList = false): Field {
