@@ -112,10 +112,10 @@ test('a backup ends when its user is no longer an administrator', async () => {
   const shell = await backedUp();
   await fillUp(shell);
   const { client, broker } = shell;
-  await client.users.put('keeper', { password: 'a long password', roles: ['administrator'] });
+  await client.admin.users.put('keeper', { password: 'a long password', roles: ['administrator'] });
   let demoted;
   const write = (_chunk, _encoding, done) => {
-    demoted ??= client.users.put('keeper', { roles: ['monitoring'] });
+    demoted ??= client.admin.users.put('keeper', { roles: ['monitoring'] });
     demoted.then(() => done(), done);
   };
   const options = {
@@ -152,7 +152,7 @@ test('restore leaves data alone unless asked, and then only moves it aside', asy
   writeFileSync(join(data, 'notes.txt'), 'mine');
   expect(await restore(file, '--data', data)).toMatchObject(refusal(1, 'add --replace'));
   const { replaced } = JSON.parse((await restore(file, '--data', data, '--replace', '--json')).stdout);
-  expect(readdirSync(data)).toEqual(['bodies', 'index', 'notes.txt', basename(replaced), 'tarry.json']);
+  expect(readdirSync(data)).toEqual(['bodies', 'index', 'journal', 'notes.txt', basename(replaced), 'tarry.json']);
   expect([await (await serve(at(data))).client.count(), await (await serve(at(replaced))).client.count()]).toEqual([
     3, 2,
   ]);

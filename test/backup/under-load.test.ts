@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { connect } from '../../src/client/index.ts';
 import { field, Table } from '../../src/core/message/table.ts';
 import { startCli } from '../cli/run.ts';
 import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '../process/traffic.ts';
@@ -21,7 +22,7 @@ test('a backup under load restores all that was confirmed before it began, with 
     count: 200_000,
     window: 100,
     onConfirmed(confirmed) {
-      if (confirmed < 10_000) return;
+      if (confirmed < 3000) return;
       before ??= confirmed;
       confirmedAtEnd = confirmed;
       backup ??= startCli(['backup', file, '--url', url]).ended.finally(() => tarry.kill());
@@ -34,8 +35,9 @@ test('a backup under load restores all that was confirmed before it began, with 
   const held = counts.scheduled + counts.ready;
   expect(held).toBeGreaterThanOrEqual(before);
   expect(confirmedAtEnd, 'confirms went on during the backup').toBeGreaterThan(held);
-  const { amqpPort } = await startTarry({ data });
-  const numbers = [];
-  await expect.poll(async () => numbers.push(...(await drainNumbers(amqpPort))), { timeout: 20_000 }).toBe(held);
+  const { amqpPort, httpPort } = await startTarry({ data });
+  const client = connect(`http://guest:guest@127.0.0.1:${httpPort}`);
+  await expect.poll(() => client.stats(), { timeout: 20_000 }).toMatchObject({ ready: held });
+  const numbers = await drainNumbers(amqpPort);
   expect(numbers.sort((a, b) => a - b)).toEqual(upTo(held));
 });

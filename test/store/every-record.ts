@@ -31,22 +31,22 @@ const settingsOf = ({ users, permissions, tokens, policies, limits, tracing, rel
 
 /** What an operator sets, in a vhost that only the store knows. */
 async function administer(client) {
-  await client.vhosts.put('made');
+  await client.admin.vhosts.put('made');
   const made = client.withVhost('made');
-  await client.users.put('app', { password: 'app-password' });
-  await made.permissions.put('app', { configure: '', write: '', read: '^q$' });
-  const { token } = await client.tokens.create({ user: 'app' });
-  await made.policies.put('short', { pattern: '^q$', definition: { 'max-length': 5 } });
-  await made.limits.change({ pending: 7 });
-  await made.tracing.put({ enabled: true });
-  await made.release.pause({ queue: 'q' });
+  await client.admin.users.put('app', { password: 'app-password' });
+  await made.admin.permissions.put('app', { configure: '', write: '', read: '^q$' });
+  const { token } = await client.admin.tokens.create({ user: 'app' });
+  await made.admin.policies.put('short', { pattern: '^q$', definition: { 'max-length': 5 } });
+  await made.admin.limits.change({ pending: 7 });
+  await made.admin.tracing.put({ enabled: true });
+  await made.admin.release.pause({ queue: 'q' });
   await made.queues.declare('q');
   await made.schedule({ queue: 'q', key: 'paused', delay: '1m', body: 'paused' });
-  return { token, settings: await settingsOf(made) };
+  return { token, settings: await settingsOf(made.admin) };
 }
 
 async function expectAdministered(broker, client, { token, settings }) {
-  expect(await settingsOf(client.withVhost('made'))).toEqual(settings);
+  expect(await settingsOf(client.withVhost('made').admin)).toEqual(settings);
   const byPassword = connect(httpUrl(broker, 'app:app-password'), { vhost: 'made' });
   expect(await byPassword.get({ key: 'paused' })).toMatchObject({ state: 'scheduled' });
   const byToken = connect(new URL(httpUrl(broker)).origin, { vhost: 'made', token });
@@ -65,6 +65,8 @@ export async function populate(place) {
   await client.queues.declare('retried', { arguments: { 'x-retry-delays': '10m' } });
   await client.queues.declare('idle', { arguments: { 'x-expires': HOUR } });
   await client.withVhost('shop').schedule({ queue: 'q', delay: '9h', key: 'k', body: 'other vhost' });
+  // So many different minutes that the lane's timeline needs a record of its own.
+  await client.withVhost('shop').scheduleBatch(range(20, 3).map((body) => ({ queue: 'hourly', delay: `${body}h`, body })));
 
   await client.scheduleBatch(
     [
@@ -113,6 +115,8 @@ export async function expectToCarryOn(place, { once, plain, moved, job, lent, gr
   const targets = [{ id: plain.id }, { id: moved.id }, { key: 'keyed' }, { key: 'parked' }];
   expect(bodiesOf(await Promise.all(targets.map((t) => client.get(t))))).toEqual(['plain', 'moved', 'keyed', 'parked']);
   expect(await client.withVhost('shop').cancel({ key: 'k' })).toBe(true);
+  const { counts } = await client.withVhost('shop').timeline({ queue: 'hourly' });
+  expect(counts).toEqual([0, 0, 0, ...Array(20).fill(1), 0]);
   expect(await client.ack('lent', lent)).toEqual({ count: 1, stale: [] });
 
   expect([await take('grouped'), await take('retried')]).toEqual([[], []]);
