@@ -6,6 +6,7 @@ import { Connection } from '../client/connection.ts';
 import { invalid, refuseUnknown, TarryError } from '../client/errors.ts';
 import { createTarry } from '../client/tarry.ts';
 import type { Tarry } from '../client/types.ts';
+import { isName } from '../core/access/account-commands.ts';
 import { Broker } from '../core/broker.ts';
 import { type Clock, systemClock } from '../core/clock.ts';
 import type { Services } from '../core/control/control.ts';
@@ -108,8 +109,4 @@ async function startBroker(setup: BrokerSetup): Promise<{ broker: Broker; shutDo
       cause: error,
     });
   }
-}
-
-function isName(name: unknown): boolean {
-  return typeof name === 'string' && /^\P{Cc}+$/u.test(name) && Buffer.byteLength(name) <= NAME_BYTES_MAX;
 }

@@ -50,7 +50,7 @@ test('the core asks for what it lacks, and deciding twice does nothing twice', a
 
   const drain = async (queue) => {
     const got = await session.get(queue);
-    return got ? got.delivery.message.body + (await drain(queue)) : '';
+    return got ? got.delivery.content.body + (await drain(queue)) : '';
   };
   expect([await drain('first'), await drain('second'), await drain('third')]).toEqual(['de', 'c', 'ab']);
   clock.advance(1000);

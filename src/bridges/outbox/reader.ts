@@ -126,6 +126,7 @@ export class Reader {
     for (const vhost of added) this.#written.add(vhost);
     for (const deleted of before) {
       this.#written.delete(deleted);
+      this.#mayHaveStrays = true;
       this.#catchUp?.saw(deleted, undefined);
     }
   }

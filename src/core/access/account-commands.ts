@@ -18,8 +18,12 @@ import { hasExpired } from './tokens.ts';
 const USERS_MAX = 10_000;
 const TOKENS_PER_USER_MAX = 100;
 
+export function isName(name: unknown): boolean {
+  return typeof name === 'string' && /^[^\p{Cc}\p{Cs}]+$/u.test(name) && Buffer.byteLength(name) <= NAME_BYTES_MAX;
+}
+
 export function checkName(what: string, name: string): void {
-  if (/^\P{Cc}+$/u.test(name) && !/\p{Cs}/u.test(name) && Buffer.byteLength(name) <= NAME_BYTES_MAX) return;
+  if (isName(name)) return;
   throw new Refusal('invalid-argument', `${what} must have 1 to ${NAME_BYTES_MAX} bytes, and no control character`);
 }
 
