@@ -66,7 +66,9 @@ export async function populate(place) {
   await client.queues.declare('idle', { arguments: { 'x-expires': HOUR } });
   await client.withVhost('shop').schedule({ queue: 'q', delay: '9h', key: 'k', body: 'other vhost' });
   // So many different minutes that the lane's timeline needs a record of its own.
-  await client.withVhost('shop').scheduleBatch(range(20, 3).map((body) => ({ queue: 'hourly', delay: `${body}h`, body })));
+  await client
+    .withVhost('shop')
+    .scheduleBatch(range(20, 3).map((body) => ({ queue: 'hourly', delay: `${body}h`, body })));
 
   await client.scheduleBatch(
     [
