@@ -60,7 +60,7 @@ const rules = [
   {
     name: 'api-imports-only-core',
     from: { path: '^src/api/' },
-    to: { path: '^src/|node_modules/@?fastify/', pathNot: ['^src/(core|api)/', '^src/config/spelling\\.ts$'] },
+    to: { path: '^src/|node_modules/@?fastify/', pathNot: '^src/(core|api)/' },
   },
   {
     name: 'client-runs-in-a-browser',

@@ -1,9 +1,9 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import { SetupError } from '../core/errors.ts';
+import { folded, nearest } from '../core/spelling.ts';
 import { quote } from '../core/time/typed.ts';
 import { SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
-import { folded, nearest } from './spelling.ts';
 import { type NamedFile, readText } from './text-file.ts';
 import type { RawValue } from './values.ts';
 

@@ -1,6 +1,6 @@
+import { nearest } from '../core/spelling.ts';
 import { CONFIG_VARIABLE, SETTINGS, type Setting, URL_VARIABLE, variableOf } from './settings.ts';
 import type { Given, Source } from './source.ts';
-import { nearest } from './spelling.ts';
 
 /** For a service named tarry-amqp, Kubernetes injects TARRY_AMQP_PORT=tcp://10.0.0.1:5672. */
 const SERVICE_LINK = /^(?:tcp|udp|sctp):\/\//;

@@ -22,7 +22,9 @@ function isWithin(edits: number, a: string, b: string): boolean {
   if (edits === 0) return false;
   let same = 0;
   while (a[same] === b[same]) same++;
+  const swapped = a[same] === b[same + 1] && a[same + 1] === b[same];
   return (
+    (swapped && isWithin(edits - 1, a.slice(same + 2), b.slice(same + 2))) ||
     isWithin(edits - 1, a.slice(same + 1), b.slice(same + 1)) ||
     isWithin(edits - 1, a.slice(same + 1), b.slice(same)) ||
     isWithin(edits - 1, a.slice(same), b.slice(same + 1))

@@ -137,7 +137,8 @@ export class Tls {
   }
 
   #refuse(socket: TLSSocket, error?: NodeJS.ErrnoException): void {
-    const reason = socket.authorizationError ?? error?.code ?? error?.message;
+    // Whatever its type says, `authorizationError` is a code or null.
+    const reason: unknown = socket.authorizationError ?? error?.code ?? error?.message;
     // A load balancer's check connects and hangs up.
     if (reason !== 'ECONNRESET') this.#logFailure({ peer: socket.remoteAddress, reason });
     socket.destroy();
