@@ -10,7 +10,7 @@ import { inUse, MigrationError } from './errors.ts';
 
 const POLL_MS = 200;
 /** What a kill while a store was being made leaves, and what a new file system has. */
-const HARMLESS_FILES = ['index', 'bodies', 'tarry.json.new', 'lost+found'];
+const HARMLESS_FILES = ['index', 'bodies', 'journal', 'tarry.json.new', 'lost+found'];
 
 export interface Place {
   /** An absolute path, or a URL with no password. */
