@@ -124,5 +124,8 @@ export async function runModel(driver, seed) {
   driver.clock.advance(10_000);
   await driver.reopen();
   for (let turn = 0; model.size > 0 && turn < 1000; turn++) await random.pick([release, consume, settle])();
-  expect([model.size, await driver.store.counts()]).toEqual([0, { lanes: new Map(), queues: new Map(), firstDueAt: new Map(), abandoned: 0 }]);
+  expect([model.size, await driver.store.counts()]).toEqual([
+    0,
+    { lanes: new Map(), queues: new Map(), firstDueAt: new Map(), abandoned: 0 },
+  ]);
 }

@@ -80,7 +80,9 @@ export class Publishing {
     const { rights } = publish;
     if (exchange !== '') rights.requireSchedule({ kind: 'exchange', name: exchange });
     else {
-      const names = properties.isBare ? [routingKey] : routingKeysOf({ content: publish.content, journey: JUST_PUBLISHED });
+      const names = properties.isBare
+        ? [routingKey]
+        : routingKeysOf({ content: publish.content, journey: JUST_PUBLISHED });
       for (const name of names) rights.requireSchedule({ kind: 'queue', name });
     }
     return this.#check(publish, when);

@@ -73,5 +73,15 @@ export function reportOf({ attempt, topology, parking: { parked } }: Scope, comm
   const { now: decidedAt, view, minutes } = attempt;
   const { tally, releasedDueAts, published, happenings } = minutes;
   const durableAt = decidedAt + commitMs;
-  return { topology, revision: view.revision, decidedAt, durableAt, tally, releasedDueAts, published, parked, happenings };
+  return {
+    topology,
+    revision: view.revision,
+    decidedAt,
+    durableAt,
+    tally,
+    releasedDueAts,
+    published,
+    parked,
+    happenings,
+  };
 }
