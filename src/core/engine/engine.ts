@@ -189,7 +189,11 @@ export class Engine {
       // Sockets are read in between, so that a step takes everything that has arrived.
       await nextTurn();
       if (!this.#stopped) await this.#runOnce();
-      if (this.#stopped) this.#abort([...this.#inbox.takeAll(), ...this.#waiters.takeAll()]);
+      if (this.#stopped) {
+        // Behind the effects of earlier steps, so that each sender still gets its answers in order.
+        await this.#lastEffects;
+        this.#abort([...this.#inbox.takeAll(), ...this.#waiters.takeAll()]);
+      }
     } while (!this.#stopped && (this.#hasOwnWork || !this.#inbox.empty || this.#waiters.anyWoken));
     this.#running = undefined;
   }
@@ -209,7 +213,6 @@ export class Engine {
       if (batch.length > 0 || this.#hasOwnWork || (command && this.#due)) await this.#moveMessages(batch);
     } catch (error) {
       this.#fail(error);
-      // Behind the effects of earlier steps, so that each sender still gets its answers in order.
       await this.#lastEffects;
       this.#abort(requests);
     }

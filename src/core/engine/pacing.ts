@@ -11,11 +11,20 @@ const TICK_MS = 20;
 const CREDIT_MS = 100;
 const REMEMBERED_MS = 60_000;
 
-/** How many of the lane's `count` due messages may go now. The lane is put off until the rest may. */
-export function allowance(attempt: Attempt, { registry }: Topology, lane: LaneId, count: number): number {
-  const { paused = false, perSecond } = releaseRuleOf(registry, laneOf(lane).vhost, lane) ?? {};
+/**
+ * Has `release` move as many of the lane's due messages as may go now, and puts the lane off until the rest may.
+ * `release` says how many it had room for.
+ */
+export function releaseAtPace<T>(
+  { attempt, topology }: { attempt: Attempt; topology: Topology },
+  lane: LaneId,
+  due: readonly T[],
+  release: (allowed: readonly T[]) => number,
+): void {
+  const { paused = false, perSecond } = releaseRuleOf(topology.registry, laneOf(lane).vhost, lane) ?? {};
   if (paused) attempt.changes.deferred.set(lane, NEVER);
-  if (paused || perSecond === undefined) return paused ? 0 : count;
+  else if (perSecond === undefined) release(due);
+  if (paused || perSecond === undefined) return;
 
   const { now } = attempt;
   const name = `pace:${lane}`;
@@ -23,9 +32,11 @@ export function allowance(attempt: Attempt, { registry }: Topology, lane: LaneId
   const stored = Number(attempt.memo(name)?.value ?? now);
   // The rate may have been raised since the turn was set.
   const turn = Math.max(now - CREDIT_MS, Math.min(stored, now + intervalMs));
-  const allowed = Math.max(0, Math.min(count, Math.floor((now - turn) / intervalMs) + 1));
-  const next = turn + allowed * intervalMs;
+  const allowed = Math.max(0, Math.floor((now - turn) / intervalMs) + 1);
+  const released = release(due.slice(0, allowed));
+  const next = turn + released * intervalMs;
   if (next !== stored) attempt.setMemo(name, { value: String(next), dueAt: Math.ceil(next) + REMEMBERED_MS });
-  if (allowed < count) attempt.changes.deferred.set(lane, Math.ceil(Math.max(next, now + TICK_MS)));
-  return allowed;
+  if (released === allowed && allowed < due.length) {
+    attempt.changes.deferred.set(lane, Math.ceil(Math.max(next, now + TICK_MS)));
+  }
 }

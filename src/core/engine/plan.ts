@@ -6,7 +6,7 @@ import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import type { Queue } from '../topology/topology.ts';
-import { allowance } from './pacing.ts';
+import { releaseAtPace } from './pacing.ts';
 import type { Checked } from './publishing.ts';
 import {
   type GetOptions,
@@ -110,15 +110,15 @@ export class Plan {
     }
     for (const { entry } of attempt.view.due) if (entry.state === 'leased') settling.settle(entry, 'requeue');
     forwarding.buryDead();
-    this.#inTurns(
-      this.#due<Ready>('ready', ({ queue }) => queue),
-      (loaded) => {
-        const queue = topology.queues.get(loaded.entry.queue);
-        invariant(queue, 'a ready message has a queue');
+    const byQueue = this.#due<Ready>('ready', ({ queue }) => queue);
+    for (const [id, expired] of byQueue) {
+      const queue = topology.queues.get(id);
+      invariant(queue, 'a ready message has a queue');
+      this.#takeTurn(expired, byQueue.size, (loaded) => {
         queueing.expire(queue, loaded);
         forwarding.buryDead();
-      },
-    );
+      });
+    }
     for (const queue of [...settling.refilled, ...this.#queues(batch.overfull)]) queueing.trim(queue);
     forwarding.buryDead();
   }
@@ -161,13 +161,14 @@ export class Plan {
   }
 
   #release(): void {
-    const { attempt, topology, lanes, forwarding } = this.scope;
+    const { lanes, forwarding } = this.scope;
     const byLane = this.#due<Scheduled>('scheduled', ({ lane }) => lane);
     for (const [lane, due] of byLane) {
       const left = due.filter(({ entry }) => !lanes.isGone(entry));
-      byLane.set(lane, left.slice(0, allowance(attempt, topology, lane, left.length)));
+      releaseAtPace(this.scope, lane, left, (allowed) =>
+        this.#takeTurn(allowed, byLane.size, (loaded) => forwarding.release(loaded)),
+      );
     }
-    this.#inTurns(byLane, (loaded) => forwarding.release(loaded));
   }
 
   /** By lane or queue. */
@@ -182,13 +183,16 @@ export class Plan {
     return byOwner;
   }
 
-  /** Each lane or queue gets an equal share of the copies, so that a wide fanout holds up no other. The rest stay due. */
-  #inTurns<T>(byOwner: ReadonlyMap<string, readonly T[]>, move: (due: T) => void): void {
+  /**
+   * Each of the `rivals` gets an equal share of the copies, so that a wide fanout holds up no other. The rest stay due.
+   * Returns how many it moved.
+   */
+  #takeTurn<T>(due: readonly T[], rivals: number, move: (one: T) => void): number {
     const { forwarding } = this.scope;
-    for (const due of byOwner.values()) {
-      const copiesMax = forwarding.copies + STEP.copies / byOwner.size;
-      for (const one of due) if (forwarding.copies < copiesMax) move(one);
-    }
+    const copiesMax = forwarding.copies + STEP.copies / rivals;
+    let moved = 0;
+    while (moved < due.length && forwarding.copies < copiesMax) move(due[moved++] as T);
+    return moved;
   }
 
   #get(request: GetRequest): void {

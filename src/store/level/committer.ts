@@ -204,6 +204,7 @@ export class Committer implements Commits {
     // A step may have been left half done meanwhile.
     if (this.#failed) throw new Error('the store has failed');
     this.#summarise();
+    journal.skip();
     return this.#commitNow();
   }
 

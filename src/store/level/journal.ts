@@ -90,6 +90,11 @@ export class Journal {
     await this.#file.datasync();
   }
 
+  /** A commit has changes that are in no record. If the index loses it, a replay must not go on past the gap. */
+  skip(): void {
+    this.#serial++;
+  }
+
   close(): Promise<void> {
     return this.#file.close();
   }

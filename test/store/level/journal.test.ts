@@ -90,3 +90,12 @@ test('steps become durable while a commit is stalled, and both halves are replay
     await expect(damaged.open()).rejects.toThrow(/corrupt: the journal has lost a record/);
   }
 });
+
+test('a replay does not bridge a commit that the index has lost', async () => {
+  const { driver, add, crash } = await start();
+  await add('filed', 'noted');
+  const crashed = await crash();
+  await add('too large for the journal'.padEnd(50_000), 'behind it');
+  cpSync(join(driver.path, 'journal'), join(crashed.path, 'journal'));
+  await expect(crashed.open()).rejects.toThrow(/corrupt: the journal has lost a record/);
+});
