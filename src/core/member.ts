@@ -48,7 +48,7 @@ export class Member {
     const engine = new Engine({ ...this.#options, store });
     const services = { engine, store, jobs: new Jobs(engine, store, this.#options.log) };
     engine.onStalledJob = (job) => services.jobs.resume(job);
-    engine.onNodesChanged = () => void takeOver(services).catch(() => {});
+    engine.onNodesChanged.add(() => void takeOver(services).catch(() => {}));
     try {
       this.#options.joining(services);
       const cleared = engine.command((edit) => {

@@ -100,6 +100,9 @@ test('trying many names is throttled for the address, but not for those who are 
   for (let index = 0; index < 100; index++) expect(await as(`hunter${index}`, 'x', FAR)).toMatch(/^wrong/);
   expect(await as('another', 'x', FAR)).toMatch(/^too many/);
   expect([await as('ann', 'ann', FAR), await outcome({ token }, FAR)]).toEqual(['ann', 'ann']);
+  await broker.addUser('bob');
+  const answersTo = (name) => Promise.all(Array.from({ length: 11 }, (_, index) => as(name, `guess ${index}`, FAR)));
+  expect(await answersTo('nobody')).toEqual(await answersTo('bob'));
   expect(JSON.stringify(broker.log.lines)).toMatch(/too many failed logins/);
   expect(JSON.stringify(broker.log.lines)).not.toMatch(/hunter/);
   expect(networkOf('2001:db8::1')).toBe(networkOf('2001:db8:0:0:1:2:3:4'));
@@ -118,6 +121,8 @@ test('guest works from loopback only, however it logs in, and stays deleted', as
 
   await expect(broker.directory.deleteUser('guest')).rejects.toThrow(/last administrator/);
   await expect(broker.directory.putUser('guest', { roles: [] })).rejects.toThrow(/last administrator/);
+  await broker.directory.putUser('by-certificate', { roles: ['administrator'] });
+  await expect(broker.directory.deleteUser('guest')).rejects.toThrow(/last administrator with a password/);
   await broker.addUser('root', {}, ['administrator']);
   await broker.directory.deleteUser('guest');
   await broker.restart();
@@ -163,6 +168,8 @@ test('the first administrator comes from the settings, and a restart does not un
   expect(await as('root', 'from settings', FAR)).toBe('root');
   expect(broker.directory.permissions({ user: 'root' }).map(({ vhost }) => vhost)).toEqual(['/', 'shop']);
   await broker.directory.deletePermission('shop', 'root');
+  await broker.directory.putUser('by-certificate', { roles: ['administrator'] });
+  await expect(broker.directory.deleteUser('guest')).rejects.toThrow(/last administrator with a password/);
   await broker.addUser('root', {}, ['administrator']);
   await broker.restart();
   expect(await as('root', 'root', FAR)).toBe('root');

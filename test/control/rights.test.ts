@@ -116,3 +116,14 @@ test('the clearing of a deleted vhost goes on after a restart', async () => {
   await expect.poll(() => engine().topology.registry.get(VHOSTS, '', 'shop'), { timeout: 20_000 }).toBeUndefined();
   expect(await broker.counts()).toMatchObject({ scheduled: 0 });
 });
+
+test('only an administrator restores an id, or the user id of another', async () => {
+  const { all, ann } = await start();
+  const { content, ...standing } = await all.inspect({ key: 'own' });
+  await all.cancel({ key: 'own' });
+  const restore = { ...standing, key: undefined };
+  const forged = { ...content, properties: content.properties.with({ userId: 'guest' }) };
+  expect(await outcomeOf(ann.schedule([{ content: forged, restore }]))).toBe('access-refused');
+  expect((await ann.schedule([{ content, restore }]))[0].id).not.toBe(standing.id);
+  expect((await all.schedule([{ content: forged, restore }]))[0].id).toBe(standing.id);
+});

@@ -43,7 +43,7 @@ export function putUser(
   if (!before && accounts.registry.inVhost(USERS, '').size >= USERS_MAX)
     throw new Refusal('limit-exceeded', `there may be at most ${USERS_MAX} users`);
   const after = { id: randomBytes(8).toString('hex'), roles: [], ...before, ...change };
-  if (!hasRole(after.roles, 'administrator')) refuseLastAdministrator(accounts, name);
+  refuseLastAdministrator(accounts, name, after);
   edit.put(USERS.entry('', name, after));
   return { created: !before };
 }
@@ -51,7 +51,7 @@ export function putUser(
 /** With its permissions and tokens. */
 export function deleteUser(edit: Edit, accounts: Accounts, name: string): void {
   requireUser(accounts, name);
-  refuseLastAdministrator(accounts, name);
+  refuseLastAdministrator(accounts, name, undefined);
   if (name === GUEST) edit.put(USERS.entry('', name, null));
   else edit.drop(USERS.entry('', name, null));
   for (const permission of accounts.registry.all(PERMISSIONS)) if (permission.name === name) edit.drop(permission);
@@ -76,8 +76,16 @@ export function addToken(edit: Edit, accounts: Accounts, id: string, record: Tok
   edit.put(TOKENS.entry('', id, record));
 }
 
-function refuseLastAdministrator(accounts: Accounts, name: string): void {
-  const isAdministrator = (each: string): boolean => hasRole(accounts.user(each)?.roles ?? [], 'administrator');
-  if (isAdministrator(name) && !accounts.userNames.some((other) => other !== name && isAdministrator(other)))
-    throw new Refusal('conflict', `'${name}' is the last administrator: make another first`);
+/** One who has no password may have no way to log in, and so does not stand in for one who has. */
+function refuseLastAdministrator(accounts: Accounts, name: string, after: UserRecord | undefined): void {
+  const isAdministrator = (user: UserRecord | undefined): boolean => hasRole(user?.roles ?? [], 'administrator');
+  const hasPassword = (user: UserRecord | undefined): boolean => isAdministrator(user) && Boolean(user?.passwordHash);
+  for (const [counts, which] of [
+    [isAdministrator, ''],
+    [hasPassword, ' with a password'],
+  ] as const) {
+    if (!counts(accounts.user(name)) || counts(after)) continue;
+    if (accounts.userNames.some((other) => other !== name && counts(accounts.user(other)))) continue;
+    throw new Refusal('conflict', `'${name}' is the last administrator${which}: make another first`);
+  }
 }

@@ -35,6 +35,8 @@ export class Authenticator {
   readonly #byAddress: Throttle;
   /** For a user at one address. Failures elsewhere lock nobody out. */
   readonly #byUser: Throttle;
+  /** Treated alike, so that the answers tell nothing. Kept apart, so that made-up names push no user out of the table. */
+  readonly #byStranger: Throttle;
   /** A client that repeats an old password learns nothing, and should not lock out its neighbours who have the new one. */
   readonly #byGuess: Throttle;
   #catchingUp: Promise<void> | undefined;
@@ -43,6 +45,7 @@ export class Authenticator {
     this.#realm = realm;
     this.#byAddress = new Throttle(realm.clock, FAILURES_PER_MINUTE.address);
     this.#byUser = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
+    this.#byStranger = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
     this.#byGuess = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
   }
 
@@ -71,7 +74,8 @@ export class Authenticator {
   #byPassword(user: string, password: string, network: string): Login | Promise<Login> {
     const who = hash('sha1', `${network} ${user}`, 'base64');
     // Before the right password is recognised, or guessing could go on.
-    const locked = this.#byUser.refusal(who);
+    const byName = this.#throttleOf(user);
+    const locked = byName.refusal(who);
     if (locked) throw locked;
     const guess = this.#guessOf(user, password);
     if (this.#right.has(guess)) return this.#loginOf(user) as Login;
@@ -80,8 +84,7 @@ export class Authenticator {
 
     const tooMany = this.#byAddress.refusal(network);
     if (tooMany) {
-      // Names that are made up must not push those that matter out of the table.
-      if (this.#realm.accounts.user(user)) this.#byUser.charge(who);
+      byName.charge(who);
       throw tooMany;
     }
     if (this.#byGuess.hasFailed(who + guess)) {
@@ -96,14 +99,15 @@ export class Authenticator {
 
   /** It counts as a failure until it has succeeded, so that many guesses at once gain nothing. */
   async #check(user: string, password: string, { who, network }: { who: string; network: string }): Promise<Login> {
-    this.#byUser.charge(who);
+    const byName = this.#throttleOf(user);
+    byName.charge(who);
     this.#byAddress.charge(network);
     for (let tried = ''; tried !== this.#guessOf(user, password); ) {
       tried = this.#guessOf(user, password);
       const isRight = await verifyPassword(this.#realm.accounts.user(user)?.passwordHash, password);
       if (!isRight) await this.#catchUp();
       else if (tried === this.#guessOf(user, password)) {
-        this.#byUser.refund(who);
+        byName.refund(who);
         this.#byAddress.refund(network);
         if (this.#right.size === REMEMBERED_MAX) this.#right.delete(this.#right.values().next().value as string);
         this.#right.add(tried);
@@ -111,12 +115,16 @@ export class Authenticator {
       }
     }
     this.#byGuess.charge(who + this.#guessOf(user, password));
-    if (this.#byUser.refusal(who) ?? this.#byAddress.refusal(network)) {
+    if (byName.refusal(who) ?? this.#byAddress.refusal(network)) {
       // A name that is no user's may be a password in the wrong field.
       const fields = { address: network, user: this.#realm.accounts.user(user) && user };
       this.#realm.log.warn(fields, 'too many failed logins: further tries are refused for a while');
     }
     throw wrongPassword();
+  }
+
+  #throttleOf(user: string): Throttle {
+    return this.#realm.accounts.user(user) ? this.#byUser : this.#byStranger;
   }
 
   /** Stands for this password, tried against what is stored now. */

@@ -55,6 +55,14 @@ export class Home implements Realm {
         queueMicrotask(changed);
     });
     changed();
+    // The node that was clearing a deleted vhost may have ended.
+    services.engine.onNodesChanged.add(() => this.#finishDeleting(services));
+    this.#finishDeleting(services);
+  }
+
+  #finishDeleting(services: Services): void {
+    const { configured } = this.#options;
+    const { topology } = services.engine;
     for (const vhost of topology.registry.inVhost(VHOSTS, '').keys()) {
       if (!isBeingCleared(topology, vhost) || configured.has(vhost)) continue;
       clearVhost(services, vhost).catch((error) => {

@@ -8,7 +8,7 @@ import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX, BODY_BYTES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import { type Content, newContent } from '../message/content.ts';
-import { NEVER, UNNUMBERED } from '../message/entry.ts';
+import { NEVER, type Pending, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf, parseId } from '../message/id.ts';
 import { keyIn, scopedKey } from '../message/labels.ts';
 import { deadline, hasTimingHeader } from '../message/timing.ts';
@@ -137,7 +137,7 @@ export function check(
 
 /** What is pending under the id or the key stays: it is at least as new as the export. */
 function checkRestore(
-  { admission, attempt, lanes }: Scope,
+  { admission, attempt, lanes, topology }: Scope,
   rights: Rights,
   restore: NonNullable<NewMessage['restore']>,
   content: Content,
@@ -150,15 +150,26 @@ function checkRestore(
   if (!id) throw new Refusal('invalid-argument', `restore has ${JSON.stringify(restore.id)} for an id, which is none`);
   const key = restore.key === undefined ? undefined : scopedKey(vhost, restore.key);
   const lane = laneId({ vhost, ...restore.lane });
-  if (lanes.byId(restore.id)?.lane !== lane) admission.admit(rights, [lane], key);
+  // Ids are shared by all vhosts and can be foreseen, so one who chose an id could take another's message's.
+  const isTrusted = rights.hasRole('administrator');
+  const isInternal =
+    restore.lane.kind === 'exchange' && topology.vhost(vhost).exchanges.get(restore.lane.name)?.definition.internal;
+  if (!isTrusted && (isInternal || (content.properties.get('userId') ?? rights.user) !== rights.user)) {
+    const what = isInternal ? 'for an internal exchange' : "with another's user id";
+    throw new Refusal('access-refused', `only an administrator may restore a message ${what}`);
+  }
+  const holderOfId = (): Pending | undefined => (isTrusted ? lanes.byId(restore.id) : undefined);
+  if (key !== undefined) admission.requireKey(rights, key);
+  if (holderOfId()?.lane !== lane) admission.admit(rights, [lane], key);
   return () => {
-    const sameId = lanes.byId(restore.id);
+    const sameId = holderOfId();
     const existing = (sameId?.lane === lane ? sameId : undefined) ?? (key === undefined ? undefined : lanes.byKey(key));
     if (existing) return { entry: existing, outcome: 'kept', routable: true };
     attempt.changes.contents.push(content);
-    const { dueAt, cause, onlyQueue, journey, reason } = restore;
+    const { dueAt, cause, onlyQueue, reason } = restore;
+    const journey = isTrusted ? restore.journey : { ...restore.journey, id: undefined };
     // A copy for another destination cannot share the id.
-    const copy = { ref: content.ref, journey, cause, key, id: sameId ? undefined : id, onlyQueue };
+    const copy = { ref: content.ref, journey, cause, key, id: isTrusted && !sameId ? id : undefined, onlyQueue };
     const entry = reason
       ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason })
       : lanes.schedule(lane, dueAt, copy, rights.user);

@@ -49,7 +49,7 @@ export class Engine {
   readonly onStep = new Set<(report: StepReport) => void>();
   /** Told of a job that nobody seems to be working on. */
   onStalledJob: (job: JobRecord) => void = () => {};
-  onNodesChanged: () => void = () => {};
+  readonly onNodesChanged = new Set<() => void>();
   /** The node is about to stop, and leaves its consumers and exclusive queues for another node or the next start to clear away. */
   leaving = false;
   readonly #options: EngineOptions;
@@ -274,7 +274,7 @@ export class Engine {
       this.#behind = true;
       this.#wake();
     }
-    if (nodes !== this.#nodes) this.onNodesChanged();
+    if (nodes !== this.#nodes) for (const listener of this.onNodesChanged) listener();
     this.#nodes = nodes;
   }
 
