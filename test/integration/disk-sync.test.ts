@@ -31,7 +31,8 @@ test.for([
   const { confirmed, last } = await publishConfirmed(publisher, make, { count: 100, window: 1 });
 
   expect(confirmed).toBeGreaterThan(0);
-  expect(confirmed).toBeLessThan(20 - syncsBefore);
+  // The first body makes its file, and so does not go through the journal.
+  expect(confirmed - Number(file === 'journal')).toBeLessThan(20 - syncsBefore);
   expect(last).toMatchObject({ name: 'connection.close', replyCode: 541, replyText: expect.stringMatching(cause) });
   expect(await tarry.exited).toEqual({ code: 1, signal: null });
   expect(tarry.logs.find(({ msg }) => msg === 'the broker failed')?.err.message).toMatch(cause);

@@ -68,6 +68,10 @@ async function obstruct(to) {
     to.sql('select from pg_locks where not granted and pg_backend_pid() = any (pg_blocking_pids(pid))');
   return {
     reached: () => expect.poll(waiting, { timeout: 60_000 }).toHaveLength(1),
+    /** The waiting page has sent its commit already, which would go through even though its sender is dead. */
+    endWaiter: () =>
+      to.sql(`select pg_terminate_backend(pid, 10000) from pg_locks
+               where not granted and pg_backend_pid() = any (pg_blocking_pids(pid))`),
     release: () => to.sql('rollback'),
   };
 }
@@ -157,6 +161,7 @@ describe('an interruption', () => {
     await obstacle.reached();
     child.kill('SIGKILL');
     await once(child, 'exit');
+    await obstacle.endWaiter();
     await obstacle.release();
 
     await expect(serve(to)).rejects.toMatchObject({
