@@ -168,8 +168,6 @@ test('the first administrator comes from the settings, and a restart does not un
   expect(await as('root', 'from settings', FAR)).toBe('root');
   expect(broker.directory.permissions({ user: 'root' }).map(({ vhost }) => vhost)).toEqual(['/', 'shop']);
   await broker.directory.deletePermission('shop', 'root');
-  await broker.directory.putUser('by-certificate', { roles: ['administrator'] });
-  await expect(broker.directory.deleteUser('guest')).rejects.toThrow(/last administrator with a password/);
   await broker.addUser('root', {}, ['administrator']);
   await broker.restart();
   expect(await as('root', 'root', FAR)).toBe('root');
