@@ -158,3 +158,34 @@ test('a policy that cannot be honoured is refused by name, and changes nothing',
     { name: 'p', pattern: '^p', applyTo: 'all', priority: 0, definition: { 'max-length': 1 } },
   ]);
 });
+
+test('patterns that would take too long to match are refused, as is the name that would make them so', async () => {
+  const client = await startAdmin();
+  const put = (name, pattern) => client.policy(name, {}, { pattern });
+  const heavy = 'x.{3050}';
+  await put('one', heavy);
+  await expect(put('two', heavy)).rejects.toThrow(/would weigh 12\d{3}, past the limit of 10000: simplify/);
+  await client.admin.deletePolicy('one');
+  // No name meets both of these, and any may meet the third.
+  for (const name of ['a', 'b']) await put(name, `^${name}${heavy}`);
+  await expect(put('any', heavy)).rejects.toThrow(/would weigh/);
+
+  const long = (n) => String(n).padEnd(249, '-');
+  for (const n of range(32)) await client.queue(long(n));
+  const tooMuch = /policy patterns of vhost '\/' would take over the limit of 50000000 steps/;
+  expect(await client.refusal((channel) => channel.assertQueue(long(32)))).toMatch(tooMuch);
+  await client.restart();
+  expect(await client.refusal((channel) => channel.assertExchange(long(32), 'direct'))).toMatch(tooMuch);
+  await client.queue(long(0));
+  await expect(put('c', '^cx.{4000}')).rejects.toThrow(tooMuch);
+  await client.channel.deleteQueue(long(0));
+  await client.queue(long(32));
+});
+
+test('the size of all patterns together is limited', async () => {
+  const client = await startAdmin();
+  const put = (n) => client.policy(`p${n}`, {}, { pattern: `^${n}-x{3990}` });
+  for (const n of range(25)) await put(n);
+  await expect(put(25)).rejects.toThrow(/past the limit of 100000: shorten/);
+  await put(0);
+});

@@ -7,6 +7,8 @@ const LENGTH_MAX = 2048;
 /** A test of the place between two characters. */
 export type Place = (before: string | undefined, after: string | undefined) => boolean;
 
+export type Accepts = (character: string) => boolean;
+
 export interface Look {
   readonly kind: 'look';
   readonly body: Part;
@@ -15,7 +17,8 @@ export interface Look {
 }
 
 export type Part =
-  | { readonly kind: 'character'; readonly set: RegExp }
+  /** `only` is set if it accepts just that one. */
+  | { readonly kind: 'character'; readonly accepts: Accepts; readonly only?: string }
   | { readonly kind: 'place'; readonly holds: Place }
   | { readonly kind: 'sequence'; readonly parts: readonly Part[] }
   | { readonly kind: 'choice'; readonly ways: readonly Part[] }
@@ -24,7 +27,8 @@ export type Part =
 
 const atStart: Place = (before) => before === undefined;
 const atEnd: Place = (_, after) => after === undefined;
-const atBoundary: Place = (before = '', after = '') => /\w/.test(before) !== /\w/.test(after);
+const inWord = acceptorOf(/\w/);
+const atBoundary: Place = (before = ' ', after = ' ') => inWord(before) !== inWord(after);
 const PLACES: Record<string, Place> = {
   '^': atStart,
   '\\A': atStart,
@@ -59,6 +63,17 @@ export function parsePattern(text: string): Part {
 }
 
 const literal = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+
+/** Remembers its answers for ASCII, which is what most names are made of. */
+function acceptorOf(set: RegExp): Accepts {
+  const known = new Int8Array(128);
+  return (character) => {
+    const code = character.charCodeAt(0);
+    if (code >= known.length) return set.test(character);
+    known[code] ||= set.test(character) ? 1 : -1;
+    return known[code] === 1;
+  };
+}
 
 class Parser {
   readonly #text: string;
@@ -104,8 +119,12 @@ class Parser {
     if (place) return { kind: 'place', holds: PLACES[place[0]] as Place };
     if (this.#take(/^\(/)) return this.#group(depth);
     const source = this.#take(/^\./) ? '[^\\n]' : this.#take(/^\[/) ? this.#set() : this.#character();
+    if (source.startsWith('\\u{') && this.#flags === 'u') {
+      const only = String.fromCodePoint(Number.parseInt(source.slice(3), 16));
+      return { kind: 'character', accepts: (character) => character === only, only };
+    }
     try {
-      return { kind: 'character', set: new RegExp(source, this.#flags) };
+      return { kind: 'character', accepts: acceptorOf(new RegExp(source, this.#flags)) };
     } catch {
       return this.#fail('it has a range that runs backwards, or an unknown \\p{…}');
     }

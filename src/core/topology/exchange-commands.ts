@@ -5,6 +5,7 @@ import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import { type BindingDefinition, type ExchangeDefinition, keyOf } from './definitions.ts';
 import { type Caller, type Edit, refuseReservedName, requireExchange, requireQueue } from './edit.ts';
 import { exchangeRulesOf } from './exchange-rules.ts';
+import { requireRoomForName } from './policy-budget.ts';
 
 export type ExchangeOptions = Omit<ExchangeDefinition, 'kind' | 'vhost'>;
 export type BindingOptions = Omit<BindingDefinition, 'kind' | 'vhost'>;
@@ -16,6 +17,7 @@ export function declareExchange(edit: Edit, { vhost }: Caller, options: Exchange
   if (!current) {
     exchangeRulesOf(definition);
     refuseReservedName('exchange', options.name);
+    requireRoomForName(edit.topology.vhost(vhost), options.name);
     edit.put(definition);
     return;
   }

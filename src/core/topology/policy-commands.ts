@@ -14,11 +14,11 @@ import {
   ranked,
   successionOf,
 } from './policy.ts';
+import { requireRoomForPolicies } from './policy-budget.ts';
 import { queueRulesOf } from './queue-rules.ts';
 import { forgetUse, noteUse } from './queue-use.ts';
 import type { Vhost } from './topology.ts';
 
-/** Each is tried on every queue and exchange that is declared. */
 export const POLICIES_MAX = 1000;
 
 export interface PolicyOptions {
@@ -56,8 +56,10 @@ export function putPolicy(edit: Edit, vhostName: string, name: string, options: 
   if (others.length >= POLICIES_MAX) {
     throw new Refusal('limit-exceeded', `vhost '${vhostName}' has its limit of ${POLICIES_MAX} policies: delete one`);
   }
+  const after = ranked([...others, policy]);
+  requireRoomForPolicies(vhost, after);
   edit.put(POLICIES.entry(vhostName, name, record));
-  retimeExpiry(edit, vhost, ranked([...others, policy]));
+  retimeExpiry(edit, vhost, after);
   return others.length === vhost.policies.length;
 }
 

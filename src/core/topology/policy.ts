@@ -1,11 +1,12 @@
 /* A policy sets rules on the queues and exchanges whose names match its pattern. Only the first that matches counts. */
-import { compilePattern } from '../access/patterns.ts';
+import { compilePattern, type PatternCost } from '../access/patterns.ts';
 import { Refusal } from '../errors.ts';
 import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { type Field, field, Table } from '../message/table.ts';
 import { quote } from '../time/typed.ts';
 import { Arguments, describe } from './arguments.ts';
 import type { ExchangeDefinition, QueueDefinition } from './definitions.ts';
+import { indexOf } from './policy-index.ts';
 import { queueTypeOf } from './queue-rules.ts';
 import { type QueueSettings, queueSettingsOf } from './queue-settings.ts';
 import { Register, type Registry } from './registry.ts';
@@ -61,8 +62,10 @@ export interface PolicyRecord {
   readonly definition: PolicyDefinition;
 }
 
-export interface Policy extends PolicyRecord {
+export interface Policy extends PolicyRecord, PatternCost {
   readonly name: string;
+  /** What every name that it matches begins with. */
+  readonly prefix: string;
   readonly settings: QueueSettings;
   readonly alternate: string | undefined;
   matches(sort: Sort, name: string): boolean;
@@ -80,13 +83,18 @@ export function policyOf(vhost: string, name: string, record: PolicyRecord): Pol
     const subject = describe('policy', { vhost, name });
     const fields = Object.entries(record.definition).map(([key, value]) => [key, fieldOf(value, key, subject)]);
     const args = new Arguments(Table.of(Object.fromEntries(fields)), subject);
-    const [sorts, prefix] = [sortsOf(record), prefixOf(record.pattern)];
+    const sorts = sortsOf(record);
+    const { prefix, decides } = prefixOf(record.pattern);
     policy = {
       ...record,
       name,
+      prefix,
+      parts: pattern.parts,
+      weight: decides ? 1 : pattern.weight,
       settings: queueSettingsOf(args, ''),
       alternate: args.name('alternate-exchange'),
-      matches: (sort, candidate) => candidate.startsWith(prefix) && sorts.includes(sort) && pattern.test(candidate),
+      matches: (sort, candidate) =>
+        sorts.includes(sort) && (decides ? candidate.startsWith(prefix) : pattern.test(candidate)),
     };
     compiled.set(record, policy);
   }
@@ -109,7 +117,15 @@ type Governed = QueueDefinition | ExchangeDefinition;
 export function policyFor(policies: readonly Policy[], definition: Governed): Policy | undefined {
   if (policies.length === 0) return undefined;
   const sort = sortOf(definition);
-  return sort && policies.find((policy) => policy.matches(sort, definition.name));
+  if (!sort) return undefined;
+  let best: Policy | undefined;
+  for (let group = indexOf(policies).groupFor(definition.name); group; group = group.wider) {
+    for (const policy of group.policies) {
+      if (best && byRank(best, policy) < 0) break;
+      if (policy.matches(sort, definition.name)) best = policy;
+    }
+  }
+  return best;
 }
 
 /** Finds each one's policy after a change, without matching again the patterns that it has been matched against. */
@@ -139,10 +155,11 @@ function sortsOf({ applyTo, definition }: PolicyRecord): Sort[] {
   );
 }
 
-/** What every match begins with. Each queue is tried against each policy, and most pairs are ruled out by this alone. */
-function prefixOf(pattern: string): string {
-  const [, plain = ''] = /^\^((?:(?:[\w:/-]|\\\.)(?![?*{]))*)/.exec(pattern) ?? [];
-  return pattern.includes('|') ? '' : plain.replaceAll('\\', '');
+/** What every match begins with, and whether all that begins so is a match. */
+function prefixOf(pattern: string): { prefix: string; decides: boolean } {
+  const [read = '', plain = ''] = /^\^((?:(?:[\w:/-]|\\\.)(?![?*{]))*)/.exec(pattern) ?? [];
+  if (pattern.includes('|')) return { prefix: '', decides: false };
+  return { prefix: plain.replaceAll('\\', ''), decides: ['', '.*'].includes(pattern.slice(read.length)) };
 }
 
 function fieldOf(value: unknown, key: string, subject: string, inList = false): Field {

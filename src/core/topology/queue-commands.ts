@@ -5,6 +5,7 @@ import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import type { QueueDefinition } from './definitions.ts';
 import { type Caller, type Edit, findQueue, isOwnedBy, refuseReservedName, requireQueue } from './edit.ts';
 import { policyFor } from './policy.ts';
+import { requireRoomForName } from './policy-budget.ts';
 import { COMPARED_ARGUMENTS, queueRulesOf, queueTypeOf } from './queue-rules.ts';
 import { forgetUse, hasExpired, noteUse } from './queue-use.ts';
 import type { Queue } from './topology.ts';
@@ -52,6 +53,7 @@ export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions):
     const why = `queue limit in vhost '${caller.vhost}' (${limit}) is reached; delete a queue, or raise the limit`;
     throw new Refusal('limit-exceeded', `cannot declare queue '${options.name}': ${why}`);
   }
+  requireRoomForName(edit.topology.vhost(caller.vhost), options.name);
   edit.put(definition);
   noteUse(edit.attempt, { id: definition.id, rules });
   return { ready: 0, consumers: 0 };

@@ -17,6 +17,7 @@ import {
 import { type ExchangeRules, exchangeRulesOf } from './exchange-rules.ts';
 import { laneId } from './lane.ts';
 import { POLICIES, type Policy, policiesIn, policyFor, successionOf } from './policy.ts';
+import { lengthToMatch } from './policy-budget.ts';
 import { type QueueRules, queueRulesOf } from './queue-rules.ts';
 import { type Registration, Registry } from './registry.ts';
 
@@ -26,6 +27,8 @@ export interface Vhost {
   readonly queues: Map<string, Queue>;
   /** In order of precedence. */
   policies: readonly Policy[];
+  /** Of its queues and exchanges, which is what policies are matched against. */
+  nameBytes: number;
 }
 
 interface Destination {
@@ -130,7 +133,7 @@ export class Topology {
   vhost(name: string): Vhost {
     let vhost = this.vhosts.get(name);
     if (!vhost) {
-      vhost = { name, exchanges: new Map(), queues: new Map(), policies: [] };
+      vhost = { name, exchanges: new Map(), queues: new Map(), policies: [], nameBytes: 0 };
       this.vhosts.set(name, vhost);
       const flags = { durable: true, autoDelete: false, internal: false, arguments: Table.EMPTY };
       for (const [exchange, type] of Object.entries(BUILT_IN)) {
@@ -176,6 +179,7 @@ export class Topology {
       link(vhost, definition);
       return;
     }
+    vhost.nameBytes += lengthToMatch(definition.name);
     const policy = policyFor(vhost.policies, definition);
     const common = { vhost, name: definition.name, lane: laneId(definition), inbound: new Set<Binding>(), policy };
     if (definition.kind === 'exchange') {
@@ -198,6 +202,8 @@ export class Topology {
   }
 
   #drop(definition: Definition): void {
+    if (definition.kind === 'queue' || definition.kind === 'exchange')
+      this.vhost(definition.vhost).nameBytes -= lengthToMatch(definition.name);
     switch (definition.kind) {
       case 'consumer':
         this.queues.get(definition.queue)?.consumers.delete(definition.id);
