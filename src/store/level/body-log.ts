@@ -8,16 +8,17 @@
  * A move from one list to another changes nothing. Only the totals of each segment are kept in memory.
  */
 
-import { type FileHandle, open, readdir, stat, unlink } from 'node:fs/promises';
+import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { invariant } from '../../core/errors.ts';
 import type { Content, ContentRef } from '../../core/message/content.ts';
-import { type Bodies, type Contents, Corrupt, readJson } from '../lists/medium.ts';
+import type { Bodies, Contents } from '../lists/medium.ts';
 import type { Head } from './committer.ts';
+import { checkSegments } from './directory.ts';
 import { syncDirectory, writeAll } from './files.ts';
 import type { IndexDb } from './index-db.ts';
-import { keys, wholeSpace } from './keys.ts';
+import { keys } from './keys.ts';
 import { CONTENTS_NOTE_BYTES, type Summaries, writeContentsNote } from './notes.ts';
 import { type FileId, fileNameOf, readRecord, recordBytesOf, type Segment, writeRecord } from './segment.ts';
 import { SegmentReader } from './segment-reader.ts';
@@ -59,17 +60,7 @@ export class BodyLog implements Bodies {
   }
 
   static async open(path: string, index: IndexDb, head: Head, segmentBytes: number): Promise<BodyLog> {
-    const segments = (await index.read(wholeSpace('s'))).map(({ value }) => readJson<Segment>(value));
-    const strays = new Set((await readdir(path)).filter((name) => /^[0-9a-f]{14}\.\d+\.log$/.test(name)));
-    if (head.commit === 0 && strays.size > 0) throw new Corrupt('there are message bodies, but their index is missing');
-    for (const segment of segments) {
-      const name = fileNameOf(segment);
-      if (!strays.delete(name)) throw new Corrupt(`bodies/${name} is missing`);
-    }
-    const last = segments.at(-1);
-    if (last && (await stat(join(path, fileNameOf(last)))).size < last.fileBytes) {
-      throw new Corrupt(`bodies/${fileNameOf(last)} has been cut short`);
-    }
+    const { segments, strays } = await checkSegments(path, index);
     // Left by a crash: written for a commit that never happened, or about to be deleted.
     for (const name of strays) await unlink(join(path, name));
     return new BodyLog(path, segments, head, segmentBytes);
@@ -203,13 +194,21 @@ export class BodyLog implements Bodies {
     await Promise.allSettled([this.#closeWriter(), this.#reader.close()]);
   }
 
+  /** One file is synced while the next is written, which large bodies need to keep the disk busy. */
   async #write(): Promise<void> {
+    const syncs: Promise<void>[] = [];
+    const meanwhile = (sync: Promise<void>): void => {
+      // Its failure is met below.
+      sync.catch(() => {});
+      syncs.push(sync);
+    };
     for (const segment of new Set(this.#writing.map((chunk) => chunk.segment))) {
       const chunks = this.#writing.filter((chunk) => chunk.segment === segment);
       if (this.#writer?.segment !== segment) {
-        await this.#closeWriter();
+        // It waits for the file's sync.
+        meanwhile(this.#closeWriter());
         this.#writer = { segment, file: await open(join(this.path, fileNameOf(segment)), 'w') };
-        await syncDirectory(this.path);
+        meanwhile(syncDirectory(this.path));
       }
       const { file } = this.#writer;
       await writeAll(
@@ -217,8 +216,9 @@ export class BodyLog implements Bodies {
         chunks.map(({ bytes }) => bytes),
         (chunks[0] as Chunk).address - segment.base,
       );
-      await file.datasync();
+      meanwhile(file.datasync());
     }
+    await Promise.all(syncs);
     this.#writing = [];
   }
 
