@@ -4,6 +4,7 @@ import type { Refusal } from '../core/errors.ts';
 import { formatDuration, parseDuration } from '../core/time/duration.ts';
 import { parseInstant } from '../core/time/instant.ts';
 import { tidy } from '../core/time/typed.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time/units.ts';
 import { parseZone } from '../core/time/zone.ts';
 import { child, inField, invalid } from './fields.ts';
 import { type ProblemError, problem } from './problem.ts';
@@ -51,15 +52,21 @@ export function timestampOf(instant: number): T.Timestamp;
 export function timestampOf(instant: number | undefined): T.Timestamp | undefined;
 export function timestampOf(instant: number | undefined): T.Timestamp | undefined {
   if (instant === undefined) return undefined;
-  // The messages of one answer often share their times.
-  return recentTimestamps.get(instant) ?? remember(instant);
+  const day = Math.floor(instant / DAY_MS);
+  const ms = Math.floor(instant) - day * DAY_MS;
+  const part = (unitMs: number, count: number): string => TWO_DIGITS[Math.floor(ms / unitMs) % count] as string;
+  const time = `${part(HOUR_MS, 24)}:${part(MINUTE_MS, 60)}:${part(SECOND_MS, 60)}.${part(10, 100)}${ms % 10}`;
+  return `${dates.get(day) ?? dateOf(day)}${time}Z`;
 }
 
-const recentTimestamps = new Map<number, T.Timestamp>();
+const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
+const DATES_MAX = 4096;
+/** `toISOString` for each message took a twelfth of the time of a batch, so it is asked once for each day. */
+const dates = new Map<number, string>();
 
-function remember(instant: number): T.Timestamp {
-  if (recentTimestamps.size === 8) recentTimestamps.clear();
-  const timestamp = new Date(instant).toISOString();
-  recentTimestamps.set(instant, timestamp);
-  return timestamp;
+function dateOf(day: number): string {
+  if (dates.size === DATES_MAX) dates.clear();
+  const date = new Date(day * DAY_MS).toISOString().slice(0, -'00:00:00.000Z'.length);
+  dates.set(day, date);
+  return date;
 }

@@ -1,5 +1,5 @@
 /* Reads a request's JSON, strictly and within bounds. */
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { type ProblemError, problem } from '../api/problem.ts';
 import { messageOf } from '../core/errors.ts';
@@ -28,7 +28,8 @@ export async function readJson(request: IncomingMessage, bytesMax: number, fligh
   if (!isUtf8(bytes)) throw problem('bad-request', 'the request is not UTF-8; convert it, or put bytes in bodyBase64');
   if (bytes.length > VALUES_MAX && countValues(bytes) > VALUES_MAX) throw tooLarge(`${VALUES_MAX} JSON values`);
   try {
-    return JSON.parse(bytes.toString().replace(/^\ufeff/, ''));
+    // Latin-1 is a plain copy, where UTF-8 is decoded byte by byte.
+    return JSON.parse(isAscii(bytes) ? bytes.toString('latin1') : bytes.toString().replace(/^\ufeff/, ''));
   } catch (error) {
     // The parser quotes the text around where it stopped, which may be a password.
     const cause = messageOf(error).replace(
