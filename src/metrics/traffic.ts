@@ -1,4 +1,4 @@
-import type { StepReport, Tally } from '../core/engine/report.ts';
+import { newTally, type StepReport, type Tally } from '../core/engine/report.ts';
 import { counter, type Family } from './format.ts';
 import { Histogram } from './histogram.ts';
 
@@ -8,21 +8,7 @@ const LATENESS_BOUNDS_MS = [...SHORT_BOUNDS_MS, 60_000, 600_000, 3_600_000];
 /** What this node's steps have done. It is on the hot path, so it only adds to numbers. */
 export class Traffic {
   /** Each starts at zero, or `rate()` would miss the first of its kind. */
-  readonly #totals: Tally = {
-    published: 0,
-    scheduled: 0,
-    rescheduled: 0,
-    replaced: 0,
-    cancelled: 0,
-    released: 0,
-    delivered: 0,
-    acked: 0,
-    requeued: 0,
-    retried: 0,
-    'dead-lettered': 0,
-    dropped: 0,
-    parked: 0,
-  };
+  readonly #totals: Tally = newTally();
   readonly #events = Object.keys(this.#totals) as (keyof Tally)[];
   readonly #lateness = new Histogram(LATENESS_BOUNDS_MS);
   readonly #sync = new Histogram(SHORT_BOUNDS_MS);

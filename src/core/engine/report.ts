@@ -37,15 +37,13 @@ export interface StepReport {
   readonly happenings: readonly Happening[];
 }
 
-/** Fills up while a step is decided. */
-export class Minutes {
-  readonly tally: Tally = {
+export function newTally(): Tally {
+  return {
     published: 0,
     scheduled: 0,
     rescheduled: 0,
-    parked: 0,
-    cancelled: 0,
     replaced: 0,
+    cancelled: 0,
     released: 0,
     delivered: 0,
     acked: 0,
@@ -53,7 +51,13 @@ export class Minutes {
     retried: 0,
     'dead-lettered': 0,
     dropped: 0,
+    parked: 0,
   };
+}
+
+/** Fills up while a step is decided. */
+export class Minutes {
+  readonly tally: Tally = newTally();
   readonly releasedDueAts: number[] = [];
   readonly published: StepReport['published'][number][] = [];
   readonly happenings: Happening[] = [];
