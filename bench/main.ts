@@ -6,6 +6,7 @@ import { runComparison } from './compare/run.ts';
 import { formatControl, runControl } from './control/run.ts';
 import type { Context } from './measure.ts';
 import { parseOptions } from './options.ts';
+import { formatOverhead, runOverhead } from './overhead/run.ts';
 import { formatPostgres } from './postgres/report.ts';
 import { runPostgres } from './postgres/run.ts';
 import { describeMachine } from './report.ts';
@@ -21,7 +22,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { settings, control, postgres, json } = parseOptions(args);
+  const { settings, control, overhead, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -43,7 +44,11 @@ async function main(args: readonly string[]): Promise<number> {
   });
 
   const context = { settings, signal: interruption.signal, note: console.error };
-  const special = (control && measureControl) || (postgres && measurePostgres) || (settings.scale && measureScale);
+  const special =
+    (control && measureControl) ||
+    (overhead && measureOverhead) ||
+    (postgres && measurePostgres) ||
+    (settings.scale && measureScale);
   const { report, text, sound } = await (special || compare)(context);
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
   if (interruptedBy) return 128 + constants.signals[interruptedBy];
@@ -59,6 +64,11 @@ async function compare(context: Context): Promise<Outcome> {
 async function measureControl(context: Context): Promise<Outcome> {
   const report = await runControl(describeMachine(), context);
   return { report, text: formatControl(report), sound: report.problems.length === 0 };
+}
+
+async function measureOverhead(context: Context): Promise<Outcome> {
+  const report = await runOverhead(describeMachine(), context);
+  return { report, text: formatOverhead(report), sound: report.problems.length === 0 };
 }
 
 async function measurePostgres(context: Context): Promise<Outcome> {

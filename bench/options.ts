@@ -37,6 +37,8 @@ export interface Settings extends ScaleSettings {
   readonly calls: number;
   readonly importSmall: number;
   readonly importLarge: number;
+  readonly rounds: number;
+  readonly roundCount: number;
   readonly largeBacklog: number;
   readonly churn: number;
   readonly heldChurn: number;
@@ -49,6 +51,7 @@ export interface Settings extends ScaleSettings {
 export interface Options {
   readonly settings: Settings;
   readonly control: boolean;
+  readonly overhead: boolean;
   readonly postgres: boolean;
   readonly json: boolean;
 }
@@ -92,13 +95,22 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--calls <count>', 'calls for each median, after as many to warm up', whole(1, 1_000_000), 1000)
     .option('--import-small <count>', 'rows of the smaller import', whole(1, COUNT_MAX), 100_000)
     .option('--import-large <count>', 'rows of the larger import', whole(1, COUNT_MAX), 1_000_000)
+    .optionsGroup('Overhead (Tarry only):')
+    .addOption(
+      new Option('--overhead', 'measure what authorisation, metrics and history cost instead').conflicts([
+        ...COMPARING,
+        'control',
+      ]),
+    )
+    .option('--rounds <count>', 'pairs of rounds with and without authorisation and metrics', whole(1, 10_000), 300)
+    .option('--round-count <count>', 'messages in a round', whole(1, COUNT_MAX), 20_000)
     .optionsGroup('PostgreSQL (a count of 0 skips its part):')
     .addOption(
       new Option(
         '--postgres',
         `compare with pg-boss on a temporary PostgreSQL instead (--timeout ${POSTGRES_TIMEOUT_SECONDS})`,
       )
-        .conflicts([...COMPARING, 'control'])
+        .conflicts([...COMPARING, 'control', 'overhead'])
         .implies({ timeout: POSTGRES_TIMEOUT_SECONDS, latenessCount: 20_000 }),
     )
     .option('--large-backlog <count>', 'then raise the backlog to this', whole(0, COUNT_MAX), 10_000_000)
@@ -109,11 +121,11 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--timeout <seconds>', 'longest time for one contender', whole(1, DAY_SECONDS), 1800)
     .option('--json', 'print JSON instead of a table')
     .exitOverride();
-  addScaleOptions(program, whole, [...COMPARING, 'control', 'postgres']);
+  addScaleOptions(program, whole, [...COMPARING, 'control', 'overhead', 'postgres']);
 
   program.parse(args, { from: 'user' });
 
-  const { control = false, postgres = false, json = false, ...settings } = program.opts();
+  const { control = false, overhead = false, postgres = false, json = false, ...settings } = program.opts();
   settings.tarryBurst ??= Math.min(TARRY_BURST_FACTOR * settings.burst, COUNT_MAX);
   for (const flag of ['pid', 'method']) {
     if (!settings.url && program.getOptionValueSource(flag) === 'cli') program.error(`error: --${flag} needs --url`);
@@ -122,7 +134,7 @@ export function parseOptions(args: readonly string[]): Options {
   if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
     program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
   }
-  return { settings: settings as Settings, control, postgres, json };
+  return { settings: settings as Settings, control, overhead, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

@@ -1,3 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 
-export const VERSION: string = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version;
+/** Found by the package's name, because the benchmark builds this file into another folder. */
+export const VERSION: string = createRequire(import.meta.url)('tarrymq/package.json').version;

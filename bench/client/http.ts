@@ -19,6 +19,19 @@ export class Http {
 
   /** Fails on any status but 2xx. `elapsedMs` ends with the last byte of the answer, before it is parsed. */
   async call<T>(method: string, path: string, body?: object): Promise<{ result: T; elapsedMs: number }> {
+    const { answer, elapsedMs } = await this.#send(method, path, body);
+    return { result: (answer === '' ? undefined : JSON.parse(answer)) as T, elapsedMs };
+  }
+
+  async scrape(): Promise<void> {
+    await this.#send('GET', '/metrics');
+  }
+
+  async countScheduled(): Promise<number> {
+    return (await this.call<{ scheduled: number }>('GET', '/v1/stats')).result.scheduled;
+  }
+
+  async #send(method: string, path: string, body?: object): Promise<{ answer: string; elapsedMs: number }> {
     const { patienceMs, signal } = this.#options;
     const target = { host: '127.0.0.1', port: this.#port, auth: 'guest:guest', agent: this.#agent };
     const headers = body ? { 'content-type': 'application/json' } : {};
@@ -31,10 +44,6 @@ export class Http {
     const answer = await text(response);
     const elapsedMs = performance.now() - startMs;
     if ((response.statusCode ?? 0) >= 300) throw new Error(`${method} ${path}: ${response.statusCode} ${answer}`);
-    return { result: (answer === '' ? undefined : JSON.parse(answer)) as T, elapsedMs };
-  }
-
-  async countScheduled(): Promise<number> {
-    return (await this.call<{ scheduled: number }>('GET', '/v1/stats')).result.scheduled;
+    return { answer, elapsedMs };
   }
 }

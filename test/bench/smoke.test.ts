@@ -135,6 +135,16 @@ test('the control run measures both sizes, and leaves nothing behind', SLOW, asy
   expect(await readdir(bench.temporary)).toEqual([]);
 });
 
+test('the overhead run measures pairs of rounds, and leaves nothing behind', SLOW, async () => {
+  const bench = await startBench('--overhead', '--rounds', '2', '--round-count', '50');
+  const { code, report } = await bench.result();
+
+  expect({ code, problems: report.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
+  const pair = [{ perSecond: expect.any(Number) }, { perSecond: expect.any(Number) }];
+  expect(report).toMatchObject({ safeguards: [pair, pair], history: [pair] });
+  expect(await readdir(bench.temporary)).toEqual([]);
+});
+
 test('a broker that delivers early fails the run, and is left without its queues', SLOW, async () => {
   const tarry = await startTarry();
   const proxy = await startForgetfulProxy(tarry.amqpPort);
