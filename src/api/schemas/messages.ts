@@ -81,7 +81,7 @@ export const BatchInput = object(
     messages: Type.Array(MessageInput, { maxItems: BATCH_MESSAGES_MAX }),
     import: optional(
       object(
-        { id: name('Names the import.'), offset: whole('How many of its rows came before this batch.') },
+        { id: name('Names the import.'), offset: whole('How many of its rows for this vhost came before this batch.') },
         { description: 'Makes a long import resumable: `import-moved` unless exactly `offset` rows are done.' },
       ),
     ),

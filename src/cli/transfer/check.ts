@@ -17,6 +17,8 @@ const FAULTS_SHOWN_MAX = 20;
 const WARNINGS_MAX = 20;
 const SAMPLES_MAX = 5;
 const COLUMNS_LISTED_MAX = 50;
+/** More than a broker has. */
+const VHOSTS_MAX = 20_000;
 
 /** What the first pass found. Nothing in it grows with the file. */
 export class Findings {
@@ -31,6 +33,7 @@ export class Findings {
   digest = '';
   readonly faults: Fault[] = [];
   readonly samples: Item[] = [];
+  readonly vhosts: Set<string> = new Set();
   readonly warnings: Set<string> = new Set();
   readonly destinations: Destinations = new Destinations();
 
@@ -45,6 +48,7 @@ export class Findings {
     if (item.wallMs !== undefined) this.localTimes++;
     if (typeof at === 'number' && at <= now) this.overdue++;
     if (item.layout.members !== undefined) this.rowBodies++;
+    if (this.vhosts.size < VHOSTS_MAX) this.vhosts.add(item.vhost);
     this.destinations.add(item);
   }
 

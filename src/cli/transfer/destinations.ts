@@ -53,8 +53,7 @@ export class Destinations {
         }
         await tryOut(client.withVhost(vhost), probes, signal);
       } catch (error) {
-        const { code, message, details } = failureOf(error);
-        throw new Failure(code, `${message}; nothing was sent`, details);
+        failBeforeSending(error);
       }
     }
     return [
@@ -62,6 +61,11 @@ export class Destinations {
       ...(this.#overflowed ? [`only the first ${count(PROBES_MAX)} destinations were checked`] : []),
     ];
   }
+}
+
+export function failBeforeSending(error: unknown): never {
+  const { code, message, details } = failureOf(error);
+  throw new Failure(code, `${message}; nothing was sent`, details);
 }
 
 async function missingQueues(client: Tarry, probes: readonly Probe[], signal: AbortSignal): Promise<string[]> {

@@ -32,27 +32,42 @@ function essenceOfRow({ key, body = '' }: MessageInput): unknown {
 export interface Round {
   readonly id: string;
   readonly done: number;
+  /** Each vhost counts its own rows, and forgets them when it is deleted. */
+  readonly doneByVhost: ReadonlyMap<string, number>;
+}
+
+interface Search {
+  readonly digest: string;
+  readonly rows: number;
+  readonly vhosts: ReadonlySet<string>;
+  readonly again: boolean;
+  readonly signal: AbortSignal;
 }
 
 /**
  * Round 0 is the import, and each `--again` is a further one. A run takes up the latest that has begun. `--again` starts
  * the next only if no earlier `--again` is unfinished, so it can be repeated after an interruption too.
  */
-export async function findRound(
-  client: Tarry,
-  { digest, rows, again, signal }: { digest: string; rows: number; again: boolean; signal: AbortSignal },
-): Promise<Round> {
+export async function findRound(client: Tarry, search: Search): Promise<Round> {
+  const { digest, rows, again } = search;
   const idOf = (number: number): string => (number === 0 ? digest : `${digest}-${number}`);
-  const doneIn = (number: number): Promise<number> => client.importProgress(idOf(number), { signal });
+  const hasBegun = async (number: number): Promise<boolean> => (await readRound(client, idOf(number), search)).done > 0;
   // Rounds from 1 on begin in order, so the latest is found by doubling and then halving.
   let latest = 0;
   let unbegun = 1;
-  while ((await doneIn(unbegun)) > 0) [latest, unbegun] = [unbegun, unbegun * 2];
+  while (await hasBegun(unbegun)) [latest, unbegun] = [unbegun, unbegun * 2];
   while (unbegun - latest > 1) {
     const middle = Math.floor((latest + unbegun) / 2);
-    if ((await doneIn(middle)) > 0) latest = middle;
+    if (await hasBegun(middle)) latest = middle;
     else unbegun = middle;
   }
-  const done = await doneIn(latest);
-  return again && (latest === 0 || done >= rows) ? { id: idOf(latest + 1), done: 0 } : { id: idOf(latest), done };
+  const round = await readRound(client, idOf(latest), search);
+  const startsNext = again && (latest === 0 || round.done >= rows);
+  return startsNext ? { id: idOf(latest + 1), done: 0, doneByVhost: new Map() } : round;
+}
+
+async function readRound(client: Tarry, id: string, { vhosts, signal }: Search): Promise<Round> {
+  const doneByVhost = new Map<string, number>();
+  for (const vhost of vhosts) doneByVhost.set(vhost, await client.withVhost(vhost).importProgress(id, { signal }));
+  return { id, done: [...doneByVhost.values()].reduce((sum, done) => sum + done, 0), doneByVhost };
 }

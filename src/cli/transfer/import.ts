@@ -4,6 +4,7 @@ import { wholeNumber } from '../flags.ts';
 import { startProgress } from '../progress.ts';
 import { count } from '../words.ts';
 import { check, type Findings } from './check.ts';
+import { failBeforeSending } from './destinations.ts';
 import { findRound } from './identity.ts';
 import { Mapper } from './mapper.ts';
 import { DELIMITERS } from './read/csv-header.ts';
@@ -81,9 +82,9 @@ function preview({ out, stdout }: Context, { table, rules, findings }: Checked):
 
 async function sendAll(context: Context, { table, rules, findings, now }: Checked, again: boolean): Promise<void> {
   const { out, signal } = context;
-  const { rows, digest } = findings;
+  const { rows, digest, vhosts } = findings;
   const client = await context.connect();
-  const round = await findRound(client, { digest, rows, again, signal });
+  const round = await findRound(client, { digest, rows, vhosts, again, signal }).catch(failBeforeSending);
   const tally: Tally = { done: round.done, scheduled: 0, replaced: 0, kept: 0, unrouted: 0 };
 
   if (round.done < rows) {

@@ -13,7 +13,7 @@ const BATCH_ROWS_MAX = 1000;
 const BATCH_CHARS_MAX = 1024 * 1024;
 
 interface Batch {
-  /** How many rows of the import come before it. */
+  /** How many rows for its vhost come before it. */
   readonly offset: number;
   readonly vhost: string;
   readonly items: Item[];
@@ -37,13 +37,14 @@ export interface Sending {
 }
 
 export async function send(table: Table, mapper: Mapper, sending: Sending): Promise<void> {
+  const done = new Map(sending.round.doneByVhost);
   let underWay: Promise<void> | undefined;
   try {
     // The next batch is read while the broker stores this one.
-    for await (const batch of batchesOf(table, mapper, sending)) {
+    for await (const batch of batchesOf(table, mapper, done, sending.signal)) {
       await underWay;
       await table.source.requireUnchanged();
-      underWay = commit(batch, sending);
+      underWay = commit(batch, done, sending);
       underWay.catch(() => {});
     }
   } finally {
@@ -51,18 +52,25 @@ export async function send(table: Table, mapper: Mapper, sending: Sending): Prom
   }
 }
 
-async function* batchesOf(table: Table, mapper: Mapper, { tally, signal }: Sending): AsyncGenerator<Batch> {
+async function* batchesOf(
+  table: Table,
+  mapper: Mapper,
+  done: ReadonlyMap<string, number>,
+  signal: AbortSignal,
+): AsyncGenerator<Batch> {
   let batch: Batch | undefined;
-  let offset = -1;
+  const seen = new Map<string, number>();
   for await (const rows of table.rows()) {
     signal.throwIfAborted();
     for (const row of rows) {
-      if (++offset < tally.done) continue;
       const item = row instanceof Fault ? row : mapper.itemOf(row);
       if (item instanceof Fault) {
         await table.source.requireUnchanged();
         throw refusal(String(item));
       }
+      const offset = seen.get(item.vhost) ?? 0;
+      seen.set(item.vhost, offset + 1);
+      if (offset < (done.get(item.vhost) ?? 0)) continue;
       const chars = sizeOf(item);
       if (batch !== undefined && !(hasRoom(batch, item, chars) && batch.offset + batch.items.length === offset)) {
         yield batch;
@@ -92,24 +100,28 @@ function sizeOf({ message }: Item): number {
 
 async function commit(
   { offset, vhost, items }: Batch,
+  doneByVhost: Map<string, number>,
   { client, round, signal, tally, onProgress }: Sending,
 ): Promise<void> {
-  while (tally.done < offset + items.length) {
-    const rest = items.slice(tally.done - offset);
+  const there = client.withVhost(vhost);
+  for (let done = doneByVhost.get(vhost) ?? 0; done < offset + items.length; ) {
+    const before = done;
+    const rest = items.slice(done - offset);
     const messages = rest.map(({ message }) => message);
     try {
-      const options = { import: { id: round.id, offset: tally.done }, signal };
-      for (const { outcome, warning } of await client.withVhost(vhost).scheduleBatch(messages, options)) {
+      const options = { import: { id: round.id, offset: done }, signal };
+      for (const { outcome, warning } of await there.scheduleBatch(messages, options)) {
         tally[outcome]++;
         if (warning !== undefined) tally.unrouted++;
       }
-      tally.done += rest.length;
+      done += rest.length;
     } catch (error) {
       if (!hasCode(error, 'import-moved')) throw withLine(error, rest);
-      const done = await client.importProgress(round.id, { signal });
-      if (done <= tally.done) throw new Failure('conflict', 'the broker has forgotten rows that it had confirmed');
-      tally.done = done;
+      done = await there.importProgress(round.id, { signal });
+      if (done <= before) throw new Failure('conflict', 'the broker has forgotten rows that it had confirmed');
     }
+    doneByVhost.set(vhost, done);
+    tally.done += done - before;
     onProgress();
   }
 }

@@ -92,7 +92,10 @@ function dropTopology(edit: Edit, name: string): void {
   for (const registration of edit.topology.registry.allInVhost(name)) edit.drop(registration);
 }
 
-/** A vhost's memos are named `kind:` and a scoped key. The kinds are found in the store, so that none can be forgotten. */
+/**
+ * A vhost's memos are named `kind:` and a scoped key. The kinds are found in the store, so that none can be forgotten.
+ * The only others are named after a queue's id, which is never used again, and go with that queue or its leases.
+ */
 async function* memosOf(store: Services['store'], vhost: string): AsyncGenerator<string[]> {
   for (let past: string | undefined; ; ) {
     const [first] = await store.pageMemos({ prefix: '', after: past, limit: 1 });

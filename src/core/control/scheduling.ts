@@ -18,12 +18,11 @@ import type { Acceptance, NewMessage, ScheduleOptions, Standing } from './types.
 
 const IDEMPOTENCY_MS = DAY_MS;
 
-/** Each user has their own. The rows of one import may go to several vhosts. */
-export const importMemoOf = ({ user }: Rights, id: string): string => `import:${JSON.stringify([user, id])}`;
+/** Each user has their own, so that nobody is given another's answer or progress. */
+const ownKey = ({ vhost, user }: Rights, key: string): string => scopedKey(vhost, JSON.stringify(user) + key);
 
-/** Likewise, so that nobody is given another's answer. */
-const answerMemoOf = ({ vhost, user }: Rights, key: string): string =>
-  `idempotency:${scopedKey(vhost, JSON.stringify(user) + key)}`;
+export const importMemoOf = (rights: Rights, id: string): string => `import:${ownKey(rights, id)}`;
+const answerMemoOf = (rights: Rights, key: string): string => `idempotency:${ownKey(rights, key)}`;
 
 /** Makes the change, having been checked. */
 type Placement = () => Placed & { readonly routable: boolean };

@@ -1,5 +1,6 @@
 /* The rules for a lane that is paused, or limited to a rate. Its turn is kept in a memo, so the rate holds over all nodes. */
 import { type LaneId, NEVER } from '../message/entry.ts';
+import { scopedKey } from '../message/labels.ts';
 import { laneOf } from '../topology/lane.ts';
 import type { Topology } from '../topology/topology.ts';
 import { releaseRuleOf } from '../topology/vhost-rules.ts';
@@ -21,13 +22,14 @@ export function releaseAtPace<T>(
   due: readonly T[],
   release: (allowed: readonly T[]) => number,
 ): void {
-  const { paused = false, perSecond } = releaseRuleOf(topology.registry, laneOf(lane).vhost, lane) ?? {};
+  const { vhost } = laneOf(lane);
+  const { paused = false, perSecond } = releaseRuleOf(topology.registry, vhost, lane) ?? {};
   if (paused) attempt.changes.deferred.set(lane, NEVER);
   else if (perSecond === undefined) release(due);
   if (paused || perSecond === undefined) return;
 
   const { now } = attempt;
-  const name = `pace:${lane}`;
+  const name = `pace:${scopedKey(vhost, lane)}`;
   const intervalMs = 1000 / perSecond;
   const stored = Number(attempt.memo(name)?.value ?? now);
   // The rate may have been raised since the turn was set.

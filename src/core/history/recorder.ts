@@ -21,6 +21,7 @@ const STORY_BYTES = 1024;
 
 /** What one step adds to one message's story. */
 interface Chapter {
+  readonly vhost: string;
   readonly id: string;
   readonly memoName: string;
   readonly retentionMs: number;
@@ -68,8 +69,10 @@ function write(chapters: readonly Chapter[]): Operation<void> {
         for (const name of nameMemos) memos.add(name);
       }
     },
-    decide({ attempt }) {
+    decide({ attempt, topology }) {
       for (const chapter of chapters) {
+        // Another node may have deleted the vhost, and cleared its history, since the step that this tells of.
+        if (!topology.registry.get(TRACING, chapter.vhost, '')) continue;
         const until = extendStory(attempt, chapter.memoName, chapter, chapter.retentionMs);
         for (const name of chapter.nameMemos) mention(attempt, name, [chapter.id, until]);
       }
@@ -96,6 +99,7 @@ function chaptersOf(report: StepReport): Chapter[] {
     const id = lastingIdOf(entry);
     const memoName = storyMemoOf(vhost, id);
     const chapter = chapters.get(memoName) ?? {
+      vhost,
       id,
       memoName,
       retentionMs,

@@ -42,7 +42,7 @@ test('a connection ends when its user, its permission or the right to its queue 
 test('a vhost is made at run time, and deleting it takes all that it holds and nothing else', async () => {
   const { broker, connect, ending } = await start();
   const store = () => broker.server.broker.storeOf('/');
-  const memos = async () => (await store().pageMemos({ prefix: '', limit: 1000 })).map(({ name }) => name);
+  const memos = async () => (await store().pageMemos({ prefix: '', limit: 10_000 })).map(({ name }) => name);
   const fill = async (vhost) => {
     await broker.directory.putVhost(vhost);
     await broker.addUser('ann', { [vhost]: '.*' });
@@ -52,20 +52,30 @@ test('a vhost is made at run time, and deleting it takes all that it holds and n
     await channel.assertExchange('x', 'fanout');
     await channel.bindQueue('q', 'x', '');
     const { control, admin } = broker.session(vhost);
+    await admin.setTracing({ on: true });
+    await admin.setRelease(undefined, { perSecond: 1000 });
+    await control.startJob({ action: 'cancel', filter: { keyPrefix: 'none' } });
+    await control.take({ source: 's', position: 1, token: 't', items: [] });
+    channel.publish('x', '', Buffer.from('advised against'), { headers: { 'x-delay': 1, 'x-message-group': 'g' } });
+    await channel.waitForConfirms();
     const later = Array.from({ length: 600 }, (_, index) => timed('q', `k${index}`, HOUR));
     const now = [timed('q', 'a', 0), timed('q', 'b', 0), timed('nowhere', 'c', 0)];
     await control.schedule([...later, ...now], {
       idempotency: { key: 'i', fingerprint: '' },
+      import: { id: 'file', offset: 0 },
     });
     await control.putRecurrence('r', { repeat: { everyMs: HOUR }, missed: 'all' }, contentFor('q', 'tick'));
     await admin.setLimits({ queues: 5 });
-    await broker.idle();
+    await broker.advance(100);
     await channel.get('q');
+    await broker.idle();
     return connection;
   };
   await fill('shop2');
   const before = [await broker.counts(), await memos()];
   const ended = ending(await fill('shop'));
+  const kinds = new Set((await memos()).flatMap((name) => (before[1].includes(name) ? [] : name.split(':', 1))));
+  expect([...kinds].join(' ')).toBe('advisory group history idempotency import job pace recurrence source unused');
 
   await broker.directory.deleteVhost('shop');
   expect(await ended).toMatch(/320.*vhost 'shop' has been deleted/);

@@ -103,6 +103,20 @@ test('another vhost, or a grown file, is another import', async () => {
   expect(await client.withVhost('shop').count()).toBe(3);
 });
 
+test('a vhost that is made again has forgotten its rows, and the others have not', async () => {
+  const { broker, client } = await start({ vhosts: ['/', 'kept'] });
+  const rows = ['shop', '/', 'shop', 'kept', '/', 'shop'].map((vhost, n) => `${vhost},timeouts,1h,${n}\n`);
+  const path = await fileOf(`vhost,queue,delay,body\n${rows.join('')}`);
+  await client.admin.vhosts.put('shop');
+  expect(await imported(broker, path)).toMatchObject({ imported: 6 });
+  await client.admin.vhosts.delete('shop');
+  await client.admin.vhosts.put('shop');
+  expect(await imported(broker, path)).toMatchObject({ imported: 3, doneBefore: 3 });
+  expect(await imported(broker, path)).toMatchObject({ imported: 0, doneBefore: 6 });
+  const bodiesIn = async (vhost) => (await pendingIn(client.withVhost(vhost))).map(({ body }) => body).join('');
+  expect(await Promise.all(['shop', '/', 'kept'].map(bodiesIn))).toEqual(['025', '14', '3']);
+});
+
 test('each --again imports once more', async () => {
   const { broker, client } = await start();
   const path = await fileOf(keyless(2));
