@@ -27,6 +27,7 @@ const EXIT_BY_CODE: Readonly<Record<string, number>> = {
   'bad-response': EXIT.unreachable,
   timeout: EXIT.unreachable,
   'not-ready': EXIT.unreachable,
+  throttled: EXIT.unreachable,
   unauthorized: EXIT.denied,
   'access-refused': EXIT.denied,
   unconfirmed: EXIT.unconfirmed,
@@ -66,8 +67,9 @@ export function failureOf(error: unknown): Failure {
   if (error instanceof Error && error.name === 'AbortError') {
     return new Failure('interrupted', 'interrupted; any change that was already sent may still take effect');
   }
-  const code = codeOf(error) ?? 'failed';
-  const { field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
+  const { status, field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
+  // The API's code would blame the input, and the same command may work later.
+  const code = status === 429 ? 'throttled' : (codeOf(error) ?? 'failed');
   const remedy =
     code === 'unauthorized' ? `; give the login in --url or ${URL_VARIABLE}, or a token in TARRY_TOKEN` : '';
   // The client names Node's way to trust a CA, and the command has a simpler one.

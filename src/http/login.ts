@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
-import { problem } from '../api/problem.ts';
+import { ProblemError, problem } from '../api/problem.ts';
 import type { Credentials } from '../core/access/authenticator.ts';
 import type { Login } from '../core/access/login.ts';
 import { certificateNameOf } from '../core/access/peer.ts';
 import { Throttled } from '../core/access/throttle.ts';
 import type { Broker } from '../core/broker.ts';
 import { Refusal, Unavailable } from '../core/errors.ts';
+import type { ProblemWithWait } from './problem.ts';
 
 /** Rejects with a `ProblemError`. Only the socket says where a client is, because anyone can write `X-Forwarded-For`. */
 export async function logIn(broker: Broker, request: IncomingMessage): Promise<Login> {
@@ -24,10 +25,14 @@ export async function logIn(broker: Broker, request: IncomingMessage): Promise<L
   try {
     return await broker.logIn(credentials, { address: socket.remoteAddress });
   } catch (error) {
-    if (error instanceof Throttled) throw problem('limit-exceeded', error.message, { status: 429 });
+    if (error instanceof Throttled) throw new ProblemError(tooMany(error));
     if (error instanceof Refusal) throw problem('unauthorized', error.message);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
+}
+
+function tooMany({ message, retryAfterSeconds }: Throttled): ProblemWithWait {
+  return { status: 429, code: 'limit-exceeded', detail: message, retryAfterSeconds };
 }
 
 function credentialsOf({ headers: { authorization }, socket }: IncomingMessage): Credentials | undefined {

@@ -5,9 +5,22 @@ import type { Problem } from '../api/types.ts';
 
 const CONTENT_TYPE = 'application/problem+json; charset=utf-8';
 
+/** The wait goes into a header, and not into the body. */
+export interface ProblemWithWait extends Problem {
+  readonly retryAfterSeconds?: number | undefined;
+}
+
+/** The headers that tell a client how to get past a failure. */
+export function advise(
+  reply: FastifyReply,
+  { status, retryAfterSeconds = 1 }: Pick<ProblemWithWait, 'status' | 'retryAfterSeconds'>,
+): void {
+  if (status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
+  if (status === 429 || status === 503) reply.header('retry-after', String(retryAfterSeconds));
+}
+
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
-  if (problem.status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
-  if (problem.status === 429 || problem.status === 503) reply.header('retry-after', '1');
+  advise(reply, problem);
   reply.code(problem.status).type(CONTENT_TYPE).send(bodyOf(problem));
 }
 

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { verifyPassword } from '../../src/core/access/passwords.ts';
 import { networkOf } from '../../src/core/access/peer.ts';
 import { logIn } from '../../src/http/login.ts';
+import { httpUrl, tarry } from '../cli/run.ts';
 import { HOUR, SECOND, START, startBroker } from '../support/broker.ts';
 
 vi.mock('../../src/core/access/passwords.ts', { spy: true });
@@ -80,6 +81,28 @@ test('guessing is throttled for a user at an address, and locks nobody out elsew
   await expect(logIn(broker.server.broker, request)).rejects.toMatchObject({ problem: { status: 429 } });
   broker.clock.advance(6 * SECOND);
   expect(await as('ann', 'ann', FAR)).toBe('ann');
+});
+
+test('a throttled client is told how long to wait, and the command exits as it does for a busy broker', async () => {
+  withQuickHashes();
+  const { broker, as } = await start();
+  await broker.addUser('ann', {}, ['management']);
+  for (let index = 0; index < 10; index++) await as('ann', `guess ${index}`);
+  const ask = async (path) => {
+    const url = new URL(httpUrl(broker)).origin + path;
+    const { status, headers } = await fetch(url, { headers: { authorization: `Basic ${btoa('ann:ann')}` } });
+    return `${status} ${headers.get('retry-after')}`;
+  };
+  const answers = () => Promise.all(['/v1/whoami', '/api/whoami'].map(ask));
+  expect([...(await answers()), await ask('/metrics')]).toEqual(Array(3).fill('429 6'));
+  expect(await tarry(broker, ['whoami', '--url', httpUrl(broker, 'ann:ann')])).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining('try again in 6 s'),
+  });
+  broker.clock.advance(4 * SECOND);
+  expect(await answers()).toEqual(['429 2', '429 2']);
+  broker.clock.advance(2 * SECOND);
+  expect(await answers()).toEqual(['200 null', '200 null']);
 });
 
 test('a client that repeats an old password is throttled alone', async () => {

@@ -85,7 +85,8 @@ export class Authenticator {
     const tooMany = this.#byAddress.refusal(network);
     if (tooMany) {
       byName.charge(who);
-      throw tooMany;
+      // That may have locked the name, which lasts longer.
+      throw byName.refusal(who) ?? tooMany;
     }
     if (this.#byGuess.hasFailed(who + guess)) {
       const repeated = this.#byGuess.refusal(who + guess);

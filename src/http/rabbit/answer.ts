@@ -3,11 +3,13 @@ import type { IncomingMessage } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import { requireText } from '../../api/fields.ts';
 import { ProblemError, problem } from '../../api/problem.ts';
+import type { Problem } from '../../api/types.ts';
 import { Refusal, Unavailable } from '../../core/errors.ts';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
 import { MESSAGES_BODY_BYTES_MAX, SMALL_BODY_BYTES_MAX } from '../body.ts';
 import type { Flight } from '../in-flight.ts';
 import { logIn } from '../login.ts';
+import { advise } from '../problem.ts';
 import { parseQuery } from '../query.ts';
 import { readBody } from './body.ts';
 import { Answer, type Call, type Handlers, openSession } from './call.ts';
@@ -68,10 +70,13 @@ export async function answer(
   reply: FastifyReply,
   flight: Flight,
 ): Promise<void> {
-  const { status, body, location } = await carryOut(options, request, flight).catch(answerOfError);
-  if (status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
+  let cause: Problem | undefined;
+  const { status, body, location } = await carryOut(options, request, flight).catch((error) => {
+    if (error instanceof ProblemError) cause = error.problem;
+    return answerOfError(error);
+  });
+  advise(reply, { ...cause, status });
   if (status === 405) reply.header('allow', methodsFor(request));
-  if (status === 503) reply.header('retry-after', '1');
   if (location !== undefined) reply.header('location', location);
   reply.code(status).header('cache-control', 'no-store').send(body);
 }
