@@ -1,4 +1,4 @@
-import type { Directory } from '../access/directory.ts';
+import type { Directory, UserInfo } from '../access/directory.ts';
 import type { Login } from '../access/login.ts';
 import type { Broker } from '../broker.ts';
 import { isReservedName } from '../topology/edit.ts';
@@ -33,15 +33,25 @@ export async function exportDefinitions(broker: Broker, login: Login, { vhost, j
   return { ...access, ...all };
 }
 
+export function userJson({ name, roles, passwordHash }: UserInfo): Json {
+  return {
+    name,
+    password_hash: passwordHash?.hash ?? '',
+    hashing_algorithm: HASH_NAMES[passwordHash?.algorithm ?? 'sha256'],
+    tags: roles,
+    limits: {},
+  };
+}
+
+/** Undefined if none is set. */
+export function limitsJson(limitsSet: Partial<VhostLimits>): Json | undefined {
+  const limits = Object.entries(limitsSet).map(([name, value]) => [LIMIT_NAMES[name as keyof VhostLimits], value]);
+  return limits.length > 0 ? Object.fromEntries(limits) : undefined;
+}
+
 function exportAccess(directory: Directory): Json {
   return {
-    users: directory.users().map(({ name, roles, passwordHash }) => ({
-      name,
-      password_hash: passwordHash?.hash ?? '',
-      hashing_algorithm: HASH_NAMES[passwordHash?.algorithm ?? 'sha256'],
-      tags: roles,
-      limits: {},
-    })),
+    users: directory.users().map(userJson),
     vhosts: directory.vhosts().map(({ name, description }) => ({ name, description, metadata: { description } })),
     permissions: directory.permissions(),
     topic_permissions: [],
@@ -63,10 +73,9 @@ async function exportInside(admin: Admin, { jsonOf }: TableJson): Promise<Inside
     .map((one) => one.definition)
     .filter(({ name, owner }) => !owner && !isReservedName(name));
   const queueNames = new Set(queues.map(({ name }) => name));
-  const limits = Object.entries(limitsSet).map(([name, value]) => [LIMIT_NAMES[name as keyof VhostLimits], value]);
+  const limits = limitsJson(limitsSet);
   return {
-    parameters:
-      limits.length > 0 ? [{ component: 'vhost-limits', name: 'limits', value: Object.fromEntries(limits) }] : [],
+    parameters: limits ? [{ component: 'vhost-limits', name: 'limits', value: limits }] : [],
     policies: policies.map(({ applyTo, ...policy }) => ({ ...policy, 'apply-to': applyTo })),
     queues: queues.map(({ name, durable, autoDelete, arguments: table }) => ({
       name,

@@ -1,5 +1,6 @@
-import type { Directory, UserChange, UserInfo } from '../../../core/access/directory.ts';
+import type { Directory, UserChange } from '../../../core/access/directory.ts';
 import type { PasswordHash } from '../../../core/access/passwords.ts';
+import { userJson } from '../../../core/admin/definitions-export.ts';
 import { HASH_NAMES } from '../../../core/admin/definitions-file.ts';
 import type { Body } from '../body.ts';
 import { type Call, type Handlers, put } from '../call.ts';
@@ -9,14 +10,14 @@ const ALGORITHMS = new Map(
 );
 
 export const users = {
-  'GET /api/users': (call) => directoryOf(call).users().map(userView),
+  'GET /api/users': (call) => directoryOf(call).users().map(userJson),
   'GET /api/users/without-permissions'(call) {
     const directory = directoryOf(call);
     const permitted = new Set(directory.permissions().map(({ user }) => user));
     return directory
       .users()
       .filter(({ name }) => !permitted.has(name))
-      .map(userView);
+      .map(userJson);
   },
   async 'POST /api/users/bulk-delete'(call) {
     const directory = directoryOf(call);
@@ -30,7 +31,7 @@ export const users = {
     if (named.has(call.login.user)) names.push(call.login.user);
     for (const name of names) await directory.deleteUser(name);
   },
-  'GET /api/users/{user}': (call) => userView(directoryOf(call).user(call.names.user)),
+  'GET /api/users/{user}': (call) => userJson(directoryOf(call).user(call.names.user)),
   async 'PUT /api/users/{user}'(call) {
     const { body, names } = call;
     if (!body.has('tags')) throw body.wrong('tags', 'is missing; give "" for a user with no role');
@@ -53,16 +54,6 @@ export const users = {
 
 function directoryOf({ broker, login }: Call): Directory {
   return broker.directory(login);
-}
-
-function userView({ name, roles, passwordHash }: UserInfo): object {
-  return {
-    name,
-    password_hash: passwordHash?.hash ?? '',
-    hashing_algorithm: HASH_NAMES[passwordHash?.algorithm ?? 'sha256'],
-    tags: roles,
-    limits: {},
-  };
 }
 
 /** As in RabbitMQ, a PUT replaces the user: with neither a password nor a hash, it has no password afterwards. */

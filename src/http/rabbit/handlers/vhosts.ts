@@ -1,6 +1,5 @@
-import { LIMIT_NAMES } from '../../../core/admin/definitions-file.ts';
+import { limitsJson } from '../../../core/admin/definitions-export.ts';
 import { limitChangesOf } from '../../../core/admin/definitions-topology.ts';
-import type { VhostLimits } from '../../../core/topology/vhost-rules.ts';
 import type { Body } from '../body.ts';
 import { type Call, gather, type Handlers, put, sessionOf } from '../call.ts';
 import { messageCounts, NODE_NAME } from '../values.ts';
@@ -41,9 +40,8 @@ function refuseUnsupported(body: Body): void {
 
 function listLimits(call: Call): Promise<object[]> {
   return gather(call, async ({ vhost, admin }) => {
-    const limits = Object.entries((await admin.settings()).limitsSet);
-    const value = Object.fromEntries(limits.map(([name, limit]) => [LIMIT_NAMES[name as keyof VhostLimits], limit]));
-    return limits.length > 0 ? [{ vhost, value }] : [];
+    const value = limitsJson((await admin.settings()).limitsSet);
+    return value ? [{ vhost, value }] : [];
   });
 }
 
