@@ -61,6 +61,8 @@ export interface Limits {
   connections: number;
   channels: number;
   queues: number;
+  /** Those that hold a scheduled or parked message. */
+  lanes: number;
   /** Absent if there is no limit. */
   pending?: number;
 }

@@ -93,6 +93,11 @@ export interface View {
   queue(id: QueueId): QueueView | undefined;
   /** The scheduled and parked messages of the lanes whose ids begin like this. */
   countPending(lanePrefix: string): number;
+  /** How many of those lanes hold any. Both look at every lane. */
+  countLanes(lanePrefix: string): number;
+  /** No more lanes than this hold messages, in all vhosts together. */
+  readonly lanesAtMost: number;
+  holdsPending(lane: LaneId): boolean;
 }
 
 export interface Changes {

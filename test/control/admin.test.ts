@@ -27,6 +27,29 @@ test('the limit on queues refuses a new one, and leaves those that exist', async
   expect([limits.queues, limitsSet]).toEqual([100_000, { pending: 5 }]);
 });
 
+test('the limit on lanes refuses a message for one more, and leaves the others and other vhosts', async () => {
+  const client = await startAdmin({ vhosts: ['/', 'other'] });
+  const send = (...queues) => client.control.schedule(queues.map((queue) => timed(queue, `to ${queue}`, DAY)));
+  await client.controlOf('other').schedule([timed('x', 'x', DAY)]);
+  await client.admin.setLimits({ lanes: 3 });
+  await client.control.schedule([timed('a', 'parked', 0), timed('both', 'parked too', 0), timed('both', 'later', DAY)]);
+  expect(await client.counts()).toMatchObject({ parked: 2 });
+  // These share a step, in which the batch that is refused gives its lane back.
+  const together = [send('b', 'c'), send('d', 'd'), send('b'), send('a', 'd')];
+  expect(await Promise.all(together.map(outcomeOf))).toEqual(['limit-exceeded', 'ok', 'limit-exceeded', 'ok']);
+
+  const full = /vhost '\/' has reached its limit of 3 lanes/;
+  await expect(client.control.schedule([timed('e', 'later', DAY)])).rejects.toThrow(full);
+  const publish = (channel) => {
+    channel.publish('', 'e', Buffer.from('m'), { headers: { 'x-deliver-in': DAY } });
+    return channel.checkExchange('amq.direct');
+  };
+  expect(await client.refusal(publish)).toMatch(full);
+  await client.controlOf('other').schedule([timed('y', 'y', DAY)]);
+  await client.control.cancel({ key: 'to d' });
+  await send('e');
+});
+
 test('tracing keeps its retention until it is switched off', async () => {
   const { admin } = await startAdmin();
   const after = (change) => admin.setTracing(change).then(async () => (await admin.settings()).tracing?.retentionMs);

@@ -15,6 +15,7 @@ const LIMITS = {
   connections: 'AMQP connections on each node.',
   channels: 'AMQP channels on each node.',
   queues: 'Queues.',
+  lanes: 'Lanes that hold a scheduled or parked message.',
   pending: 'Scheduled and parked messages. By default there is no limit.',
 };
 
@@ -23,6 +24,7 @@ export const Limits = object(
     connections: whole(LIMITS.connections),
     channels: whole(LIMITS.channels),
     queues: whole(LIMITS.queues),
+    lanes: whole(LIMITS.lanes),
     pending: optional(whole(LIMITS.pending)),
   },
   { title: 'Limits' },
@@ -33,6 +35,7 @@ export const LimitsInput = object(
     connections: optional(wholeOrDefault(LIMITS.connections, 0)),
     channels: optional(wholeOrDefault(LIMITS.channels, 0)),
     queues: optional(wholeOrDefault(LIMITS.queues, 0)),
+    lanes: optional(wholeOrDefault(LIMITS.lanes, 0)),
     pending: optional(wholeOrDefault(LIMITS.pending, 0)),
   },
   { title: 'LimitsInput', description: 'What is left out stays as it is.', examples: [{ pending: 10_000_000 }] },

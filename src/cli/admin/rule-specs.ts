@@ -31,6 +31,7 @@ export const VHOSTS: CommandSpec = {
         { usage: '--connections <count>', help: 'AMQP connections on each node' },
         { usage: '--channels <count>', help: 'AMQP channels on each node' },
         { usage: '--queues <count>', help: 'queues' },
+        { usage: '--lanes <count>', help: 'destinations that have scheduled or parked messages' },
         { usage: '--pending <count>', help: 'scheduled and parked messages' },
       ],
       notes: 'The count "default" takes a limit back. What is over a new limit stays.',

@@ -7,7 +7,7 @@ import { numberOrDefault } from '../flags.ts';
 import { type Field, fields } from '../table.ts';
 import { count } from '../words.ts';
 
-const LIMIT_NAMES = ['connections', 'channels', 'queues', 'pending'] as const;
+const LIMIT_NAMES = ['connections', 'channels', 'queues', 'lanes', 'pending'] as const;
 
 export async function listVhosts(context: Context): Promise<void> {
   const vhosts = await (await context.connect()).vhosts({ signal: context.signal });
@@ -68,11 +68,12 @@ export async function deleteVhost(context: Context, flags: { yes?: boolean }, na
   await out.result({ deleted: true, name }, [`Deleted vhost ${name}.`]);
 }
 
-function limitFields({ connections, channels, queues, pending }: Limits): Field[] {
+function limitFields({ connections, channels, queues, lanes, pending }: Limits): Field[] {
   return [
     ['Connections', `at most ${count(connections)} on each node`],
     ['Channels', `at most ${count(channels)} on each node`],
     ['Queues', `at most ${count(queues)}`],
+    ['Lanes', `at most ${count(lanes)}`],
     ['Pending', pending === undefined ? 'no limit' : `at most ${count(pending)}`],
   ];
 }

@@ -19,6 +19,7 @@ export const LIMIT_NAMES = {
   queues: 'max-queues',
   channels: 'max-channels',
   pending: 'max-pending',
+  lanes: 'max-lanes',
 } as const;
 
 /** The last is Tarry's own, and RabbitMQ cannot check it. */

@@ -1,4 +1,4 @@
-/* Whether a message may join the schedule: the sender's rights over the one that it would push out, and the vhost's limit. */
+/* Whether a message may join the schedule: the sender's rights over the one that it would push out, and the vhost's limits. */
 import type { Rights } from '../access/rights.ts';
 import { Refusal } from '../errors.ts';
 import type { LaneId } from '../message/entry.ts';
@@ -13,9 +13,15 @@ export class Admission {
   readonly #topology: Topology;
   readonly #lanes: Lanes;
   /** By vhost, for those that have a limit: how many more fit. What leaves in this step makes room in the next. */
-  #room = new Map<string, number>();
+  readonly #room = new Map<string, number>();
   /** Keys of messages that have been admitted, and may not have been placed yet. */
-  #claimed = new Map<string, LaneId>();
+  readonly #claimed = new Map<string, LaneId>();
+  /** Lanes that were empty until this step admitted a message, and by vhost how many. */
+  readonly #opened = new Map<LaneId, true>();
+  readonly #openedIn = new Map<string, number>();
+  readonly #storedLanes = new Map<string, number>();
+  /** Oldest first. */
+  readonly #undo: (() => void)[] = [];
 
   constructor(attempt: Attempt, topology: Topology, lanes: Lanes) {
     this.#attempt = attempt;
@@ -34,36 +40,62 @@ export class Admission {
   }
 
   admit(rights: Rights, lanes: readonly LaneId[], key: string | undefined): void {
-    if (key !== undefined && this.requireKey(rights, key)) return;
+    const replaces = key !== undefined && this.requireKey(rights, key);
     const { vhost } = rights;
-    const limit = limitOf(this.#topology.registry, vhost, 'pending');
-    if (limit !== DEFAULT_LIMITS.pending) {
-      const room = (this.#room.get(vhost) ?? limit - this.#pendingIn(vhost)) - lanes.length;
-      if (room < 0) {
-        throw new Refusal('limit-exceeded', `vhost '${vhost}' has reached its limit of ${limit} pending messages`);
-      }
-      this.#room.set(vhost, room);
-    }
+    const { view } = this.#attempt;
+    const opening = lanes.filter((lane) => !view.holdsPending(lane) && !this.#opened.has(lane));
+    if (opening.length > 0) this.#requireLanes(vhost, opening.length);
+    if (!replaces) this.#takeRoom(vhost, lanes.length);
+    if (opening.length === 0) return;
+    for (const lane of opening) this.#set(this.#opened, lane, true);
+    this.#set(this.#openedIn, vhost, (this.#openedIn.get(vhost) ?? 0) + opening.length);
   }
 
   /** For a message that is placed only after others have been checked. */
   claim(key: string, lane: LaneId): void {
-    this.#claimed.set(key, lane);
+    this.#set(this.#claimed, key, lane);
   }
 
   /** If `check` throws, what it has admitted gives its room back. */
   allOrNothing<T>(check: () => T): T {
-    const [room, claimed] = [new Map(this.#room), new Map(this.#claimed)];
+    const before = this.#undo.length;
     try {
       return check();
     } catch (error) {
-      [this.#room, this.#claimed] = [room, claimed];
+      for (const undo of this.#undo.splice(before).reverse()) undo();
       throw error;
     }
   }
 
-  #pendingIn(vhost: string): number {
-    // A lane's id is an array in JSON that begins with its vhost.
-    return this.#attempt.view.countPending(`[${JSON.stringify(vhost)},`);
+  #takeRoom(vhost: string, messages: number): void {
+    const limit = limitOf(this.#topology.registry, vhost, 'pending');
+    if (limit === DEFAULT_LIMITS.pending) return;
+    const room = (this.#room.get(vhost) ?? limit - this.#attempt.view.countPending(lanePrefixOf(vhost))) - messages;
+    if (room < 0) {
+      throw new Refusal('limit-exceeded', `vhost '${vhost}' has reached its limit of ${limit} pending messages`);
+    }
+    this.#set(this.#room, vhost, room);
+  }
+
+  #requireLanes(vhost: string, more: number): void {
+    const { view } = this.#attempt;
+    const limit = limitOf(this.#topology.registry, vhost, 'lanes');
+    const added = (this.#openedIn.get(vhost) ?? 0) + more;
+    // Far from the limit, nothing has to be counted.
+    if (view.lanesAtMost + added <= limit) return;
+    const stored = this.#storedLanes.get(vhost) ?? view.countLanes(lanePrefixOf(vhost));
+    this.#storedLanes.set(vhost, stored);
+    if (stored + added <= limit) return;
+    const remedy = 'send to fewer queues and exchanges, cancel what is stale, or raise the limit';
+    throw new Refusal('limit-exceeded', `vhost '${vhost}' has reached its limit of ${limit} lanes: ${remedy}`);
+  }
+
+  #set<K, V>(map: Map<K, V>, key: K, value: V): void {
+    const before = map.get(key);
+    this.#undo.push(() => (before === undefined ? map.delete(key) : map.set(key, before)));
+    map.set(key, value);
   }
 }
+
+/** A lane's id is an array in JSON that begins with its vhost. */
+const lanePrefixOf = (vhost: string): string => `[${JSON.stringify(vhost)},`;

@@ -7,6 +7,8 @@ export interface VhostLimits {
   readonly connections: number;
   readonly channels: number;
   readonly queues: number;
+  /** Those that hold a message. */
+  readonly lanes: number;
   readonly pending: number;
 }
 
@@ -14,6 +16,7 @@ export const DEFAULT_LIMITS: VhostLimits = {
   connections: 10_000,
   channels: 100_000,
   queues: 100_000,
+  lanes: 200_000,
   pending: Number.MAX_SAFE_INTEGER,
 };
 

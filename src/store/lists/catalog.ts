@@ -219,6 +219,20 @@ export class Catalog {
     return count;
   }
 
+  countLanes(lanePrefix: string): number {
+    const { scheduled, parked } = this.#byOwner;
+    let lanes = 0;
+    for (const { owner, count } of scheduled.values()) if (count > 0 && owner.startsWith(lanePrefix)) lanes++;
+    for (const { owner, count } of parked.values()) {
+      if (count > 0 && owner.startsWith(lanePrefix) && !scheduled.get(owner)?.count) lanes++;
+    }
+    return lanes;
+  }
+
+  get lanesAtMost(): number {
+    return this.#byOwner.scheduled.size + this.#byOwner.parked.size;
+  }
+
   counts(): Counts {
     const firstDueAt = new Map<LaneId, number>();
     const lanes = new Map<string, { scheduled: number; parked: number }>();

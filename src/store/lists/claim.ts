@@ -1,6 +1,7 @@
 import type { ContentRef } from '../../core/message/content.ts';
 import {
   type Entry,
+  type LaneId,
   type Leased,
   type Loaded,
   NEVER,
@@ -94,6 +95,18 @@ export class Claim implements View {
 
   countPending(lanePrefix: string): number {
     return this.#catalog.countPending(lanePrefix);
+  }
+
+  countLanes(lanePrefix: string): number {
+    return this.#catalog.countLanes(lanePrefix);
+  }
+
+  get lanesAtMost(): number {
+    return this.#catalog.lanesAtMost;
+  }
+
+  holdsPending(lane: LaneId): boolean {
+    return Boolean(this.#catalog.find('scheduled', lane)?.count || this.#catalog.find('parked', lane)?.count);
   }
 
   #lookUp(needs: Needs): Promise<void>[] {
