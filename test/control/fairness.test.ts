@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SECOND } from '../support/broker.ts';
 import { bodyOf, call, range } from '../support/client.ts';
 import { start, timed } from './setup.ts';
 
@@ -17,6 +18,24 @@ test('a burst through a wide fanout holds up no other lane', async () => {
   await client.settle();
   client.broker.clock.advance(2);
   expect(await client.control.receive('quiet', { max: 1, leaseMs: 1000 })).toHaveLength(1);
+});
+
+test('a rate counts messages and not copies, and is met though a wide fanout takes several steps over them', async () => {
+  const client = await withFanout(100);
+  await client.broker.session().admin.setRelease({ kind: 'exchange', name: 'wide' }, { perSecond: 1000 });
+  for (const n of range(250)) client.channel.publish('wide', '', Buffer.from(n), { headers: { 'x-deliver-in': 1 } });
+  await client.settle();
+  // One goes when they fall due, and then 100 in each turn, of which a step has room for 41.
+  for (const [ms, released] of [
+    [1, 1],
+    [100, 101],
+    [100, 201],
+    [SECOND, 250],
+  ]) {
+    await client.advance(ms);
+    expect(await client.counts()).toMatchObject({ scheduled: 250 - released, ready: 100 * released });
+  }
+  expect(await (await client.consume('q99')).news(bodyOf)).toEqual(range(250));
 });
 
 test('messages that expire into a wide fanout keep their order', async () => {

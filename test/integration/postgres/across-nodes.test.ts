@@ -1,4 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { VHOSTS } from '../../../src/core/access/accounts.ts';
+import { deleteVhost } from '../../../src/core/access/vhost-commands.ts';
 import { startServer } from '../../../src/server.ts';
 import { contentFor, timed } from '../../control/setup.ts';
 import { HOUR, MINUTE, START, startBroker } from '../../support/broker.ts';
@@ -146,4 +148,30 @@ test('a node that starts as an outage ends does not take over from those that li
   const late = await startServer(broker.config, { log: broker.log, clock: broker.clock });
   onTestFinished(() => late.close());
   expect([await a.hasQueue('transient'), (await broker.database.sql('select from nodes')).length]).toEqual([true, 3]);
+});
+
+test('a node finishes deleting a vhost when the node that began has gone', async () => {
+  const broker = await startBroker({ cluster: true });
+  await broker.directory.putVhost('shop');
+  const { control } = broker.session('shop');
+  const messages = range(600).map((key) => timed('q', key, HOUR));
+  await control.schedule(messages, { import: { id: 'file', offset: 0 } });
+  await control.putRecurrence('hourly', { repeat: { everyMs: HOUR }, missed: 'all' }, contentFor('q', 'tick'));
+  await broker.session().control.schedule([timed('q', 'kept', HOUR)]);
+  const [{ engine, store }] = broker.server.broker.services;
+  const [first] = broker.peer.broker.services;
+  // Only the first commit of a deletion.
+  await first.engine.command((edit) => deleteVhost(edit, { configured: new Set(), hasVhost: () => true }, 'shop'));
+  expect(await broker.counts()).toMatchObject({ scheduled: 601 });
+  await expect(broker.directory.putVhost('shop')).rejects.toThrow(/still being deleted/);
+
+  const gone = new Promise((resolve) => {
+    engine.onTopology.add(() => engine.topology.registry.get(VHOSTS, '', 'shop') ?? resolve());
+  });
+  await broker.peer.close();
+  broker.peer = undefined;
+  await gone;
+  expect(await broker.counts()).toMatchObject({ scheduled: 1 });
+  expect(await store.pageMemos({ prefix: '', limit: 9 })).toEqual([]);
+  expect(await broker.directory.putVhost('shop')).toEqual({ created: true });
 });
