@@ -7,14 +7,19 @@
  */
 
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
-import { Corrupt } from '../lists/medium.ts';
+import { Corrupt, readJson } from '../lists/medium.ts';
 import { syncDirectory, writeFileDurably } from './files.ts';
+import type { IndexDb } from './index-db.ts';
+import { Journal } from './journal.ts';
+import { wholeSpace } from './keys.ts';
+import { fileNameOf, type Segment } from './segment.ts';
 
 export const FORMAT_VERSION = 1;
 const FORMAT_FILE = 'tarry.json';
+export const FORMAT_DRAFT = `${FORMAT_FILE}.new`;
 export const STORE_NAMES = ['index', 'bodies', 'journal', FORMAT_FILE] as const;
 export const RESTORING = 'restoring';
 
@@ -48,17 +53,50 @@ export async function checkFormat(path: string): Promise<boolean> {
   return true;
 }
 
+/** LevelDB writes to its directory even when it finds no database there. */
+export const hasIndex = (path: string): boolean => existsSync(join(path, 'index', 'CURRENT'));
+
+/** For a directory whose index is missing or empty. A new store would write over what is left of the old. */
+export async function refuseRemains(path: string): Promise<void> {
+  const bodies = join(path, 'bodies');
+  if (existsSync(bodies) && (await segmentFilesIn(bodies)).length > 0) {
+    throw new Corrupt('there are message bodies, but their index is missing');
+  }
+  await Journal.refuseWritten(join(path, 'journal'));
+}
+
+/** Holds the files of `bodies/` against the index, and changes nothing. Strays are files that it does not name. */
+export async function checkSegments(
+  bodies: string,
+  index: IndexDb,
+): Promise<{ segments: Segment[]; strays: string[] }> {
+  const segments = (await index.read(wholeSpace('s'))).map(({ value }) => readJson<Segment>(value));
+  const strays = new Set(await segmentFilesIn(bodies));
+  for (const name of segments.map(fileNameOf)) {
+    if (!strays.delete(name)) throw new Corrupt(`bodies/${name} is missing`);
+  }
+  const last = segments.at(-1);
+  if (last && (await stat(join(bodies, fileNameOf(last)))).size < last.fileBytes) {
+    throw new Corrupt(`bodies/${fileNameOf(last)} has been cut short`);
+  }
+  return { segments, strays: [...strays] };
+}
+
+async function segmentFilesIn(bodies: string): Promise<string[]> {
+  return (await readdir(bodies)).filter((name) => /^[0-9a-f]{14}\.\d+\.log$/.test(name));
+}
+
 /** Messages are private, so a directory that we make is for its owner alone. */
 export async function makeDirectories(path: string): Promise<void> {
   const firstMade = await mkdir(path, { recursive: true, mode: 0o700 });
-  for (const name of ['index', 'bodies']) await mkdir(join(path, name), { recursive: true });
+  for (const name of ['index', 'bodies']) await mkdir(join(path, name), { recursive: true, mode: 0o700 });
   await syncDirectory(path);
   if (firstMade === undefined) return;
   for (let made = path; made.length >= firstMade.length; made = dirname(made)) await syncDirectory(dirname(made));
 }
 
 export async function writeFormat(path: string): Promise<void> {
-  const draft = join(path, `${FORMAT_FILE}.new`);
+  const draft = join(path, FORMAT_DRAFT);
   await writeFileDurably(draft, [Buffer.from(`${JSON.stringify({ format: FORMAT_VERSION })}\n`)]);
   await rename(draft, join(path, FORMAT_FILE));
   await syncDirectory(path);

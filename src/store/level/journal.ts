@@ -10,7 +10,7 @@
  *
  * Records of a commit that is in the index are stale, and are simply written over.
  */
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
@@ -45,8 +45,17 @@ export class Journal {
     this.#salt = salt;
   }
 
+  /** A start that was killed may have left zeros. Anything else is a lost store's last changes, or not ours at all. */
+  static async refuseWritten(path: string): Promise<void> {
+    if (!existsSync(path)) return;
+    for await (const chunk of createReadStream(path, { end: 2 * HALF_BYTES })) {
+      if ((chunk as Buffer).some((byte) => byte !== 0))
+        throw new Corrupt('there is a journal, but its index is missing');
+    }
+  }
+
   static async create(path: string): Promise<void> {
-    const file = await open(path, 'w');
+    const file = await open(path, 'w', 0o600);
     try {
       // Page by page, because Linux would otherwise keep large pages, and write a whole one for each record.
       for (let at = 0; at < 2 * HALF_BYTES; at += PAGE.length) await writeAll(file, [PAGE], at);
@@ -59,7 +68,6 @@ export class Journal {
 
   /** Also gives the payloads of the commits after `last`, in order. */
   static async open(path: string, last: Position): Promise<{ journal: Journal; payloads: ByteReader[] }> {
-    if (last.commit === 0) await Journal.create(path);
     const bytes = existsSync(path) ? await readFile(path) : undefined;
     if (bytes?.length !== 2 * HALF_BYTES) throw new Corrupt('the journal is missing, or has been cut short');
     const payloads = payloadsAfter(bytes, last);

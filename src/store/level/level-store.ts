@@ -3,30 +3,24 @@ import { join, resolve } from 'node:path';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, Refusal, SetupError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
-import type { NodeId, Pending } from '../../core/message/entry.ts';
+import type { NodeId } from '../../core/message/entry.ts';
 import { Ledger } from '../lists/ledger.ts';
+import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
 import type { ListRecord } from '../lists/list.ts';
 import { Corrupt, readJson } from '../lists/medium.ts';
 import { ReadAhead } from '../lists/read-ahead.ts';
-import type {
-  Accepted,
-  Budget,
-  Changes,
-  Counts,
-  DueQuery,
-  EntryCursor,
-  EntryPage,
-  Memo,
-  NameQuery,
-  Needs,
-  Store,
-  StoreWatcher,
-  TimelineQuery,
-  View,
-} from '../store.ts';
+import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
-import { checkFormat, makeDirectories, refuseHalfRestored, writeFormat } from './directory.ts';
+import {
+  checkFormat,
+  checkSegments,
+  hasIndex,
+  makeDirectories,
+  refuseHalfRestored,
+  refuseRemains,
+  writeFormat,
+} from './directory.ts';
 import { IndexDb, isLockedError } from './index-db.ts';
 import { Janitor } from './janitor.ts';
 import { Journal } from './journal.ts';
@@ -49,7 +43,7 @@ export interface LevelStoreOptions {
 }
 
 /** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. A journal stands in front of both. */
-export class LevelStore implements Store {
+export class LevelStore extends LedgerQueries implements Store {
   readonly node: NodeId;
   readonly stepSize = 256;
   readonly janitor: Janitor;
@@ -64,6 +58,7 @@ export class LevelStore implements Store {
   #failure: Error | undefined;
 
   private constructor({ path, clock, log, freeBytesMin }: LevelStoreOptions, parts: CommitterParts) {
+    super();
     const { index, journal, bodies, head } = parts;
     // Not the run alone: leases and consumers that were migrated here name the runs of another store.
     this.node = `n${++head.run}x${randomBytes(4).toString('hex')}`;
@@ -102,14 +97,24 @@ export class LevelStore implements Store {
     try {
       refuseHalfRestored(path);
       const exists = await checkFormat(path);
+      if (!hasIndex(path)) {
+        if (exists) throw new Corrupt('the index is missing');
+        await refuseRemains(path);
+      }
       if (!exists) await makeDirectories(path);
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
       const stored = await readHead(index);
       if (exists && !stored) throw new Corrupt('the index is empty');
+      if (!stored) {
+        await refuseRemains(path);
+        await Journal.create(join(path, 'journal'));
+      }
       let head = stored ?? newHead();
       const opened = await Journal.open(join(path, 'journal'), head);
       journal = opened.journal;
       if (opened.payloads.length > 0) {
+        // A replay into a file that has been cut short would fill the gap with zeros, and so hide it.
+        await checkSegments(join(path, 'bodies'), index);
         const batch = index.newBatch();
         await replay(opened.payloads, batch, join(path, 'bodies'));
         await index.write(batch);
@@ -157,28 +162,8 @@ export class LevelStore implements Store {
     return { durable: committer.secure() };
   }
 
-  async counts(): Promise<Counts> {
-    return this.#ledger.catalog.counts();
-  }
-
-  countByDueTime(query: TimelineQuery): Promise<number[]> {
-    return this.#ledger.countByDueTime(query);
-  }
-
-  pageByDueTime(query: DueQuery): Promise<Pending[]> {
-    return this.#ledger.pageByDueTime(query);
-  }
-
-  pageByKey(query: NameQuery): Promise<Pending[]> {
-    return this.#ledger.pageByKey(query);
-  }
-
-  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
-    return this.#ledger.pageEntries(from, budget);
-  }
-
-  pageMemos(query: NameQuery): Promise<Memo[]> {
-    return this.#ledger.pageMemos(query);
+  protected read<T>(query: Query<T>): Promise<T> {
+    return query(this.#ledger);
   }
 
   get disk(): Disk | undefined {

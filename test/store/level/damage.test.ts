@@ -1,12 +1,14 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../../src/core/bytes.ts';
 import { SetupError } from '../../../src/core/errors.ts';
+import { IndexDb } from '../../../src/store/level/index-db.ts';
 import { LevelStore } from '../../../src/store/level/level-store.ts';
 import { pack } from '../../../src/store/level/septets.ts';
 import { startBroker } from '../../support/broker.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
+import { filesOf } from './files.ts';
 
 const fileIn = (path, folder, suffix) =>
   join(
@@ -95,6 +97,36 @@ test.each([
   const error = await driver.open().catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SetupError);
   expect(error.message).toMatch(message);
+});
+
+test.each([
+  [['index'], /corrupt: the index is missing/],
+  [['index', 'tarry.json'], /corrupt: there are message bodies/],
+  [['index', 'tarry.json', 'bodies'], /corrupt: there is a journal/],
+])('a store without %s is left untouched', async (names, message) => {
+  const driver = await closedWith(['a', 'b']);
+  for (const name of names) rmSync(join(driver.path, name), { recursive: true });
+  const before = filesOf(driver.path);
+  await expect(driver.open()).rejects.toThrow(message);
+  expect(filesOf(driver.path)).toEqual(before);
+});
+
+test('an empty index does not cost the journal', async () => {
+  const driver = await closedWith(['a', 'b']);
+  for (const name of ['index', 'tarry.json']) rmSync(join(driver.path, name), { recursive: true });
+  await (await IndexDb.open(join(driver.path, 'index'), { create: true })).close();
+  const before = filesOf(driver.path, /^index/);
+  await expect(driver.open()).rejects.toThrow(/corrupt: there are message bodies/);
+  expect(filesOf(driver.path, /^index/)).toEqual(before);
+});
+
+test('a first start that was killed can be repeated, and makes private files', async () => {
+  const driver = await closedWith([]);
+  for (const name of readdirSync(driver.path)) rmSync(join(driver.path, name), { recursive: true });
+  writeFileSync(join(driver.path, 'journal'), Buffer.alloc(8192), { mode: 0o600 });
+  await driver.open();
+  await driver.reopen();
+  expect(['index', 'bodies'].map((name) => statSync(join(driver.path, name)).mode & 0o777)).toEqual([0o700, 0o700]);
 });
 
 test('commits that LevelDB drops from its journal in silence are noticed', async () => {

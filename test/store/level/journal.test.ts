@@ -1,9 +1,10 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { deferred } from '../../../src/core/deferred.ts';
 import { IndexDb } from '../../../src/store/level/index-db.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
+import { filesOf } from './files.ts';
 
 async function start() {
   const driver = await driveLevelStore();
@@ -98,4 +99,14 @@ test('a replay does not bridge a commit that the index has lost', async () => {
   await add('too large for the journal'.padEnd(50_000), 'behind it');
   cpSync(join(driver.path, 'journal'), join(crashed.path, 'journal'));
   await expect(crashed.open()).rejects.toThrow(/corrupt: the journal has lost a record/);
+});
+
+test('a replay does not hide that a file has been cut short', async () => {
+  const { add, crash } = await start();
+  await add('filed', 'noted');
+  const crashed = await crash();
+  truncateSync(join(crashed.path, 'bodies', readdirSync(join(crashed.path, 'bodies'))[0]), 5);
+  const before = filesOf(crashed.path, /^index/);
+  await expect(crashed.open()).rejects.toThrow(/corrupt: bodies.* cut short/);
+  expect(filesOf(crashed.path, /^index/)).toEqual(before);
 });
