@@ -3,6 +3,7 @@ import { parseAddress } from '../client/address.ts';
 import { failureOfAnswer, failureOfConnection } from '../client/http.ts';
 import { connect, type Fetch, type Tarry } from '../client/index.ts';
 import { URL_VARIABLE } from '../config/settings.ts';
+import { withoutLineEnds } from '../config/values.ts';
 import type { Context, Io } from './command.ts';
 import { usage } from './failure.ts';
 import { defined, flagName, VARIABLES } from './flags.ts';
@@ -70,7 +71,7 @@ function tlsFilesOf(io: Io, flags: LinkFlags, { protocol }: URL): TlsFiles {
 }
 
 async function loginPassword(io: Io, { username }: URL): Promise<string> {
-  const given = io.env[VARIABLES.password];
+  const given = withoutLineEnds(io.env[VARIABLES.password] ?? '');
   if (given) return given;
   if (!hasTerminal(io)) throw usage(`the URL names a user but no password; put that in ${VARIABLES.password}`);
   const [password = ''] = await askHidden(io, [`Password of ${decodeURIComponent(username)}: `]);

@@ -1,8 +1,10 @@
 /* Passwords never stand on a command line, and are never shown. */
-import { isUtf8 } from 'node:buffer';
 import { createInterface } from 'node:readline';
+import { decodeText } from '../config/text-file.ts';
+import { parsePassword, passwordWarning } from '../config/values.ts';
+import { messageOf } from '../core/errors.ts';
 import { printable } from '../printable.ts';
-import type { Io } from './command.ts';
+import type { Context, Io } from './command.ts';
 import { Failure, usage } from './failure.ts';
 import { readInput } from './input.ts';
 
@@ -17,7 +19,19 @@ export function hasTerminal({ stdin, stderr }: Io): boolean {
 }
 
 /** From the variable that the flag names, or else from the terminal, or else from stdin. */
-export async function newPassword(io: Io, { passwordEnv }: PasswordFlags, user: string): Promise<string> {
+export async function newPassword(context: Context, flags: PasswordFlags, user: string): Promise<string> {
+  const text = await readPassword(context, flags, user);
+  try {
+    const password = parsePassword(text);
+    const warning = passwordWarning(password);
+    if (warning) context.out.warn(warning);
+    return password;
+  } catch (error) {
+    fail(`the password ${messageOf(error)}`);
+  }
+}
+
+async function readPassword(io: Io, { passwordEnv }: PasswordFlags, user: string): Promise<string> {
   if (passwordEnv !== undefined) {
     // Not quoted: a slip of `$` would make it the password itself.
     return io.env[passwordEnv] || fail('--password-env must be the name of a variable that is set, with no $');
@@ -31,10 +45,8 @@ export async function newPassword(io: Io, { passwordEnv }: PasswordFlags, user: 
 
 async function fromStdin(io: Io): Promise<string> {
   const bytes = await readInput(io, { what: 'the password', bytesMax: INPUT_BYTES_MAX });
-  const password = bytes && isUtf8(bytes) ? bytes.toString().replace(/^\ufeff|\r?\n$/g, '') : undefined;
-  if (password === undefined || /[\r\n]/.test(password))
-    fail('stdin must hold the password alone, as one line of UTF-8');
-  return password || fail('stdin is empty; pipe the password in, or use --password-env');
+  if (!bytes) fail(`stdin is over ${INPUT_BYTES_MAX} bytes; it must hold the password alone`);
+  return decodeText(bytes) || fail('stdin is empty; pipe the password in, or use --password-env');
 }
 
 /** One reader for all the questions, so that what is typed ahead is neither lost nor shown. */

@@ -1,11 +1,12 @@
 /* Node's own `fetch` takes no CA and no client certificate, so this stands in for as much of it as the client uses. */
 import { X509Certificate } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Agent, request } from 'node:https';
 import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Fetch } from '../client/index.ts';
+import { readText } from '../config/text-file.ts';
+import { parseGiven, parsePath } from '../config/values.ts';
 import { messageOf } from '../core/errors.ts';
 import { usage } from './failure.ts';
 
@@ -39,7 +40,9 @@ async function secureContextOf({ caFile, clientCert, clientKey = clientCert }: T
     readPem('--ca-file', caFile, 'CERTIFICATE'),
     readPem('--client-cert', clientCert, 'CERTIFICATE'),
     readPem('--client-key', clientKey, 'PRIVATE KEY'),
-  ]);
+  ]).catch((error: unknown) => {
+    throw usage(messageOf(error));
+  });
   try {
     // A CA that does not parse would be passed over without a word.
     if (ca) new X509Certificate(ca);
@@ -51,9 +54,8 @@ async function secureContextOf({ caFile, clientCert, clientKey = clientCert }: T
 
 async function readPem(flag: string, path: string | undefined, holds: string): Promise<string | undefined> {
   if (path === undefined) return undefined;
-  const text = await readFile(path, 'latin1').catch((error: unknown) => {
-    throw usage(`cannot read ${flag}: ${messageOf(error)}`);
-  });
+  const file = { path: parseGiven({ raw: path, origin: flag }, parsePath), origin: flag };
+  const text = await readText(file, 'convert it to PEM');
   if (text.includes(`${holds}-----`)) return text;
   throw usage(`${path} holds no ${holds.toLowerCase()} in PEM; name a file that does in ${flag}`);
 }

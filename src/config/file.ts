@@ -7,6 +7,8 @@ import type { Given, Source } from './source.ts';
 import { type NamedFile, readText } from './text-file.ts';
 import type { RawValue } from './values.ts';
 
+const QUOTE_IT = "write it as in adminPassword: 'in single quotes'";
+
 export async function readConfigFile(file: NamedFile): Promise<Source> {
   return parseSettings(file.path, evenWhitespace(await readText(file)));
 }
@@ -20,11 +22,11 @@ function parseSettings(path: string, text: string): Source {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
   const placeOf = (offset: number): string => `${path} line ${lineCounter.linePos(offset).line}`;
+  const lineOf = (offset: number): string => text.split('\n')[lineCounter.linePos(offset).line - 1] ?? '';
   const [problem] = [...document.errors, ...document.warnings];
   if (problem !== undefined) {
-    const line = text.split('\n')[lineCounter.linePos(problem.pos[0]).line - 1] ?? '';
     // The parser quotes what it stopped at.
-    const detail = /password/i.test(line) ? "write it as in adminPassword: 'in single quotes'" : problem.message;
+    const detail = /password/i.test(lineOf(problem.pos[0])) ? QUOTE_IT : problem.message;
     const cause = problem.code === 'MULTIPLE_DOCS' ? 'a second document starts here; keep one' : detail;
     throw new SetupError(`${placeOf(problem.pos[0])}: invalid YAML: ${cause}`);
   }
@@ -32,10 +34,17 @@ function parseSettings(path: string, text: string): Source {
   if (isBlank(document.contents)) return source;
   if (!isMap(document.contents)) throw new SetupError(`${path}: write one setting a line, as in "amqpPort: 5672"`);
   for (const { key, value } of document.contents.items) {
-    const place = placeOf(isNode(key) ? key.range[0] : 0);
+    const offset = isNode(key) ? key.range[0] : 0;
+    const place = placeOf(offset);
     const setting = settingNamed(String(key), place);
-    if (isBlank(value)) continue;
     const origin = `${place}, ${key}`;
+    if (isBlank(value)) {
+      // A generated password may begin as a comment or an anchor does.
+      if (setting.secret && /^[^:]*:\s+[#&]\S/.test(lineOf(offset))) {
+        throw new SetupError(`${origin}: YAML reads no value here; ${QUOTE_IT}`);
+      }
+      continue;
+    }
     const earlier = source.get(setting);
     if (earlier !== undefined) throw new SetupError(`${origin}: already set at ${earlier.origin}; keep one`);
     source.set(setting, { raw: rawValue(value, document, origin), origin });

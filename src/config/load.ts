@@ -1,4 +1,4 @@
-import { Refusal, SetupError } from '../core/errors.ts';
+import { SetupError } from '../core/errors.ts';
 import type { Config } from './config.ts';
 import { readConfigFile } from './file.ts';
 import { CONFIG_VARIABLE, flagOf, SETTINGS, type Setting } from './settings.ts';
@@ -6,7 +6,7 @@ import type { Given, Source } from './source.ts';
 import { SAME_AS_STORE } from './stores.ts';
 import { readText } from './text-file.ts';
 import { checkTogether } from './together.ts';
-import { parsePassword, parsePath } from './values.ts';
+import { parseGiven, parsePassword, parsePath, passwordWarning } from './values.ts';
 import { readVariables } from './variables.ts';
 
 /** By each setting's key, and `config` for the file. A switch with no value is `true`. */
@@ -44,7 +44,8 @@ export async function loadConfig(input: {
     const raw = await readText({ path: config.adminPasswordFile, origin });
     config.adminPassword = parseGiven({ raw, origin: `${origin}: ${config.adminPasswordFile}` }, parsePassword);
   }
-  return { config, warnings: variables.warnings };
+  const spaced = passwordWarning(config.adminPassword ?? '');
+  return { config, warnings: [...variables.warnings, ...(spaced ? [`for ${config.adminUser}, ${spaced}`] : [])] };
 }
 
 function readFlags(flags: Flags): Source {
@@ -61,13 +62,4 @@ async function readNamedFile(flags: Flags, env: NodeJS.ProcessEnv): Promise<Sour
   if (raw === undefined) return new Map();
   const origin = flags.config === undefined ? CONFIG_VARIABLE : '--config';
   return readConfigFile({ path: parseGiven({ raw, origin }, parsePath), origin });
-}
-
-function parseGiven<Value>({ raw, origin }: Given, parse: Setting<Value>['parse']): Value {
-  try {
-    return parse(raw);
-  } catch (error) {
-    if (error instanceof SetupError || error instanceof Refusal) throw new SetupError(`${origin}: ${error.message}`);
-    throw error;
-  }
 }

@@ -5,6 +5,7 @@ import { parseOutbox, parseStore, parseVhostStores } from './stores.ts';
 import {
   orNone,
   parseClientCerts,
+  parseDataDirectory,
   parseDiskFree,
   parseHost,
   parseLevels,
@@ -38,7 +39,7 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     placeholder: 'dir',
     help: 'directory that holds the messages',
     fallback: './data',
-    parse: parsePath,
+    parse: parseDataDirectory,
   },
   store: {
     key: 'store',

@@ -1,6 +1,6 @@
 import { SetupError } from '../core/errors.ts';
 import { parseAddress } from '../store/postgres/address.ts';
-import { parseVhosts, type RawValue } from './values.ts';
+import { oneValue, parseVhosts, type RawValue } from './values.ts';
 
 const EMBEDDED = 'embedded';
 /** As the outbox, it stands for the store's URL. */
@@ -8,16 +8,14 @@ export const SAME_AS_STORE = 'store';
 
 /** A URL may hold a password, so no message here quotes one. */
 export function parseStore(raw: RawValue): string | undefined {
-  if (typeof raw !== 'string') throw new SetupError('takes one value, not a list');
-  const text = raw.trim();
+  const text = oneValue(raw).trim();
   if (text === EMBEDDED) return undefined;
   parseAddress(text);
   return text;
 }
 
 export function parseOutbox(raw: RawValue): string | undefined {
-  if (typeof raw !== 'string') throw new SetupError('takes one value, not a list');
-  const text = raw.trim();
+  const text = oneValue(raw).trim();
   if (text === 'none') return undefined;
   if (text !== SAME_AS_STORE) parseAddress(text);
   return text;

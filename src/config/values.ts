@@ -1,11 +1,12 @@
 import { isIP } from 'node:net';
 import { homedir } from 'node:os';
-import { SetupError } from '../core/errors.ts';
+import { Refusal, SetupError } from '../core/errors.ts';
 import { NAME_BYTES_MAX } from '../core/limits.ts';
 import { parseDuration } from '../core/time/duration.ts';
 import { parseDelayLevels } from '../core/time/levels.ts';
 import { quote } from '../core/time/typed.ts';
 import { CLIENT_CERTS, type ClientCerts, LOG_LEVELS, type LogLevel } from './config.ts';
+import type { Given } from './source.ts';
 
 /** A setting as typed. Only a file can give a list. */
 export type RawValue = string | readonly string[];
@@ -25,10 +26,22 @@ export function orNone<Value>(parse: (raw: RawValue) => Value): (raw: RawValue) 
 
 export function parsePath(raw: RawValue): string {
   const text = single(raw);
+  // Some platforms hand secrets round as text in variables, and any later error would quote it.
+  if (text.includes('-----BEGIN')) throw new SetupError('takes the path of a file, not what is in it');
   // In double quotes, YAML reads the \t of "C:\tarry" as a tab.
   if (/\p{Cc}/u.test(text)) throw wrong(text, 'has a control character; in YAML, put backslashes in single quotes');
   // No shell expands this in a file, and a directory named ~ is a hazard.
   return text.replace(/^~(?=$|\/)/, () => homedir());
+}
+
+/** Even a mistyped one must not become a directory that has the password in its name. */
+export function looksLikeUrl(text: string): boolean {
+  return /^\s*postgres(ql)?:|:\/\/|:[^/\\]*@|password=/i.test(text);
+}
+
+export function parseDataDirectory(raw: RawValue): string {
+  if (looksLikeUrl(single(raw))) throw new SetupError('takes a directory; a PostgreSQL URL goes in --store');
+  return parsePath(raw);
 }
 
 export function parseHost(raw: RawValue): string {
@@ -103,18 +116,46 @@ export function parseUser(raw: RawValue): string {
   throw new SetupError(`a user's name is up to ${NAME_BYTES_MAX} bytes, with no colon or control character`);
 }
 
-/** Spaces count. A line break at the end is left by `echo` and by editors, and does not. */
+/** Line breaks and blank lines at the end are left by `echo` and by editors. Spaces on the line itself count. */
+export function withoutLineEnds(text: string): string {
+  const end = text.trimEnd().length;
+  return text.slice(0, end) + text.slice(end).split(/[\r\n]/)[0];
+}
+
+/** The one rule for a new password, wherever it comes from, so that one secret serves the broker and the commands. */
 export function parsePassword(raw: RawValue): string {
-  single(raw);
-  const password = (raw as string).replace(/[\r\n]{1,2}$/, '');
+  const password = withoutLineEnds(oneValue(raw));
+  if (password.trim() === '') throw new SetupError('is empty, or only spaces');
   if (/\p{Cc}/u.test(password))
-    throw new SetupError('has several lines or a control character; give the password alone');
+    throw new SetupError('has several lines or a control character; give it alone, on one line');
+  if (password.includes('\ufffd')) throw new SetupError('is not UTF-8 text; save the password as UTF-8');
   return password;
 }
 
-function single(raw: RawValue): string {
+/** Nobody sees such a space, and the `echo` of Windows adds one. */
+export function passwordWarning(password: string): string | undefined {
+  return password === password.trim()
+    ? undefined
+    : 'the password begins or ends with a space, which counts as part of it';
+}
+
+/** Puts where the user wrote it before any complaint. */
+export function parseGiven<Value>({ raw, origin }: Given, parse: (raw: RawValue) => Value): Value {
+  try {
+    return parse(raw);
+  } catch (error) {
+    if (error instanceof SetupError || error instanceof Refusal) throw new SetupError(`${origin}: ${error.message}`);
+    throw error;
+  }
+}
+
+export function oneValue(raw: RawValue): string {
   if (typeof raw !== 'string') throw new SetupError('takes one value, not a list');
-  const text = raw.trim();
+  return raw;
+}
+
+function single(raw: RawValue): string {
+  const text = oneValue(raw).trim();
   if (text === '') throw new SetupError('is empty; give a value, or leave it out for the default');
   return text;
 }

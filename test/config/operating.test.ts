@@ -43,6 +43,17 @@ it('takes a password from a variable or a file, and never from a flag', async ()
   await expect(load({ args: ['--admin-password-file', await fileOf('\n')] })).rejects.toThrow('is empty');
 });
 
+it('reads a password file as editors leave it, and warns of a space that nobody sees', async () => {
+  const read = async (bytes) => {
+    const { config, warnings } = await loadConfig({ flags: { adminPasswordFile: await fileOf(bytes) }, env: {} });
+    return [config.adminPassword, ...warnings];
+  };
+  for (const end of ['\r', '\n\n\n', '\r\n  \r\n']) expect(await read(`pässe${end}`)).toEqual(['pässe']);
+  expect(await read('pässe \r\n')).toEqual(['pässe ', expect.stringContaining('ends with a space')]);
+  await expect(read(Buffer.from('pässe', 'latin1'))).rejects.toThrow('is not UTF-8');
+  expect((await load({ file: 'adminPassword: # comes from a variable' })).adminPassword).toBeUndefined();
+});
+
 it('lets a flag turn TLS off', async () => {
   const env = { TARRY_TLS_CERT: 'c', TARRY_TLS_KEY: 'k' };
   expect((await load({ env, args: ['--tls-cert', 'none'] })).tlsCert).toBeUndefined();
@@ -66,6 +77,10 @@ it.each([
   [/two passwords/, { env: { TARRY_ADMIN_PASSWORD: 'hunter2', TARRY_ADMIN_PASSWORD_FILE: 'f' } }],
   [/line 1: invalid YAML: .* single quotes/, { file: 'adminPassword: !hunter2' }],
   [/line 1: invalid YAML: .* single quotes/, { file: 'tls-key-password: |hunter2' }],
+  [/line 1, adminPassword: YAML reads no value .* single quotes/, { file: 'adminPassword: #hunter2' }],
+  [/line 1, adminPassword: YAML reads no value .* single quotes/, { file: 'adminPassword: &hunter2' }],
+  [/^--data: takes a directory; .* --store/, { args: ['--data', 'postgres://ann:hunter2@db/shop'] }],
+  [/^TARRY_TLS_KEY: takes the path/, { env: { TARRY_TLS_KEY: '-----BEGIN KEY-----\nhunter2\n' } }],
   [/line 1: unknown setting "adminPassword=…"/, { file: 'adminPassword=hunter2: x' }],
 ])('refuses, and shows no password: %s', async (expected, input) => {
   const error = await load(input).catch((thrown) => thrown);

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { startCli, words } from '../../cli/run.ts';
@@ -9,7 +9,7 @@ it('talks to a broker that has a private CA, and logs in by certificate', async 
   const [{ authority, issue, directory }, other] = [await certificates(), await certificates()];
   const [server, ann] = [issue('server'), issue('ann')];
   const tls = { tlsCert: server.cert, tlsKey: server.key, tlsClientCa: authority.cert, amqpsPort: 0, httpsPort: 0 };
-  const { broker, ok } = await openShell({ ...tls, tlsClientCerts: 'optional' });
+  const { broker, client, ok } = await openShell({ ...tls, tlsClientCerts: 'optional' });
   await ok('users add ann --no-password --grant-all');
   const url = `https://127.0.0.1:${broker.server.httpsPort}`;
   const trusting = { TARRY_URL: url, TARRY_CA_FILE: authority.cert };
@@ -24,7 +24,9 @@ it('talks to a broker that has a private CA, and logs in by certificate', async 
   expect(await run('cancel k', asAnn)).toMatchObject({ code: 0 });
   const backup = join(directory, 'copy.tarry');
   expect(await run(`backup ${backup}`, asAnn)).toMatchObject(says(5, 'stderr', 'administrator'));
-  expect([(await run(`backup ${backup}`)).code, existsSync(backup)]).toEqual([0, true]);
+  await client.schedule({ queue: 'orders', delay: '1h', body: 'x'.repeat(4 << 20) });
+  expect(await run(`backup ${backup}`)).toMatchObject({ code: 0 });
+  expect((await run(`restore ${backup} --data ${join(directory, 'restored')}`)).stdout).toMatch(/scheduled +1\n/);
 
   const plain = `127.0.0.1:${broker.server.httpPort}`;
   const slips = [
@@ -33,6 +35,7 @@ it('talks to a broker that has a private CA, and logs in by certificate', async 
     [`whoami --url https://${plain}`, trusting, 4, 'use http://'],
     [`whoami --url http://${plain} --ca-file ${authority.cert}`, {}, 2, 'write https://'],
     [`whoami --ca-file ${authority.key}`, trusting, 2, 'holds no certificate'],
+    ['whoami', { ...asAnn, TARRY_CLIENT_KEY: readFileSync(ann.key, 'utf8') }, 2, 'takes the path of a file'],
     [`whoami --client-cert ${ann.cert}`, trusting, 2, 'holds no private key'],
     [`whoami --client-cert ${ann.cert} --client-key ${server.key}`, trusting, 2, "its certificate's"],
   ];
