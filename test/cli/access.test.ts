@@ -27,6 +27,16 @@ it('adds a user whose password comes from stdin or a variable, and who logs in w
   expect((await json('users')).users).toMatchObject([{ name: 'guest' }]);
 });
 
+it('takes one secret alike from a variable, from stdin and for a login', async () => {
+  const { broker, ok, run } = await openShell();
+  const secret = 'pässe\r\n\r\n';
+  await ok('users add ann --password-env SECRET', as(broker, undefined, { SECRET: secret }));
+  await ok('users add bob', { input: Buffer.from(`\ufeff${secret}`, 'utf16le') });
+  expect(await ok('whoami', as(broker, 'ann', { TARRY_PASSWORD: 'pässe' }))).toContain('ann');
+  expect(await ok('whoami', as(broker, 'bob', { TARRY_PASSWORD: secret }))).toContain('bob');
+  expect((await run('users add a:b', { input: 'x \n' })).stderr).toMatch(/ends with a space.*with a colon/s);
+});
+
 it('changes no user after a slip', async () => {
   const { run, json } = await openShell();
   const before = await json('users');
@@ -39,6 +49,12 @@ it('changes no user after a slip', async () => {
     ['users password gust', 'x', 3, 'gust'],
     ['users roles gust --role monitoring', '', 3, 'gust'],
     ['users roles guest', '', 2, '--none'],
+    ['users add ann', Buffer.from('s3cretä', 'latin1'), 2, 'not UTF-8'],
+    ['users roles guest --role administrator --vhost /', '', 2, 'roles hold in every vhost'],
+    ['users delete guest --yes --vhost /', '', 2, 'tarry permissions delete'],
+    ['tokens create --vhost /', '', 2, 'all that its user may'],
+    ['tokens create --expires-in 90', '', 2, 'as in 90d'],
+    ['permissions --vhost shpo', '', 3, 'shpo'],
   ]) {
     const ended = await run(line, { input });
     expect(ended, line).toMatchObject({ code, stderr: expect.stringContaining(complaint) });

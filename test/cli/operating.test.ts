@@ -6,7 +6,9 @@ it('sets limits and policies', async () => {
   const { ok, json } = await openShell();
   expect(await ok('vhosts limit / --pending 1000 --queues 7')).toMatch(/^Pending +at most 1,000$/m);
   await ok('vhosts limit / --pending default');
-  expect(await ok('vhosts show /')).toMatch(/^Queues +at most 7\nPending +no limit\nTracing +off\n$/m);
+  expect(await ok('vhosts show /')).toMatch(
+    /^Queues +at most 7\nLanes +at most 200,000\nPending +no limit\nTracing +off\n$/m,
+  );
 
   const set = await ok("policies set p --pattern ^ord --priority -2 message-ttl=1h max-length=5 'retry-delays=1s 5s'");
   expect(set).toMatch(/^Queues +orders$/m);
@@ -20,6 +22,9 @@ it('sets limits and policies', async () => {
   });
   expect(await ok('policies')).toMatch(/^p +\^ord +all +-2 +message-ttl=3600000/m);
   expect(await ok('queues show orders')).toMatch(/^Policy +p$/m);
+  expect(await json('policies set p --pattern x dead-letter-exchange=true dead-letter-routing-key=42')).toMatchObject({
+    definition: { 'dead-letter-exchange': 'true', 'dead-letter-routing-key': '42' },
+  });
   await ok('policies delete p');
   expect(await json('policies')).toEqual({ policies: [] });
 });
@@ -35,6 +40,7 @@ it('charts, pauses and paces a backlog', async () => {
   ]);
   expect(await run('release pause --queue orders')).toMatchObject({ code: 0, stderr: '' });
   expect((await run('release pause --queue ordres')).stderr).toContain('nothing that you may see is pending');
+  expect((await run('release resume --queue odrers')).stderr).toContain('nothing that you may see is pending');
   await broker.advance(HOUR);
   expect(await json('stats')).toMatchObject({ scheduled: 3, ready: 0 });
   await ok('release rate 1 --all');
@@ -84,12 +90,19 @@ it('imports definitions as Windows writes them, and lists what it cannot honour'
   const file = JSON.parse(await ok('definitions export'));
   file.queues.push({ ...file.queues[0], name: '订单' });
   file.exchanges.push({ vhost: '/', name: 'hash', type: 'x-consistent-hash' });
-  for (const encoding of ['utf8', 'utf16le']) {
-    const input = Buffer.from(`\ufeff${JSON.stringify(file)}`, encoding);
+  const saved = (encoding) => Buffer.from(`\ufeff${JSON.stringify(file)}`, encoding);
+  for (const input of [saved('utf8'), saved('utf16le'), saved('utf16le').swap16()]) {
     expect(await ok('definitions import -', { input })).toMatch(/^ {2}exchange hash in vhost \/ was skipped: ./m);
   }
   expect((await json('queues')).queues).toMatchObject([{ name: 'orders' }, { name: '订单' }]);
   expect(await run('definitions import - --strict', { input: JSON.stringify(file) })).toMatchObject({ code: 1 });
+  for (const [input, complaint] of [
+    ['\n', 'is empty'],
+    ['{\n"users": [],\n}', 'not JSON at line 3'],
+    [Buffer.from('{"vhosts":[{"name":"café"}]}', 'latin1'), 'not text in UTF-8'],
+  ]) {
+    expect((await run('definitions import -', { input })).stderr).toContain(complaint);
+  }
   const broken = await run('definitions import -', { input: '{"users":[{"password":s3cret}]}' });
   expect(broken).toMatchObject({ code: 2, stderr: expect.not.stringContaining('s3cret') });
 });

@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import type { Definitions, DefinitionsReport, UnsupportedDefinition } from '../../api/admin-types.ts';
+import { decodeText } from '../../config/text-file.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Context } from '../command.ts';
 import { Failure, usage } from '../failure.ts';
@@ -34,14 +34,16 @@ async function readDefinitions(context: Context, path: string): Promise<Definiti
   const bytes = await readInput(context, source);
   const name = source.path ?? 'stdin';
   if (!bytes) throw usage(`${name} is over the limit of ${FILE_MIB_MAX} MiB; import one vhost at a time`);
-  // PowerShell's > writes UTF-16.
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  if (!isUtf16 && !isUtf8(bytes)) throw usage(`${name} is not text in UTF-8; give the JSON that RabbitMQ exports`);
+  let text: string | undefined;
   try {
-    return JSON.parse(bytes.toString(isUtf16 ? 'utf16le' : 'utf8').replace(/^\ufeff/, ''));
+    text = decodeText(bytes, { fatal: true });
+    return JSON.parse(text);
   } catch (error) {
+    if (text === undefined) throw usage(`${name} is not text in UTF-8; give the JSON that RabbitMQ exports`);
+    if (text.trim() === '') throw usage(`${name} is empty; export the definitions again`);
     // The parser may quote the text, which holds passwords or their hashes.
-    const place = / at position \d+/.exec(messageOf(error))?.[0] ?? '';
+    const position = / at position (\d+)/.exec(messageOf(error))?.[1];
+    const place = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
     throw usage(`${name} is not JSON${place}; give the file that RabbitMQ or Tarry exports`);
   }
 }

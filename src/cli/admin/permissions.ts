@@ -18,7 +18,10 @@ function linesOf(permissions: readonly Permission[]): string[] {
 
 export async function listPermissions(context: Context, flags: { vhost?: string }): Promise<void> {
   const { out, signal } = context;
-  const all = await (await context.connect()).admin.permissions.list({ signal });
+  const { admin } = await context.connect();
+  const all = await admin.permissions.list({ signal });
+  // A mistyped vhost would pass for one that nobody may use.
+  if (flags.vhost !== undefined) await admin.limits.get({ signal });
   const permissions = all.filter(({ vhost }) => vhost === (flags.vhost ?? vhost));
   await out.result({ permissions }, linesOf(permissions)).catch(ignoring('closed-pipe'));
   if (permissions.length === 0) out.note('There are no permissions. See: tarry permissions set --help');

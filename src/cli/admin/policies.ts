@@ -10,6 +10,8 @@ import { count, listed } from '../words.ts';
 
 /** The broker takes these in milliseconds, as RabbitMQ does. */
 const DURATION_KEYS = ['message-ttl', 'expires', 'delayed-retry-min', 'delayed-retry-max'];
+/** Names and routing keys, which may look like numbers. */
+const TEXT_KEYS = ['dead-letter-exchange', 'dead-letter-routing-key', 'alternate-exchange'];
 const QUEUES_SHOWN_MAX = 10;
 
 export async function listPolicies(context: Context): Promise<void> {
@@ -42,9 +44,10 @@ export async function setPolicy(
 ): Promise<void> {
   if (pattern === undefined) throw usage("say which names it applies to, with --pattern; '.*' is all of them");
   if (!/^-?\d{1,15}$/.test(priority)) throw usage(`--priority is "${priority}"; give a whole number`);
-  const definition = tableOf('the policy', given, (text, key) =>
-    DURATION_KEYS.includes(key) ? parseDuration(text) : typed(text),
-  ) as PolicyInput['definition'];
+  const definition = tableOf('the policy', given, (text, key) => {
+    if (DURATION_KEYS.includes(key)) return parseDuration(text);
+    return TEXT_KEYS.includes(key) ? text : typed(text);
+  }) as PolicyInput['definition'];
   const tarry = await context.connect();
   const input = { pattern, applyTo, priority: Number(priority), definition };
   await present(context, tarry, await tarry.admin.policies.put(name, input, { signal: context.signal }));

@@ -21,6 +21,7 @@ export async function pause(context: Context, flags: LaneFlags): Promise<void> {
 export async function resume(context: Context, flags: LaneFlags): Promise<void> {
   const lanes = lanesOf(flags);
   await present(context, await (await context.connect()).admin.release.resume(lanes, { signal: context.signal }));
+  await warnIfUnknown(context, flags);
 }
 
 export async function setRate(context: Context, flags: LaneFlags, text: string): Promise<void> {
@@ -51,7 +52,7 @@ async function present({ out }: Context, rules: ReleaseRules): Promise<void> {
   await out.result(rules, layout(rows)).catch(ignoring('closed-pipe'));
 }
 
-/** A rule may come before its lane. But it may also be a slip, which would leave the flood that it was to stop. */
+/** A rule may come before its lane. But it may also be a slip, which would leave the real lane as it was. */
 async function warnIfUnknown(context: Context, { queue, exchange }: LaneFlags): Promise<void> {
   const [kind, name] = queue === undefined ? ['exchange', exchange] : ['queue', queue];
   if (name === undefined) return;

@@ -2,8 +2,9 @@ import type { Token } from '../../api/admin-types.ts';
 import { idOfToken } from '../../core/access/tokens.ts';
 import type { Context } from '../command.ts';
 import { localTime } from '../commands/times.ts';
-import { ignoring } from '../failure.ts';
+import { ignoring, usage } from '../failure.ts';
 import { table } from '../table.ts';
+import { refuseVhost, type VhostFlag } from './scope.ts';
 
 export async function listTokens(context: Context): Promise<void> {
   const { out, signal, timezone } = context;
@@ -24,10 +25,13 @@ export async function listTokens(context: Context): Promise<void> {
 
 export async function createToken(
   context: Context,
-  { description, expiresIn }: { description?: string; expiresIn?: string },
+  flags: VhostFlag & { description?: string; expiresIn?: string },
   user?: string,
 ): Promise<void> {
   const { out, signal } = context;
+  const { description, expiresIn } = flags;
+  refuseVhost(flags, 'a token may do all that its user may; for one vhost, make a user with permissions only there');
+  if (/^\d+$/.test(expiresIn ?? '')) throw usage(`--expires-in needs a unit, as in ${expiresIn}d`);
   const made = await (await context.connect()).admin.tokens.create({ user, description, expiresIn }, { signal });
   await out.result(made, [made.token]);
   out.note(`This token logs in as ${made.user}, and is not shown again. To revoke it: tarry tokens revoke ${made.id}`);

@@ -8,6 +8,7 @@ import { newPassword, type PasswordFlags } from '../password.ts';
 import { fields, table } from '../table.ts';
 import { listed } from '../words.ts';
 import { EVERYTHING } from './permissions.ts';
+import { refuseVhost, type VhostFlag } from './scope.ts';
 
 export async function whoami(context: Context): Promise<void> {
   const { out, signal } = context;
@@ -53,6 +54,9 @@ export async function addUser(context: Context, flags: AddFlags, name: string): 
   const user = await admin.users.put(name, { password, roles: flags.role ?? [] }, { signal });
   if (flags.grantAll) await admin.permissions.put(name, EVERYTHING, { signal });
   await out.result(user, [`Added user ${name}${flags.grantAll ? `, who may do everything in vhost ${vhost}` : ''}.`]);
+  if (flags.password && name.includes(':')) {
+    out.warn('a name with a colon cannot log in by password over HTTP', 'It can over AMQP, or with a token.');
+  }
   if (!flags.grantAll) {
     const there = vhost === '/' ? '' : ` --vhost ${shellWord(vhost)}`;
     out.note(`It may not send or receive yet. To let it: tarry permissions set ${shellWord(name)} --all${there}`);
@@ -70,10 +74,11 @@ export async function changePassword(context: Context, flags: PasswordFlags, nam
 
 export async function changeRoles(
   context: Context,
-  flags: { role?: Role[]; none?: boolean },
+  flags: VhostFlag & { role?: Role[]; none?: boolean },
   name: string,
 ): Promise<void> {
   const { out, signal } = context;
+  refuseVhost(flags, 'roles hold in every vhost; for one, use tarry permissions set');
   atMostOne(flags, 'role', 'none');
   if (!flags.role && !flags.none) throw usage('give its roles with --role, or --none');
   const { users } = (await context.connect()).admin;
@@ -82,8 +87,9 @@ export async function changeRoles(
   await out.result(user, [`Roles of ${name}: ${listed(user.roles)}.`]);
 }
 
-export async function deleteUser(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {
+export async function deleteUser(context: Context, flags: VhostFlag & { yes?: boolean }, name: string): Promise<void> {
   const { out, signal } = context;
+  refuseVhost(flags, 'a user is deleted from every vhost; for one, use tarry permissions delete');
   const { users } = (await context.connect()).admin;
   await users.get(name, { signal });
   await confirm(context, `delete user ${name} with its permissions and tokens, and end its connections`, flags);
