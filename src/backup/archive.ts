@@ -7,12 +7,12 @@
  *   E  the end: the totals, as JSON
  */
 import { ByteReader, type ByteWriter } from '../core/bytes.ts';
+import { MaintenanceError } from '../maintenance.ts';
 import { FORMAT_VERSION } from '../store/level/directory.ts';
 import type { Piece, Snapshot } from '../store/level/snapshot.ts';
 import type { Row } from '../store/lists/medium.ts';
 import type { Counts } from '../store/store.ts';
 import { VERSION } from '../version.ts';
-import { BackupError } from './errors.ts';
 import { FrameReader, FrameWriter, MAGIC } from './frames.ts';
 
 const BACKUP_FORMAT = 1;
@@ -78,7 +78,10 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
     if (first.type !== 'H') throw frames.damaged();
     const { format, storeFormat, version, takenAt, vhosts, vhostsLeftOut }: Header = JSON.parse(`${first.payload}`);
     if (format !== BACKUP_FORMAT || storeFormat !== FORMAT_VERSION) {
-      throw new BackupError('backup-too-new', `Tarry ${version} made this backup, in a newer format: upgrade Tarry`);
+      throw new MaintenanceError(
+        'backup-too-new',
+        `Tarry ${version} made this backup, in a newer format: upgrade Tarry`,
+      );
     }
     for (;;) {
       const { type, payload } = await frames.next();

@@ -8,7 +8,7 @@
 import { crc32 } from 'node:zlib';
 import { ByteWriter } from '../core/bytes.ts';
 import { invariant } from '../core/errors.ts';
-import { BackupError } from './errors.ts';
+import { MaintenanceError } from '../maintenance.ts';
 
 export const MAGIC = Buffer.from('tarry backup\n');
 /** Above the largest record, which is a recurring schedule with the largest body. */
@@ -50,7 +50,10 @@ export class FrameReader {
 
   async begin(): Promise<void> {
     if ((await this.#take(MAGIC.length)).equals(MAGIC)) return;
-    throw new BackupError('not-a-backup', 'this is not a backup made by "tarry backup"; unpack one that is compressed');
+    throw new MaintenanceError(
+      'not-a-backup',
+      'this is not a backup made by "tarry backup"; unpack one that is compressed',
+    );
   }
 
   async next(): Promise<Frame> {
@@ -68,14 +71,17 @@ export class FrameReader {
     await this.#source.return?.();
   }
 
-  damaged(): BackupError {
-    return new BackupError('backup-damaged', `the backup is damaged before byte ${this.bytes}; use another copy`);
+  damaged(): MaintenanceError {
+    return new MaintenanceError('backup-damaged', `the backup is damaged before byte ${this.bytes}; use another copy`);
   }
 
   async #checked(length: number): Promise<Buffer> {
     const bytes = await this.#take(length + 4);
     if (bytes.length < length + 4) {
-      throw new BackupError('backup-incomplete', `the backup is cut short at byte ${this.bytes}; use a complete one`);
+      throw new MaintenanceError(
+        'backup-incomplete',
+        `the backup is cut short at byte ${this.bytes}; use a complete one`,
+      );
     }
     const covered = bytes.subarray(0, length);
     this.#sum = crc32(covered, this.#sum);

@@ -4,18 +4,19 @@
  * one moves aside and the new one moves up. No broker starts while `restoring/` is there, so a crash misleads none.
  */
 import { existsSync } from 'node:fs';
-import { mkdtemp, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { lchown, mkdtemp, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { systemClock } from '../core/clock.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { RESTORING, STORE_NAMES } from '../store/level/directory.ts';
+import { inUse, MaintenanceError, notADirectory } from '../maintenance.ts';
+import { FORMAT_DRAFT, RESTORING, STORE_NAMES } from '../store/level/directory.ts';
 import { syncDirectory } from '../store/level/files.ts';
 import { IndexDb } from '../store/level/index-db.ts';
 import { LevelStore } from '../store/level/level-store.ts';
 import { rebuild } from '../store/level/rebuild.ts';
 import { checkArchive, readArchive, type Summary, totalsOf } from './archive.ts';
-import { BackupError } from './errors.ts';
 
 export interface RestoreOptions {
   /** The backup, from its start. */
@@ -48,6 +49,7 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
     await rebuild(staging, readArchive(read('restoring')));
     await compareCounts(staging, summary, log);
     await checkTarget(options);
+    await handOver(staging, options);
   } catch (error) {
     // It may have been another restore that was in the way.
     if (!(await IndexDb.isLocked(join(staging, 'index')))) {
@@ -58,7 +60,10 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
 
   const old = namesIn(data);
   const replaced = old.length > 0 ? await mkdtemp(join(data, 'replaced-')) : undefined;
-  if (replaced) await move(old, data, replaced);
+  if (replaced) {
+    await handOver(replaced, options);
+    await move(old, data, replaced);
+  }
   await move(STORE_NAMES, staging, data);
   await rmdir(staging);
   await syncDirectory(data);
@@ -68,15 +73,19 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
 const namesIn = (data: string): string[] => STORE_NAMES.filter((name) => existsSync(join(data, name)));
 
 async function checkTarget({ data, replace }: RestoreOptions): Promise<void> {
-  if (existsSync(data) && !(await stat(data)).isDirectory()) {
-    throw new BackupError('usage', `${data} is not a directory: name a data directory`);
-  }
-  for (const path of [data, join(data, RESTORING)]) {
-    if (!(await IndexDb.isLocked(join(path, 'index')))) continue;
-    throw new BackupError('store-in-use', `${data} is in use: stop the broker or restore on it, then run this again`);
+  if (existsSync(data) && !(await stat(data)).isDirectory()) throw notADirectory(data);
+  const staging = join(data, RESTORING);
+  for (const path of [data, staging]) if (await IndexDb.isLocked(join(path, 'index'))) throw inUse(data);
+  const ours: string[] = [...STORE_NAMES, FORMAT_DRAFT];
+  const foreign = existsSync(staging) && (await readdir(staging)).find((name) => !ours.includes(name));
+  if (foreign) {
+    throw new MaintenanceError(
+      'target-not-empty',
+      `${join(staging, foreign)} is in the way: move it out of ${staging}`,
+    );
   }
   if (!replace && namesIn(data).length > 0) {
-    throw new BackupError(
+    throw new MaintenanceError(
       'target-not-empty',
       `${data} holds data already: name a new directory, or add --replace to move that data aside`,
     );
@@ -88,7 +97,28 @@ async function compareCounts(path: string, { counts }: Summary, log: Log): Promi
   const store = await LevelStore.open({ path, clock: systemClock, log });
   const found = await store.counts().finally(() => store.close());
   if (isDeepStrictEqual(totalsOf(found), counts)) return;
-  throw new BackupError('backup-damaged', 'the restored counts are not those that were checked; did the file change?');
+  throw new MaintenanceError(
+    'backup-damaged',
+    'the restored counts are not those that were checked; did the file change?',
+  );
+}
+
+/** Under sudo the store would be root's, and the broker that owns the directory could not open it. */
+async function handOver(path: string, { data, log }: RestoreOptions): Promise<void> {
+  const { uid, gid } = await stat(data);
+  if (process.getuid?.() !== 0 || uid === 0) return;
+  try {
+    // From the inside out, so that the owner cannot change what is still to come.
+    for (const name of (await readdir(path, { recursive: true })).sort().reverse()) {
+      await lchown(join(path, name), uid, gid);
+    }
+    await lchown(path, uid, gid);
+  } catch (error) {
+    log.warn(
+      {},
+      `cannot give the files to the owner of ${data} (${messageOf(error)}); use chown before a broker starts`,
+    );
+  }
 }
 
 async function move(names: readonly string[], from: string, to: string): Promise<void> {

@@ -6,8 +6,8 @@
 import { Fenced, messageOf, Unavailable } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Entry } from '../core/message/entry.ts';
+import { MaintenanceError } from '../maintenance.ts';
 import { differences, messagesIn, type Totals, takeCensus } from './census.ts';
-import { MigrationError } from './errors.ts';
 import { inspect, type Place } from './place.ts';
 import { Side } from './side.ts';
 import { Source } from './source.ts';
@@ -37,7 +37,7 @@ export interface Migrated {
 
 export async function migrate(options: MigrateOptions): Promise<Migrated> {
   const { from, to, log, signal } = options;
-  if (from.shown === to.shown) throw new MigrationError('usage', '--from and --to are the same store: name another');
+  if (from.shown === to.shown) throw new MaintenanceError('usage', '--from and --to are the same store: name another');
   const sides: Side[] = [];
   const open = async (place: Place): Promise<Side> => {
     const side = await Side.open(place, log, signal);
@@ -47,15 +47,15 @@ export async function migrate(options: MigrateOptions): Promise<Migrated> {
   try {
     if ((await inspect(from, signal)) !== 'store') {
       const hint = from.url === undefined ? 'the data directory of a broker' : 'the database and its ?schema=';
-      throw new MigrationError('not-found', `there is no Tarry store at ${from.shown}: --from must name ${hint}`);
+      throw new MaintenanceError('not-found', `there is no Tarry store at ${from.shown}: --from must name ${hint}`);
     }
     const source = await Source.of(await open(from));
     if ((await inspect(to, signal)) === 'other') throw notEmpty(to.shown);
     return await move(source, await open(to), options);
   } catch (error) {
-    if (signal.aborted) throw new MigrationError('interrupted', `interrupted; ${RESUME}`);
+    if (signal.aborted) throw new MaintenanceError('interrupted', `interrupted; ${RESUME}`);
     if (error instanceof Unavailable || error instanceof Fenced)
-      throw new MigrationError('connection-failed', `${messageOf(error)}; ${RESUME}`);
+      throw new MaintenanceError('connection-failed', `${messageOf(error)}; ${RESUME}`);
     throw error;
   } finally {
     await Promise.all(sides.map((side) => side.close()));
@@ -97,7 +97,7 @@ async function compare(source: Source, side: Side, signal: AbortSignal): Promise
   await source.check();
   if (found.length === 0) return before.totals;
   const more = found.length > DIFFERENCES_SHOWN ? `; and ${found.length - DIFFERENCES_SHOWN} more` : '';
-  throw new MigrationError(
+  throw new MaintenanceError(
     'counts-differ',
     `the counts differ (${found.slice(0, DIFFERENCES_SHOWN).join('; ')}${more}). ` +
       `No broker will start on ${side.shown}: remove it, and keep using ${source.side.shown}`,

@@ -2,15 +2,17 @@
 import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { looksLikeUrl } from '../config/values.ts';
 import { messageOf } from '../core/errors.ts';
+import { inUse, MaintenanceError, notADirectory } from '../maintenance.ts';
+import { FORMAT_DRAFT, STORE_NAMES } from '../store/level/directory.ts';
 import { type Address, parseAddress } from '../store/postgres/address.ts';
 import { SILENT_MS_MAX } from '../store/postgres/heartbeat.ts';
 import { Connection, LinkError } from '../store/postgres/link.ts';
-import { inUse, MigrationError } from './errors.ts';
 
 const POLL_MS = 200;
 /** What a kill while a store was being made leaves, and what a new file system has. */
-const HARMLESS_FILES = ['index', 'bodies', 'journal', 'tarry.json.new', 'lost+found'];
+const HARMLESS_FILES = [...STORE_NAMES, FORMAT_DRAFT, 'lost+found'];
 
 export interface Place {
   /** An absolute path, or a URL with no password. */
@@ -20,12 +22,11 @@ export interface Place {
 }
 
 export function parsePlace(flag: string, text: string): Place {
-  // A mistyped URL must not become a directory that has the password in its name.
-  if (!/^\s*postgres(ql)?:|:\/\/|:[^/\\]*@|password=/i.test(text)) return { shown: resolve(text), url: undefined };
+  if (!looksLikeUrl(text)) return { shown: resolve(text), url: undefined };
   try {
     return { shown: parseAddress(text.trim()).shown, url: text.trim() };
   } catch (error) {
-    throw new MigrationError('usage', `${flag} takes a directory or a URL: ${messageOf(error)}`);
+    throw new MaintenanceError('usage', `${flag} takes a directory or a URL: ${messageOf(error)}`);
   }
 }
 
@@ -38,9 +39,9 @@ export async function inspect({ shown, url }: Place, signal: AbortSignal): Promi
     return names.every((name) => HARMLESS_FILES.includes(name)) ? 'nothing' : 'other';
   } catch (error) {
     if (error instanceof LinkError)
-      throw new MigrationError('connection-failed', `cannot use ${shown}: ${error.message}`);
+      throw new MaintenanceError('connection-failed', `cannot use ${shown}: ${error.message}`);
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOTDIR') throw new MigrationError('usage', `${shown} is not a directory: name a data directory`);
+    if (code === 'ENOTDIR') throw notADirectory(shown);
     if (code === 'ENOENT') return 'nothing';
     throw error;
   }

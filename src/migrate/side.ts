@@ -1,9 +1,9 @@
 import { noChanges } from '../core/engine/step.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
+import { inUse, MaintenanceError } from '../maintenance.ts';
 import type { Changes, Needs, Pressure, Store, View } from '../store/store.ts';
 import { openStore } from '../stores.ts';
-import { inUse, MigrationError } from './errors.ts';
 import type { Place } from './place.ts';
 
 /** How long a database may stay away before the migration gives up. */
@@ -83,7 +83,7 @@ export class Side {
 
   refuseIfFull(): void {
     if (this.pressure !== 'disk-low') return;
-    throw new MigrationError(
+    throw new MaintenanceError(
       'disk-low',
       `the disk of ${this.shown} is nearly full: free some space, then run this again`,
     );

@@ -1,8 +1,8 @@
 import { type Content, type ContentRef, LOST_ADDRESS } from '../core/message/content.ts';
 import type { Entry } from '../core/message/entry.ts';
 import { MIGRATION_MARKS } from '../core/migration-marks.ts';
+import { MaintenanceError } from '../maintenance.ts';
 import type { Budget, Changes, EntryCursor, Memo, Needs, Store, View } from '../store/store.ts';
-import { MigrationError } from './errors.ts';
 import type { Side } from './side.ts';
 
 const PAGE: Budget = { count: 2048, bytes: 8 << 20 };
@@ -56,7 +56,7 @@ export class Source {
   static of(side: Side): Promise<Source> {
     return side.look({ memos: new Set(MARKS) }, (view) => {
       if (!view.memos.get(MIGRATION_MARKS.unfinished)) return new Source(side, view);
-      throw new MigrationError(
+      throw new MaintenanceError(
         'source-unfinished',
         `${side.shown} is the target of an unfinished migration: finish that one first, or migrate from its source`,
       );
@@ -91,7 +91,7 @@ export class Source {
   check(needs: Partial<Needs> = {}): Promise<View> {
     return this.side.look(needs, (view) => {
       if (this.has(stampOf(view))) return view;
-      throw new MigrationError(
+      throw new MaintenanceError(
         'source-changed',
         `${this.side.shown} changed during the migration: stop every broker on it, and migrate to an empty target`,
       );

@@ -1,8 +1,8 @@
 import { NEVER } from '../core/message/entry.ts';
 import { MIGRATION_MARKS } from '../core/migration-marks.ts';
+import { inUse, MaintenanceError } from '../maintenance.ts';
 import type { Memo } from '../store/store.ts';
 import type { Totals } from './census.ts';
-import { inUse, MigrationError } from './errors.ts';
 import type { Side } from './side.ts';
 import type { Page, Position, Source, Stamp } from './source.ts';
 
@@ -85,14 +85,14 @@ export class Target {
   }
 }
 
-export const notEmpty = (shown: string): MigrationError =>
-  new MigrationError('target-not-empty', `${shown} is not empty, and stores are never merged: ${START_AFRESH}`);
+export const notEmpty = (shown: string): MaintenanceError =>
+  new MaintenanceError('target-not-empty', `${shown} is not empty, and stores are never merged: ${START_AFRESH}`);
 
-function mismatch(mark: Mark, from: string, to: string): MigrationError {
+function mismatch(mark: Mark, from: string, to: string): MaintenanceError {
   if (mark.from !== from) {
-    return new MigrationError('target-not-empty', `${to} holds a migration from ${mark.from}: ${START_AFRESH}`);
+    return new MaintenanceError('target-not-empty', `${to} holds a migration from ${mark.from}: ${START_AFRESH}`);
   }
-  return new MigrationError(
+  return new MaintenanceError(
     'source-changed',
     mark.finished
       ? `${from} has changed since it was migrated to ${to} at ${mark.finished.at}, and stores are never merged: keep one of the two`

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { basename, join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
@@ -69,6 +69,7 @@ test('backup replaces a file only when asked', async () => {
   await client.cancel({ key: 'k:0' });
   expect(await run(`backup ${file}`)).toMatchObject(refusal(1, 'add --replace'));
   expect(await run(`backup ${folder} --replace`)).toMatchObject(refusal(2, 'not a plain file'));
+  expect(await run(`backup ${folder}/unmounted/`)).toMatchObject(refusal(2, 'not a plain file'));
   expect(await run(`backup ${folder}/no/b`)).toMatchObject(refusal(1, 'cannot write'));
   expect(await run(`backup ${file} --replace --vhost /`)).toMatchObject(refusal(2, 'all vhosts'));
   expect(readFileSync(file)).toEqual(before);
@@ -133,6 +134,8 @@ test('restore writes nothing from a bad file or command line', async () => {
     [[file, '--check', '--data', data], 2, 'do not go together'],
     [[file, '--data', 'postgres://db/shop'], 2, 'tarry migrate'],
     [[file, '--data', file], 2, 'not a directory'],
+    [[file, '--data', `${file}/data`], 1, 'a part of that path is a file'],
+    [[file, '--data', 'ann:secret@db/shop'], 2, 'tarry migrate'],
     [['-', '--data', data], 2, 'save it'],
     [[`${file}2`, '--data', data], 3, 'there is no file'],
   ]) {
@@ -140,6 +143,8 @@ test('restore writes nothing from a bad file or command line', async () => {
   }
   writeFileSync(file, readFileSync(file).subarray(0, -1));
   expect(await restore(file, '--data', data)).toMatchObject(refusal(1, 'cut short'));
+  writeFileSync(file, '');
+  expect(await restore(file, '--data', data)).toMatchObject(refusal(1, 'is empty'));
   expect(readdirSync(folder)).toEqual(['b.tarry']);
 });
 
@@ -165,4 +170,25 @@ test('no broker starts on a restore that was killed, and running it again finish
   await expect(serve(at(data))).rejects.toThrow(/holds an unfinished restore/);
   expect(await restore(file, '--data', data)).toMatchObject({ code: 0 });
   expect(await (await serve(at(data))).client.get({ key: 'k:2' })).toMatchObject({ body: '2' });
+});
+
+test("restore moves nothing while a file of somebody else's is where it would build", async () => {
+  const { file, data } = await backedUp();
+  mkdirSync(join(data, 'restoring'), { recursive: true });
+  writeFileSync(join(data, 'restoring', 'notes.txt'), 'mine');
+  expect(await restore(file, '--data', data)).toMatchObject(refusal(1, 'notes.txt is in the way'));
+  expect(readdirSync(data, { recursive: true })).toEqual(['restoring', join('restoring', 'notes.txt')]);
+});
+
+test.runIf(process.getuid?.() === 0)('what root restores belongs to the owner of the directory', async () => {
+  const { file, data } = await backedUp();
+  mkdirSync(data);
+  chownSync(data, 1234, 5678);
+  for (const flags of [[], ['--replace']]) {
+    expect(await restore(file, '--data', data, ...flags)).toMatchObject({ code: 0, stderr: '' });
+    // Asking whether the old index is locked starts LevelDB's log of notes anew, as each later opening will.
+    const names = readdirSync(data, { recursive: true }).filter((name) => !/^replaced-.*LOG(\.old)?$/.test(name));
+    const owners = names.map((name) => statSync(join(data, name)));
+    expect(new Set(owners.map(({ uid, gid }) => `${uid}:${gid}`))).toEqual(new Set(['1234:5678']));
+  }
 });

@@ -1,32 +1,34 @@
 import { randomBytes } from 'node:crypto';
 import { lstat, open, rename, rm } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import { checkArchive, type Summary } from '../../backup/archive.ts';
 import { messageOf } from '../../core/errors.ts';
 import { syncDirectory } from '../../store/level/files.ts';
+import { refuseVhost, type VhostFlag } from '../admin/scope.ts';
 import type { Context } from '../command.ts';
 import { codeOf, Failure, ignoring, usage } from '../failure.ts';
-import { describe, warnOfLeftOut, withProgress } from './report.ts';
+import { describe, explaining, warnOfLeftOut, withProgress } from './report.ts';
 
 /** The kernel would write a large file out in one go, and hold up the syncs of a broker on the same disk. */
 const SYNC_EVERY_BYTES = 2 << 20;
 
 export async function runBackup(
   context: Context,
-  { replace = false, vhost }: { replace?: boolean; vhost?: string },
+  flags: VhostFlag & { replace?: boolean },
   target: string,
 ): Promise<void> {
   const { out } = context;
-  if (vhost !== undefined) throw usage('a backup is of all vhosts; leave out --vhost, or use "tarry export" for one');
+  refuseVhost(flags, 'a backup is of all vhosts; for one, use tarry export');
   if (target === '-') {
     if (context.stdout.isTTY || out.json) throw usage('a backup is binary; send it to a pipe, and leave out --json');
     return warnOfLeftOut(await receive(context, (chunk) => out.write(chunk)), context);
   }
+  // `resolve` would drop the slash, and make a file of a directory that is not there or not mounted.
+  if (target.endsWith('/') || target.endsWith(sep)) throw usage(`${target} is not a plain file; name a file in it`);
   const file = resolve(target);
-  const summary = await save(context, file, replace).catch((error) => {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new Failure('output-failed', `cannot write ${file}: ${error.message}`);
-  });
+  const summary = await save(context, file, flags.replace ?? false).catch(
+    explaining('output-failed', `cannot write ${file}`),
+  );
   warnOfLeftOut(summary, context);
   await out.result({ file, ...summary }, [`Saved and checked ${file}`, ...describe(summary, context)]);
 }

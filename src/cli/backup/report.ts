@@ -1,10 +1,29 @@
 import type { Summary } from '../../backup/archive.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Context } from '../command.ts';
 import { localTime } from '../commands/times.ts';
+import { codeOf, Failure } from '../failure.ts';
 import { startProgress } from '../progress.ts';
 import { fields } from '../table.ts';
 import { count } from '../words.ts';
+
+const REMEDIES: Readonly<Record<string, string>> = {
+  EACCES: 'run this as a user who may, or change the permissions',
+  ENOENT: 'make its directory first',
+  ENOSPC: 'free some space, or use another disk',
+  ENOTDIR: 'a part of that path is a file',
+};
+
+/** For `catch`: gives an error of the file system a stable code and a remedy. */
+export function explaining(code: string, what: string): (error: unknown) => never {
+  return (error) => {
+    const cause = codeOf(error) ?? '';
+    if (!(error instanceof Error) || !('syscall' in error || cause.startsWith('LEVEL_'))) throw error;
+    const remedy = REMEDIES[cause];
+    throw new Failure(code, `${what}: ${messageOf(error.cause ?? error)}${remedy ? `; ${remedy}` : ''}`);
+  };
+}
 
 /** Passes the chunks on, with a bar on a terminal, until the command is interrupted. */
 export async function* withProgress(
