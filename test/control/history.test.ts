@@ -138,3 +138,13 @@ test('history is kept only for a vhost that asks, and shows only what the caller
   expect((await history.trace(secret.id)).messages).toEqual([]);
   await expect(history.trace('k'.repeat(256))).rejects.toMatchObject({ code: 'limit-exceeded' });
 });
+
+test('history that was yet to be written does not outlive its vhost', async () => {
+  const { broker } = await startClient();
+  await broker.directory.putVhost('shop');
+  const { admin, control } = broker.session('shop');
+  await admin.setTracing({ on: true });
+  await Promise.all([control.schedule([timed('q', 'k', HOUR)]), broker.directory.deleteVhost('shop')]);
+  await broker.idle();
+  expect(await broker.server.broker.storeOf('/').pageMemos({ prefix: 'history:', limit: 9 })).toEqual([]);
+});
