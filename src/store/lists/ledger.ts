@@ -2,28 +2,15 @@ import { hash, randomInt } from 'node:crypto';
 import type { Cancel, Clock } from '../../core/clock.ts';
 import { invariant } from '../../core/errors.ts';
 import { type ContentRef, LOST_ADDRESS } from '../../core/message/content.ts';
-import { type Entry, NEVER, NO_NODE, type NodeId, type Pending, UNNUMBERED } from '../../core/message/entry.ts';
-import type {
-  Budget,
-  Changes,
-  DueQuery,
-  EntryCursor,
-  EntryPage,
-  Memo,
-  NameQuery,
-  Needs,
-  TimelineQuery,
-  View,
-} from '../store.ts';
+import { type Entry, NEVER, NO_NODE, type NodeId, UNNUMBERED } from '../../core/message/entry.ts';
+import type { Changes, Needs, View } from '../store.ts';
 import { Catalog } from './catalog.ts';
 import { Claim } from './claim.ts';
-import { pageEntries } from './entry-pages.ts';
 import { keys, namesFrom } from './keys.ts';
 import type { List } from './list.ts';
 import { type Contents, type Counters, type Medium, pagesOf, readJson } from './medium.ts';
 import { Memos } from './memos.ts';
 import { PendingIndex } from './pending-index.ts';
-import { MINUTE_MS } from './timeline.ts';
 
 const CLEARED_PER_COMMIT = 2048;
 
@@ -163,34 +150,6 @@ export class Ledger {
   committed(): void {
     this.memos.records.committed();
     this.pending.committed();
-  }
-
-  pageByDueTime(query: DueQuery): Promise<Pending[]> {
-    return this.pending.byDueTime(query);
-  }
-
-  pageByKey({ prefix, after, limit }: NameQuery): Promise<Pending[]> {
-    return this.pending.keys.page(prefix, after, limit);
-  }
-
-  pageMemos({ prefix, after, limit }: NameQuery): Promise<Memo[]> {
-    return this.memos.records.page(prefix, after, limit);
-  }
-
-  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
-    return pageEntries(this.catalog, from, budget);
-  }
-
-  async countByDueTime({ lanes, from, bucketMs, buckets }: TimelineQuery): Promise<number[]> {
-    invariant(from % MINUTE_MS === 0 && bucketMs % MINUTE_MS === 0, 'a timeline is in whole minutes');
-    const counts = new Array<number>(buckets).fill(0);
-    const add = (minute: number, change: number): void => {
-      const bucket = Math.floor((minute * MINUTE_MS - from) / bucketMs);
-      if (bucket >= 0 && bucket < buckets) (counts[bucket] as number) += change;
-    };
-    const endMinute = (from + buckets * bucketMs) / MINUTE_MS;
-    for (const lane of lanes) await this.catalog.find('scheduled', lane)?.timeline?.count(endMinute, add);
-    return counts;
   }
 
   async #prepareFold(): Promise<Decided['upkeep']> {

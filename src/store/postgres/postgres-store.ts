@@ -4,24 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
-import type { NodeId, Pending, QueueId } from '../../core/message/entry.ts';
-import type { Ledger } from '../lists/ledger.ts';
-import type {
-  Accepted,
-  Budget,
-  Changes,
-  Counts,
-  DueQuery,
-  EntryCursor,
-  EntryPage,
-  Memo,
-  NameQuery,
-  Needs,
-  Store,
-  StoreWatcher,
-  TimelineQuery,
-  View,
-} from '../store.ts';
+import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
+import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
 import { DatabaseClock } from './database-clock.ts';
 import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
@@ -51,7 +36,7 @@ export interface PostgresStoreOptions {
  * A store that nodes share. They take turns: a step holds one advisory lock from its first read to its commit, so
  * steps are as serial as in the embedded store, and no two can deadlock or claim the same message.
  */
-export class PostgresStore implements Store {
+export class PostgresStore extends LedgerQueries implements Store {
   readonly node: NodeId = `n${randomBytes(6).toString('hex')}`;
   readonly stepSize = 1536;
   readonly #address: Address;
@@ -68,6 +53,7 @@ export class PostgresStore implements Store {
   #announced = 0;
 
   private constructor({ url, log, clock = new DatabaseClock() }: PostgresStoreOptions) {
+    super();
     this.#address = parseAddress(url);
     this.#clock = clock;
     this.#log = log;
@@ -131,38 +117,6 @@ export class PostgresStore implements Store {
     return DURABLE;
   }
 
-  counts(): Promise<Counts> {
-    return this.#read(async (ledger) => ledger.catalog.counts());
-  }
-
-  /** Under the lock, because a count is spread over records that any step may move. */
-  countByDueTime(query: TimelineQuery): Promise<number[]> {
-    return this.#read(async () => {
-      let counts: number[] = [];
-      await this.#transactor.transact(async ({ ledger }) => {
-        counts = await ledger.countByDueTime(query);
-        return { changed: false };
-      });
-      return counts;
-    });
-  }
-
-  pageByDueTime(query: DueQuery): Promise<Pending[]> {
-    return this.#read((ledger) => ledger.pageByDueTime(query));
-  }
-
-  pageByKey(query: NameQuery): Promise<Pending[]> {
-    return this.#read((ledger) => ledger.pageByKey(query));
-  }
-
-  pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage> {
-    return this.#read((ledger) => ledger.pageEntries(from, budget));
-  }
-
-  pageMemos(query: NameQuery): Promise<Memo[]> {
-    return this.#read((ledger) => ledger.pageMemos(query));
-  }
-
   hurry(): void {
     const giveUp = (): void =>
       this.#transactor.end(new Unavailable('the broker is stopping, and the database is away'));
@@ -180,12 +134,23 @@ export class PostgresStore implements Store {
     clearInterval(this.#leaving);
   }
 
-  async #read<T>(read: (ledger: Ledger) => Promise<T>): Promise<T> {
+  protected async read<T>(query: Query<T>): Promise<T> {
     try {
-      return await read((await this.#transactor.catchUp()).ledger);
+      return await query((await this.#transactor.catchUp()).ledger);
     } catch (error) {
       throw new Unavailable(`the store cannot be read: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  protected override readAlone<T>(query: Query<T>): Promise<T> {
+    return this.read(async () => {
+      let answer: T | undefined;
+      await this.#transactor.transact(async ({ ledger }) => {
+        answer = await query(ledger);
+        return { changed: false };
+      });
+      return answer as T;
+    });
   }
 
   async #connected({ watcher: connection, writer }: Link): Promise<void> {
