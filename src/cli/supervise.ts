@@ -1,4 +1,5 @@
 import type { Log } from '../core/log.ts';
+import { limitHeapGrowth } from './heap.ts';
 import type { StopSignals } from './signals.ts';
 
 export const STOP_MS_MAX = 10_000;
@@ -17,6 +18,7 @@ export async function supervise(
   options: { log: Log; signals: StopSignals },
 ): Promise<number> {
   const { log, signals } = options;
+  limitHeapGrowth();
   const cause = await Promise.race([starting.then((service) => service.failed), signals.first]);
   let exitCode = 0;
   if (typeof cause === 'string') log.info({ signal: cause }, 'stopping');
