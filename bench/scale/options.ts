@@ -2,6 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export const PARTS = ['growth', 'shapes', 'fairness', 'cold', 'space'] as const;
 export type Part = (typeof PARTS)[number];
+const SHAPES = ['ready', 'ttl', 'queues'] as const;
+export type ShapeKind = (typeof SHAPES)[number];
 
 const IMPLIED = { timeout: 14_400, latenessCount: 10_000, calls: 300 };
 const SIZES = [1_000_000, 10_000_000, 30_000_000, 100_000_000];
@@ -10,6 +12,7 @@ export interface ScaleSettings {
   /** The parts to run. */
   readonly scale?: readonly Part[];
   readonly sizes: readonly number[];
+  readonly shapes: readonly ShapeKind[];
   readonly shapeCount: number;
   readonly queues: number;
   readonly neighbourCount: number;
@@ -34,14 +37,15 @@ export function addScaleOptions(program: Command, whole: Whole, others: readonly
     .addOption(
       new Option('--scale [parts]', `measure Tarry against itself instead (--timeout ${IMPLIED.timeout})`)
         .preset(PARTS.join())
-        .argParser(partsOf)
+        .argParser(someOf(PARTS))
         .conflicts([...others])
         .implies(IMPLIED),
     )
     .option('--sizes <counts>', 'growth: the backlogs to stop at, with commas', sizes, SIZES)
     .option('--plot <file>', 'growth: write lateness against backlog as SVG')
+    .option('--shapes <names>', 'shapes: which to fill, with commas', someOf(SHAPES), [...SHAPES])
     .option('--shape-count <count>', 'shapes: messages in each', count, 10_000_000)
-    .option('--queues <count>', 'shapes: queues in the last', whole(1, 100_000), 10_000)
+    .option('--queues <count>', 'shapes: how many in `queues`', whole(1, 100_000), 10_000)
     .option('--neighbour-count <count>', 'fairness: messages in the load, and in the burst', checked, 1_000_000)
     .option('--scatter <count>', 'cold: one message in this many belongs to the --burst', whole(1, 1000), 10)
     .option('--evict-lead-ms <ms>', 'cold: evict this long before the due time', whole(100, 600_000), 15_000)
@@ -50,9 +54,11 @@ export function addScaleOptions(program: Command, whole: Whole, others: readonly
     .option('--settle <seconds>', 'longest wait for compaction to end or space to come back', whole(0, 86_400), 600);
 }
 
-function partsOf(text: string): Part[] {
-  const names = text.split(',');
-  const unknown = names.find((name) => !PARTS.includes(name as Part));
-  if (unknown !== undefined) throw new InvalidArgumentError(`It must be some of ${PARTS.join()}.`);
-  return PARTS.filter((part) => names.includes(part));
+function someOf<Name extends string>(known: readonly Name[]): (text: string) => Name[] {
+  return (text) => {
+    const names = text.split(',');
+    if (names.some((name) => !known.includes(name as Name)))
+      throw new InvalidArgumentError(`It must be some of ${known.join()}.`);
+    return known.filter((name) => names.includes(name));
+  };
 }

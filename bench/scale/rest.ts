@@ -5,6 +5,8 @@ import { MIB, type Rig } from './rig.ts';
 
 /** Less than one table of the index, and more than the releases at the head of a large backlog. */
 const RESTING_BYTES_PER_MS = MIB / 10_000;
+/** Some while after its start or its last work, V8 shrinks its heap, once. That alone is 1% of a core for 10 s. */
+const IDLE_SPELLS = 6;
 
 export interface Idle {
   /** Of one core. */
@@ -18,13 +20,16 @@ export function ioBytesOf(pid: number, counter: 'wchar' | 'read_bytes'): number 
   return Number(new RegExp(`^${counter}: (\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/io`, 'latin1'))?.[1]);
 }
 
+async function rests(rig: Rig, forMs: number): Promise<boolean> {
+  const before = ioBytesOf(rig.pid, 'wchar');
+  await rig.sleep(forMs);
+  return ioBytesOf(rig.pid, 'wchar') - before < RESTING_BYTES_PER_MS * forMs;
+}
+
 /** Waits until the broker has stopped writing, and says whether it did so by the deadline. */
 export async function settle(rig: Rig, deadlineMs: number): Promise<boolean> {
-  const { idleMs } = rig.settings;
   do {
-    const before = ioBytesOf(rig.pid, 'wchar');
-    await rig.sleep(idleMs);
-    if (ioBytesOf(rig.pid, 'wchar') - before < RESTING_BYTES_PER_MS * idleMs) return true;
+    if (await rests(rig, rig.settings.idleMs)) return true;
   } while (nowMs() < deadlineMs);
   return false;
 }
@@ -34,7 +39,7 @@ export async function measureIdle(rig: Rig): Promise<Idle> {
   const waitedFromMs = nowMs();
   const settled = await settle(rig, waitedFromMs + rig.settings.settle * 1000);
   const [startMs, cpuStartMs] = [nowMs(), cpuMsOf(rig.pid)];
-  await rig.sleep(rig.settings.idleMs);
+  const rested = await rests(rig, IDLE_SPELLS * rig.settings.idleMs);
   const cpuPercent = (100 * (cpuMsOf(rig.pid) - cpuStartMs)) / (nowMs() - startMs);
-  return { cpuPercent, waitedSeconds: (startMs - waitedFromMs) / 1000, settled };
+  return { cpuPercent, waitedSeconds: (startMs - waitedFromMs) / 1000, settled: settled && rested };
 }

@@ -2,6 +2,7 @@ import type { Address } from '../client/prepared-message.ts';
 import { memoryOf } from '../process-usage.ts';
 import { figure } from '../report.ts';
 import { backlogDueMs, distantDueMs, load } from './load.ts';
+import type { ShapeKind } from './options.ts';
 import { Rig, type ScaleContext } from './rig.ts';
 
 const QUEUES_AT_ONCE = 8;
@@ -19,13 +20,14 @@ export interface Shape {
 /** Holds the same number of messages in other ways than scheduled in one lane, each on a new broker. */
 export async function runShapes(context: ScaleContext, shapes: Shape[]): Promise<void> {
   const { shapeCount: messages, queues } = context.settings;
-  const fills: Record<string, (rig: Rig) => Promise<void>> = {
-    'ready in one queue': (rig) => fillQueue(rig, { undelayed: true }),
+  const fills: Record<ShapeKind, { name: string; fill(rig: Rig): Promise<void> }> = {
+    ready: { name: 'ready in one queue', fill: (rig) => fillQueue(rig, { undelayed: true }) },
     // With no header for it, the time goes into `expiration`.
-    'each with a TTL': (rig) => fillQueue(rig, { header: undefined }),
-    [`in ${figure(queues)} queues`]: fillQueues,
+    ttl: { name: 'each with a TTL', fill: (rig) => fillQueue(rig, { header: undefined }) },
+    queues: { name: `in ${figure(queues)} queues`, fill: fillQueues },
   };
-  for (const [name, fill] of Object.entries(fills)) {
+  for (const kind of context.settings.shapes) {
+    const { name, fill } = fills[kind];
     await Rig.with(context, { name: `shapes, ${name}`, messages }, async (rig) => {
       const shape: Shape = { name, messages };
       shapes.push(shape);
