@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { historyMemosOf } from '../../src/core/history/records.ts';
 import { DAY, HOUR, SECOND, START } from '../support/broker.ts';
 import { deadTo, headersOf, range, startClient } from '../support/client.ts';
@@ -144,7 +144,17 @@ test('history that was yet to be written does not outlive its vhost', async () =
   await broker.directory.putVhost('shop');
   const { admin, control } = broker.session('shop');
   await admin.setTracing({ on: true });
-  await Promise.all([control.schedule([timed('q', 'k', HOUR)]), broker.directory.deleteVhost('shop')]);
-  await broker.idle();
+  const [{ engine }] = broker.server.broker.services;
+  const operate = engine.operate.bind(engine);
+  // The second operation writes the history of the first. It is held back, as a slow node's would be.
+  const held = new Promise((resolve) => {
+    vi.spyOn(engine, 'operate')
+      .mockImplementationOnce(operate)
+      .mockImplementationOnce(async (write) => resolve(write));
+  });
+  await control.schedule([timed('q', 'k', HOUR)]);
+  const write = await held;
+  await broker.directory.deleteVhost('shop');
+  await operate(write);
   expect(await broker.server.broker.storeOf('/').pageMemos({ prefix: 'history:', limit: 9 })).toEqual([]);
 });
