@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { type Flags, loadConfig } from '../config/load.ts';
+import { deferred } from '../core/deferred.ts';
 import type { Log } from '../core/log.ts';
+import type { Server } from '../server.ts';
 import { parseAddress } from '../store/postgres/address.ts';
 import { openLog } from './log.ts';
 import type { StopSignals } from './signals.ts';
@@ -20,12 +22,15 @@ export async function serve(flags: Flags, signals: StopSignals): Promise<number>
 }
 
 async function start(config: Config, log: Log): Promise<Service> {
+  // Without TLS, the signal of a terminal that has gone still ends the process. With it, one may come during the start.
+  const started = deferred<Server>();
+  if (config.tlsCert !== undefined)
+    process.on('SIGHUP', () => void started.promise.then((server) => server.reloadTls()));
   // Imported late, so that a wrong setting is reported at once.
   const { startServer } = await import('../server.ts');
   const server = await startServer(config, { log });
   const { amqpPort, httpPort, amqpsPort, httpsPort } = server;
-  // Without TLS, the signal of a terminal that has gone still ends the process.
-  if (config.tlsCert !== undefined) process.on('SIGHUP', () => void server.reloadTls());
+  started.resolve(server);
   const place =
     config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
   const tls = config.tlsCert === undefined ? {} : { amqpsPort, httpsPort, plainHost: config.plainHost };
