@@ -6,6 +6,8 @@ export type Role = 'administrator' | 'monitoring' | 'policymaker' | 'management'
 export interface Identity {
   user: string;
   roles: string[];
+  /** In the vhost of the call. Absent if the user has none there. */
+  permission?: PermissionInput;
 }
 
 /** What is left out stays as it is. A new user has no role and no password unless they are given. */
@@ -154,6 +156,44 @@ export type TraceEventType =
   | 'dead-lettered'
   | 'dropped'
   | 'parked';
+
+/** What the node that answers has done in the last five minutes, in all vhosts. */
+export interface Activity {
+  from: Timestamp;
+  /** Milliseconds. */
+  bucket: number;
+  /** Messages a second in each bucket, oldest first. The bucket that is still filling is left out. */
+  rates: Record<TraceEventType | 'published', number[]>;
+  /** Absent if nothing was released. */
+  lateness?: Lateness;
+}
+
+/** Milliseconds from the due time until the release was on disk. A percentile is at most an eighth too high. */
+export interface Lateness {
+  /** How many releases these are of. */
+  count: number;
+  p50: number;
+  p99: number;
+  max: number;
+}
+
+/** A live node of the vhost's store. */
+export interface NodeInfo {
+  /** Names one run of one process. */
+  id: string;
+  /** Its AMQP consumers, in all vhosts of that store. */
+  consumers: number;
+  /** Only for the node that answers, since nodes do not talk to each other. */
+  self?: {
+    host: string;
+    version: string;
+    startedAt: Timestamp;
+    memoryBytes: number;
+    connections: number;
+    /** Why it cannot take messages for now, if that is so. */
+    notReady?: string;
+  };
+}
 
 export interface TraceEvent {
   type: TraceEventType;

@@ -1,5 +1,6 @@
 /* Every operation of `/v1`: its route, and the types of what it takes and gives. It loads no server code. */
 import type * as A from './admin-types.ts';
+import type * as G from './topology-types.ts';
 import type * as T from './types.ts';
 
 export const ROUTES = {
@@ -17,16 +18,27 @@ export const ROUTES = {
   releaseByKey: ['POST', '/v1/keys/{name}/release', 200],
   export: ['GET', '/v1/export', 200],
   getImport: ['GET', '/v1/imports/{name}', 200],
+  due: ['GET', '/v1/due', 200],
+  listDelayLevels: ['GET', '/v1/levels', 200],
 
   listQueues: ['GET', '/v1/queues', 200],
   declareQueue: ['PUT', '/v1/queues/{name}', 200],
   getQueue: ['GET', '/v1/queues/{name}', 200],
   deleteQueue: ['DELETE', '/v1/queues/{name}', 204],
   purgeQueue: ['POST', '/v1/queues/{name}/purge', 200],
+  peek: ['GET', '/v1/queues/{name}/messages', 200],
   receive: ['POST', '/v1/queues/{name}/receive', 200],
   ack: ['POST', '/v1/queues/{name}/ack', 200],
   nack: ['POST', '/v1/queues/{name}/nack', 200],
   extend: ['POST', '/v1/queues/{name}/extend', 200],
+
+  topology: ['GET', '/v1/topology', 200],
+  declareExchange: ['PUT', '/v1/exchanges/{name}', 204],
+  deleteExchange: ['DELETE', '/v1/exchanges/{name}', 204],
+  bind: ['POST', '/v1/exchanges/{name}/bind', 204],
+  unbind: ['POST', '/v1/exchanges/{name}/unbind', 204],
+  listConsumers: ['GET', '/v1/consumers', 200],
+  listConnections: ['GET', '/v1/connections', 200],
 
   startJob: ['POST', '/v1/jobs', 202],
   listJobs: ['GET', '/v1/jobs', 200],
@@ -79,6 +91,8 @@ export const ROUTES = {
   timeline: ['GET', '/v1/timeline', 200],
   trace: ['GET', '/v1/trace/{name}', 200],
   listAdvisories: ['GET', '/v1/advisories', 200],
+  activity: ['GET', '/v1/activity', 200],
+  listNodes: ['GET', '/v1/nodes', 200],
 } as const satisfies Record<Operation, readonly [method: string, path: string, status: number]>;
 
 /** `[input, result]`. The input is the query of a GET, and otherwise the body. */
@@ -86,32 +100,44 @@ export interface Operations {
   schedule: [T.MessageInput, T.Accepted];
   scheduleBatch: [T.BatchInput, { messages: T.Accepted[] }];
   /** By due time, or by key if there is a `keyPrefix`. */
-  list: [T.Filter & T.Paging, T.Page<T.PendingMessage>];
+  list: [T.Filter & T.Paging & T.BodyLimit, T.Page<T.PendingMessage>];
   /** It scans only if the filter has a key prefix or a due range. */
   count: [T.Filter, { count: number }];
-  getById: [undefined, T.PendingMessage];
-  rescheduleById: [T.When, T.PendingMessage];
+  getById: [T.BodyLimit, T.PendingMessage];
+  rescheduleById: [T.When & T.BodyLimit, T.PendingMessage];
   cancelById: [undefined, undefined];
   /** Makes it due now. For a parked message that is a replay. */
-  releaseById: [undefined, T.PendingMessage];
-  getByKey: [undefined, T.PendingMessage];
-  rescheduleByKey: [T.When, T.PendingMessage];
+  releaseById: [T.BodyLimit, T.PendingMessage];
+  getByKey: [T.BodyLimit, T.PendingMessage];
+  rescheduleByKey: [T.When & T.BodyLimit, T.PendingMessage];
   cancelByKey: [undefined, undefined];
-  releaseByKey: [undefined, T.PendingMessage];
+  releaseByKey: [T.BodyLimit, T.PendingMessage];
   /** As `list`, in the form that `scheduleBatch` restores exactly. */
   export: [T.Filter & T.Paging, T.Page<T.MessageInput>];
   /** 0 for an import that has not begun. The count is the user's, is shared by all vhosts, and is kept for ever. */
   getImport: [undefined, { done: number }];
+  due: [T.When, { dueAt: T.Timestamp }];
+  /** Milliseconds, from level 1 on. */
+  listDelayLevels: [undefined, { levels: number[] }];
 
   listQueues: [undefined, { queues: T.QueueInfo[] }];
   declareQueue: [T.QueueInput, T.QueueInfo];
   getQueue: [undefined, T.QueueInfo];
   deleteQueue: [undefined, undefined];
   purgeQueue: [undefined, { count: number }];
+  peek: [T.PeekInput, { messages: T.PeekedMessage[] }];
   receive: [T.ReceiveInput, { messages: T.ReceivedMessage[] }];
   ack: [T.Receipts, T.Settled];
   nack: [T.NackInput, T.Settled];
   extend: [T.ExtendInput, T.Settled];
+
+  topology: [undefined, G.Topology];
+  declareExchange: [G.ExchangeInput, undefined];
+  deleteExchange: [undefined, undefined];
+  bind: [G.BindingInput, undefined];
+  unbind: [G.BindingInput, undefined];
+  listConsumers: [undefined, { consumers: G.Consumer[] }];
+  listConnections: [undefined, { connections: G.Connection[] }];
 
   startJob: [T.JobInput, T.Job];
   /** Jobs are remembered for a day after they end. */
@@ -166,6 +192,8 @@ export interface Operations {
   timeline: [A.TimelineInput, A.Timeline];
   trace: [undefined, A.Trace];
   listAdvisories: [undefined, { advisories: A.Advisory[] }];
+  activity: [undefined, A.Activity];
+  listNodes: [undefined, { nodes: A.NodeInfo[] }];
 }
 
 export type Operation = keyof Operations;

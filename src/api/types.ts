@@ -54,6 +54,17 @@ export interface Body {
   bodyBase64?: string;
 }
 
+export interface BodyLimit {
+  /** Bodies are cut to this many bytes, and text at the end of a character. Each message then has `bodyBytes`. */
+  bodyBytesMax?: number;
+}
+
+/** A body that a `BodyLimit` may have cut. */
+export interface ShownBody extends Body {
+  /** The length of the whole body. Set if `bodyBytesMax` was. */
+  bodyBytes?: number;
+}
+
 /** A message for a `queue`, or for an `exchange` with a `routingKey`. */
 export interface Payload extends Body, MessageProperties {
   queue?: string;
@@ -90,12 +101,15 @@ export interface BatchInput {
 
 export type PendingState = 'scheduled' | 'parked';
 
+export type ParkReason =
+  'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt';
+
 export interface LaneName {
   kind: 'queue' | 'exchange';
   name: string;
 }
 
-export interface PendingMessage extends Body, MessageProperties {
+export interface PendingMessage extends ShownBody, MessageProperties {
   id: string;
   key?: string;
   state: PendingState;
@@ -110,11 +124,15 @@ export interface PendingMessage extends Body, MessageProperties {
   /** For a retry, the number that its next delivery will have. */
   attempt?: number;
   headers: Headers;
+  /** Whether the caller may cancel, reschedule and release it. */
+  mayChange: boolean;
 }
 
 /** Chooses pending messages. With nothing set, all of the vhost's. */
 export interface Filter {
   state?: PendingState;
+  /** Only what is parked for this reason. */
+  reason?: ParkReason;
   /** The lane of a queue, or that of an exchange. */
   queue?: string;
   exchange?: string;
@@ -150,6 +168,39 @@ export interface ReceivedMessage extends Body, MessageProperties {
   dueAt?: Timestamp;
   /** The key that it had while it was pending. */
   key?: string;
+  exchange: string;
+  routingKey: string;
+  headers: Headers;
+}
+
+export interface PeekInput extends BodyLimit {
+  /** 10 unless set, and at most 1,000. There are fewer if their contents pass 16 MiB together. */
+  limit?: number;
+}
+
+/** The last time that a message was dead-lettered. */
+export interface Death {
+  /** Where it died, and where a redrive sends it. */
+  queue: string;
+  reason: 'rejected' | 'expired' | 'maxlen' | 'delivery_limit';
+  /** How often it has died in that queue for that reason. */
+  count: number;
+  /** The first of those times, to the second. */
+  firstAt: Timestamp;
+}
+
+/** A ready message, as a consumer would get it. */
+export interface PeekedMessage extends ShownBody, MessageProperties {
+  id: string;
+  /** How often this queue has delivered it. */
+  deliveries: number;
+  /** Absent if it was never scheduled. */
+  dueAt?: Timestamp;
+  expiresAt?: Timestamp;
+  /** The key that it had while it was pending. */
+  key?: string;
+  /** Set for a dead letter. */
+  death?: Death;
   exchange: string;
   routingKey: string;
   headers: Headers;
@@ -218,6 +269,12 @@ export interface QueueInfo extends Counts {
 export interface LaneInfo extends LaneName {
   scheduled: number;
   parked: number;
+  /** Only the reasons that some message has. */
+  parkedByReason: Partial<Record<ParkReason, number>>;
+  /** Whether the caller may list its messages. */
+  mayRead: boolean;
+  /** Whether the caller may cancel, reschedule and release them. A job takes both. */
+  mayChange: boolean;
 }
 
 export interface Stats extends Counts {

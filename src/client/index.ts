@@ -8,16 +8,20 @@ import { createTarry } from './tarry.ts';
 import type { ConnectOptions, Tarry } from './types.ts';
 
 export type {
+  Activity,
   Advisory,
   Definitions,
   DefinitionsReport,
   Identity,
+  Lateness,
   Limits,
   NewToken,
+  NodeInfo,
   Permission,
   PermissionInput,
   Policy,
   PolicyInput,
+  ReleaseRule,
   ReleaseRules,
   Role,
   Timeline,
@@ -28,16 +32,21 @@ export type {
   User,
   UserInput,
 } from '../api/admin-types.ts';
+export type * from '../api/topology-types.ts';
 export type {
   Accepted,
+  Death,
   Duration,
   Headers,
   HeaderValue,
   Instant,
   Job,
   LaneInfo,
+  LaneName,
   MessageInput,
   Page,
+  ParkReason,
+  PeekedMessage,
   PendingMessage,
   QueueInfo,
   QueueInput,

@@ -17,6 +17,8 @@ const REPEATABLE: ReadonlySet<Operation> = new Set<Operation>([
   'scheduleBatch',
   // Twice is the same as once.
   'declareQueue',
+  'declareExchange',
+  'bind',
   'putSchedule',
   'pauseSchedule',
   'resumeSchedule',

@@ -3,7 +3,7 @@ import { admin } from './admin.ts';
 import type { Connection } from './connection.ts';
 import { hasCode, invalid, refuseUnknown, TarryError } from './errors.ts';
 import type { Parts, Send } from './send.ts';
-import type { CallOptions, Deliveries, Jobs, ListOptions, Queues, Schedules, Target, Tarry } from './types.ts';
+import type { CallOptions, Deliveries, Exchanges, Jobs, ListOptions, Queues, Schedules, Target, Tarry } from './types.ts';
 import { base64Of, pathName, toJson } from './values.ts';
 import { sleep } from './waiting.ts';
 import { QueueWorker } from './worker.ts';
@@ -21,11 +21,14 @@ export function createTarry(connection: Connection, vhost: string): Tarry {
   const tarry: Tarry = {
     vhost,
     queues: queues(send),
+    exchanges: exchanges(send),
     jobs: jobs(send),
     schedules: schedules(send),
     admin: admin(send),
     ...watching(send),
     ...pending(send),
+    due: async (when, options) => (await send('due', { input: when ?? {} }, options)).dueAt,
+    delayLevels: async (options) => (await send('listDelayLevels', {}, options)).levels,
     ...overview(send),
     ...consuming(send),
     work(queue, handler, options = {}) {
@@ -65,9 +68,11 @@ function pending(send: Send): Pick<Tarry, 'schedule' | 'scheduleBatch' | 'cancel
       return (await send('scheduleBatch', parts, options)).messages;
     },
     cancel: (target, options) => on('cancel', target, undefined, options).then(() => true, ifNotPending(false)),
-    get: (target, options) => on('get', target, undefined, options).catch(ifNotPending(undefined)),
-    reschedule: (target, when, options) => on('reschedule', target, when ?? {}, options),
-    release: (target, options) => on('release', target, undefined, options),
+    get: async (target, { bodyBytesMax, ...options } = {}) =>
+      on('get', target, { bodyBytesMax }, options).catch(ifNotPending(undefined)),
+    reschedule: async (target, when, { bodyBytesMax, ...options } = {}) =>
+      on('reschedule', target, { bodyBytesMax, ...when }, options),
+    release: async (target, { bodyBytesMax, ...options } = {}) => on('release', target, { bodyBytesMax }, options),
   };
 }
 
@@ -90,12 +95,22 @@ function overview(
   };
 }
 
-function watching(send: Send): Pick<Tarry, 'whoami' | 'timeline' | 'trace' | 'advisories'> {
+function watching(
+  send: Send,
+): Pick<
+  Tarry,
+  'whoami' | 'timeline' | 'trace' | 'advisories' | 'topology' | 'consumers' | 'connections' | 'nodes' | 'activity'
+> {
   return {
     whoami: async (options) => send('whoami', {}, options),
     timeline: async (input = {}, options) => send('timeline', { input }, options),
     trace: async (keyOrId, options) => send('trace', { name: pathName('key', keyOrId) }, options),
     advisories: async (options) => (await send('listAdvisories', {}, options)).advisories,
+    topology: async (options) => send('topology', {}, options),
+    consumers: async (options) => (await send('listConsumers', {}, options)).consumers,
+    connections: async (options) => (await send('listConnections', {}, options)).connections,
+    nodes: async (options) => (await send('listNodes', {}, options)).nodes,
+    activity: async (options) => send('activity', {}, options),
   };
 }
 
@@ -123,8 +138,20 @@ function queues(send: Send): Queues {
     declare: async (name, input = {}, options) => send('declareQueue', { ...named(name), input }, options),
     get: async (name, options) => send('getQueue', named(name), options),
     list: async (options) => (await send('listQueues', {}, options)).queues,
+    peek: async (name, { signal, ...input } = {}) =>
+      (await send('peek', { ...named(name), input }, { signal })).messages,
     purge: async (name, options) => (await send('purgeQueue', named(name), options)).count,
     delete: async (name, options) => send('deleteQueue', named(name), options),
+  };
+}
+
+function exchanges(send: Send): Exchanges {
+  const named = (name: string, input?: unknown): Parts => ({ name: pathName('exchange', name), input });
+  return {
+    declare: async (name, input = {}, options) => send('declareExchange', named(name, input), options),
+    delete: async (name, options) => send('deleteExchange', named(name), options),
+    bind: async (source, input, options) => send('bind', named(source, input), options),
+    unbind: async (source, input, options) => send('unbind', named(source, input), options),
   };
 }
 

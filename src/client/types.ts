@@ -1,5 +1,6 @@
 /* The client's public types. Those of the API are widened to take a `Date` for an instant, and bytes for a body. */
 import type * as Operating from '../api/admin-types.ts';
+import type * as Routing from '../api/topology-types.ts';
 import type * as Api from '../api/types.ts';
 import type { Admin } from './admin-types.ts';
 
@@ -60,6 +61,11 @@ export interface ListOptions extends CallOptions {
   pageSize?: number | undefined;
 }
 
+export interface ShowOptions extends CallOptions {
+  /** Cuts the body in the answer to this many bytes. The message then has `bodyBytes`, its whole length. */
+  bodyBytesMax?: number | undefined;
+}
+
 export interface WaitOptions extends CallOptions {
   /** Called at each look at the job, the last included. */
   onProgress?: ((job: Api.Job) => void) | undefined;
@@ -70,9 +76,21 @@ export interface Queues {
   declare(name: string, queue?: Api.QueueInput, options?: CallOptions): Promise<Api.QueueInfo>;
   get(name: string, options?: CallOptions): Promise<Api.QueueInfo>;
   list(options?: CallOptions): Promise<Api.QueueInfo[]>;
+  /** The first ready messages. It leases nothing, and is no delivery. */
+  peek(name: string, options?: Api.PeekInput & CallOptions): Promise<Api.PeekedMessage[]>;
   /** Drops the ready messages, and returns how many there were. */
   purge(name: string, options?: CallOptions): Promise<number>;
   delete(name: string, options?: CallOptions): Promise<void>;
+}
+
+export interface Exchanges {
+  /** Makes a durable direct exchange, unless it is there already or `exchange` says otherwise. */
+  declare(name: string, exchange?: Routing.ExchangeInput, options?: CallOptions): Promise<void>;
+  /** Its bindings go too. What is pending in its lane stays. */
+  delete(name: string, options?: CallOptions): Promise<void>;
+  bind(source: string, binding: Routing.BindingInput, options?: CallOptions): Promise<void>;
+  /** It is no error if there is no such binding. */
+  unbind(source: string, binding: Routing.BindingInput, options?: CallOptions): Promise<void>;
 }
 
 export interface Jobs {
@@ -125,6 +143,7 @@ export interface Worker {
 export interface Tarry {
   readonly vhost: string;
   readonly queues: Queues;
+  readonly exchanges: Exchanges;
   /** Changes to many messages, which run in the background. */
   readonly jobs: Jobs;
   /** Recurring schedules. */
@@ -139,16 +158,20 @@ export interface Tarry {
   /** True if it will never be delivered, and false if it was not pending. When in doubt it rejects. */
   cancel(target: Target, options?: CallOptions): Promise<boolean>;
   /** Undefined if it is not pending. */
-  get(target: Target, options?: CallOptions): Promise<Api.PendingMessage | undefined>;
+  get(target: Target, options?: ShowOptions): Promise<Api.PendingMessage | undefined>;
   /** Rejects with `not-pending` if it is too late. */
-  reschedule(target: Target, when: When, options?: CallOptions): Promise<Api.PendingMessage>;
+  reschedule(target: Target, when: When, options?: ShowOptions): Promise<Api.PendingMessage>;
   /** Makes it due now, or replays it if it is parked. Rejects with `not-pending` if it is too late. */
-  release(target: Target, options?: CallOptions): Promise<Api.PendingMessage>;
+  release(target: Target, options?: ShowOptions): Promise<Api.PendingMessage>;
+  /** When a message would be due, by the broker's clock. It schedules nothing. */
+  due(when: When, options?: CallOptions): Promise<Api.Timestamp>;
+  /** Milliseconds, from level 1 on. */
+  delayLevels(options?: CallOptions): Promise<number[]>;
 
   /** By due time, or by key if there is a `keyPrefix`. */
-  list(filter?: Filter, options?: ListOptions): AsyncIterableIterator<Api.PendingMessage>;
+  list(filter?: Filter & Api.BodyLimit, options?: ListOptions): AsyncIterableIterator<Api.PendingMessage>;
   /** One page of `list`, for a screen that keeps the cursor itself. */
-  page(filter?: Filter & Api.Paging, options?: CallOptions): Promise<Api.Page<Api.PendingMessage>>;
+  page(filter?: Filter & Api.Paging & Api.BodyLimit, options?: CallOptions): Promise<Api.Page<Api.PendingMessage>>;
   /** As `list`, in the form that `scheduleBatch` restores exactly. */
   export(filter?: Filter, options?: ListOptions): AsyncIterableIterator<Api.MessageInput>;
   count(filter?: Filter, options?: CallOptions): Promise<number>;
@@ -163,6 +186,15 @@ export interface Tarry {
   trace(keyOrId: string, options?: CallOptions): Promise<Operating.Trace>;
   /** What is legal in this vhost, but probably a mistake. */
   advisories(options?: CallOptions): Promise<Operating.Advisory[]>;
+  /** Exchanges, queues and bindings, with their counts and the rules that hold for them. */
+  topology(options?: CallOptions): Promise<Routing.Topology>;
+  /** The AMQP consumers of every node. */
+  consumers(options?: CallOptions): Promise<Routing.Consumer[]>;
+  /** Those to this vhost on the node that answers: all with the monitoring role, or else the user's own. */
+  connections(options?: CallOptions): Promise<Routing.Connection[]>;
+  /** These two take the monitoring role. */
+  nodes(options?: CallOptions): Promise<Operating.NodeInfo[]>;
+  activity(options?: CallOptions): Promise<Operating.Activity>;
   /** How many rows of an import are done. */
   importProgress(id: string, options?: CallOptions): Promise<number>;
 
