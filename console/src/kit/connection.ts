@@ -1,0 +1,44 @@
+import { QueryClient } from '@tanstack/react-query';
+import { connect, type Tarry, TarryError } from '../../../src/client/index.ts';
+import { createStore } from './store.ts';
+
+/** Where the broker is, with a proxy's path if there is one. It ends in a slash. */
+export const brokerUrl: string = new URL('.', location.href).href;
+
+export const isAway = createStore(false);
+export const isLoggedOut = createStore(false);
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The broker may be on this machine, so the browser's idea of being offline says nothing.
+    queries: { networkMode: 'always', retry: false, gcTime: 60_000 },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+isAway.subscribe(() => {
+  if (!isAway.get()) void queryClient.invalidateQueries(undefined, { cancelRefetch: false });
+});
+
+/** Every request goes through here, so any of them may find that the broker has gone, or is back. */
+export async function brokerFetch(url: string, init: RequestInit): Promise<Response> {
+  const headers = new Headers(init.headers);
+  headers.set('x-tarry-console', '1');
+  try {
+    const response = await fetch(url, { ...init, headers });
+    if (response.status === 401) isLoggedOut.set(true);
+    isAway.set(response.status >= 502 && response.status <= 504);
+    return response;
+  } catch (error) {
+    if (!init.signal?.aborted) isAway.set(true);
+    throw error;
+  }
+}
+
+/** Queries come round again by themselves, and a person decides whether to repeat a change. */
+export const broker: Tarry = connect(brokerUrl, { fetch: brokerFetch, retries: 0 });
+
+export function isUnreachable(error: unknown): boolean {
+  if (!(error instanceof TarryError)) return false;
+  return ['connection-failed', 'timeout', 'not-ready'].includes(error.code) || (error.status ?? 0) >= 502;
+}
