@@ -1,6 +1,6 @@
 import type { Store } from '../store/store.ts';
 import { Accounts, GUEST } from './access/accounts.ts';
-import { Authenticator, type Credentials, type Origin } from './access/authenticator.ts';
+import { Authenticator, type Credentials, type Origin, type Password } from './access/authenticator.ts';
 import { type Admission, type ConnectionDetails, type ConnectionInfo, Connections } from './access/connections.ts';
 import { Directory } from './access/directory.ts';
 import { Home } from './access/home.ts';
@@ -105,6 +105,15 @@ export class Broker {
   /** Rejects with a `Refusal`, which may be `Throttled`, or with `Unavailable`. */
   logIn(credentials: Credentials, origin: Origin): Promise<Login> {
     return this.#authenticator.logIn(credentials, origin);
+  }
+
+  /** Rejects as `logIn` does. Resolves with a `browserSecret`, which logs in on any node until it ends. */
+  logInBrowser(password: Password, origin: Origin): Promise<string> {
+    return this.#authenticator.logInBrowser(password, origin);
+  }
+
+  logOutBrowser(browserSecret: string, origin: Origin): Promise<void> {
+    return this.#authenticator.logOutBrowser(browserSecret, origin);
   }
 
   /** For the broker's own parts, and for the process that embeds it. It may do everything. */

@@ -6,15 +6,12 @@ import { certificateNameOf } from '../core/access/peer.ts';
 import { Throttled } from '../core/access/throttle.ts';
 import type { Broker } from '../core/broker.ts';
 import { Refusal, Unavailable } from '../core/errors.ts';
+import { isFromConsole, secretOf } from './console-cookie.ts';
 import type { ProblemWithWait } from './problem.ts';
 
 /** Rejects with a `ProblemError`. Only the socket says where a client is, because anyone can write `X-Forwarded-For`. */
 export async function logIn(broker: Broker, request: IncomingMessage): Promise<Login> {
-  const { headers, socket } = request;
-  // A browser adds a remembered password to requests that another site, or another port, makes it send.
-  if (headers['sec-fetch-site'] === 'cross-site' || headers['sec-fetch-site'] === 'same-site') {
-    throw problem('access-refused', 'a page of another origin may not call this API; call it from your server');
-  }
+  refuseOtherOrigins(request);
   const credentials = credentialsOf(request);
   if (!credentials) {
     throw problem(
@@ -22,26 +19,42 @@ export async function logIn(broker: Broker, request: IncomingMessage): Promise<L
       'log in first; use Basic authentication, as in curl -u USER:PASSWORD, or a bearer token',
     );
   }
-  try {
-    return await broker.logIn(credentials, { address: socket.remoteAddress });
-  } catch (error) {
-    if (error instanceof Throttled) throw new ProblemError(tooMany(error));
-    if (error instanceof Refusal) throw problem('unauthorized', error.message);
-    throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
+  return broker.logIn(credentials, { address: request.socket.remoteAddress }).catch(throwAsProblem);
+}
+
+/** A browser adds a remembered password to requests that another site, or another port, makes it send. */
+export function refuseOtherOrigins({ headers }: IncomingMessage): void {
+  if (headers['sec-fetch-site'] === 'cross-site' || headers['sec-fetch-site'] === 'same-site') {
+    throw problem('access-refused', 'a page of another origin may not call this API; call it from your server');
   }
+}
+
+/** For the failure of a login. */
+export function throwAsProblem(error: unknown): never {
+  if (error instanceof Throttled) throw new ProblemError(tooMany(error));
+  if (error instanceof Refusal) throw problem('unauthorized', error.message);
+  throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
 }
 
 function tooMany({ message, retryAfterSeconds }: Throttled): ProblemWithWait {
   return { status: 429, code: 'limit-exceeded', detail: message, retryAfterSeconds };
 }
 
-function credentialsOf({ headers: { authorization }, socket }: IncomingMessage): Credentials | undefined {
-  if (authorization === undefined) {
-    const certificateName = certificateNameOf(socket);
-    return certificateName === undefined ? undefined : { certificateName };
+function credentialsOf(request: IncomingMessage): Credentials | undefined {
+  // The console's Authorization is a proxy's, or one that the browser remembers and that would outlast a logout.
+  if (isFromConsole(request)) {
+    const browserSecret = secretOf(request);
+    return browserSecret === undefined ? certificateOf(request) : { browserSecret };
   }
+  const { authorization } = request.headers;
+  if (authorization === undefined) return certificateOf(request);
   const [, scheme = '', value = ''] = /^(basic|bearer) +(\S+)$/i.exec(authorization) ?? [];
   if (scheme.toLowerCase() === 'bearer') return { token: value };
   const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(value, 'base64').toString()) ?? [];
   return user === undefined || password === undefined ? undefined : { user, password };
+}
+
+function certificateOf({ socket }: IncomingMessage): Credentials | undefined {
+  const certificateName = certificateNameOf(socket);
+  return certificateName === undefined ? undefined : { certificateName };
 }

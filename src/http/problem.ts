@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import type { Problem } from '../api/types.ts';
+import { isFromConsole } from './console-cookie.ts';
 
 const CONTENT_TYPE = 'application/problem+json; charset=utf-8';
 
@@ -15,7 +16,9 @@ export function advise(
   reply: FastifyReply,
   { status, retryAfterSeconds = 1 }: Pick<ProblemWithWait, 'status' | 'retryAfterSeconds'>,
 ): void {
-  if (status === 401) reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
+  // The challenge would make a browser put its own password box over the console's form.
+  if (status === 401 && !isFromConsole(reply.request.raw))
+    reply.header('www-authenticate', 'Basic realm="tarry", charset="UTF-8"');
   if (status === 429 || status === 503) reply.header('retry-after', String(retryAfterSeconds));
 }
 

@@ -8,6 +8,8 @@ import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import { mountBackup } from './backup.ts';
 import { notJson } from './body.ts';
+import { mountConsole } from './console.ts';
+import { mountSession } from './console-session.ts';
 import { mountDocs } from './docs.ts';
 import { InFlight } from './in-flight.ts';
 import { mountMetrics, type Scrape } from './metrics.ts';
@@ -68,6 +70,8 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
   mountRabbitApi(app, { ...shared, version });
   mountMetrics(app, { broker, scrape });
   mountDocs(app);
+  mountSession(app, shared);
+  mountConsole(app);
   await app.ready();
 
   const { server } = app;

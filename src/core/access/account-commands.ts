@@ -13,6 +13,7 @@ import {
   USERS,
   type UserRecord,
 } from './accounts.ts';
+import { endBrowserLoginsOf } from './browser-logins.ts';
 import { hasExpired } from './tokens.ts';
 
 const USERS_MAX = 10_000;
@@ -44,11 +45,12 @@ export function putUser(
     throw new Refusal('limit-exceeded', `there may be at most ${USERS_MAX} users`);
   const after = { id: randomBytes(8).toString('hex'), roles: [], ...before, ...change };
   refuseLastAdministrator(accounts, name, after);
+  if (before && before.passwordHash?.hash !== after.passwordHash?.hash) endBrowserLoginsOf(edit, accounts, name);
   edit.put(USERS.entry('', name, after));
   return { created: !before };
 }
 
-/** With its permissions and tokens. */
+/** With its permissions, tokens and logins in browsers. */
 export function deleteUser(edit: Edit, accounts: Accounts, name: string): void {
   requireUser(accounts, name);
   refuseLastAdministrator(accounts, name, undefined);
@@ -56,6 +58,7 @@ export function deleteUser(edit: Edit, accounts: Accounts, name: string): void {
   else edit.drop(USERS.entry('', name, null));
   for (const permission of accounts.registry.all(PERMISSIONS)) if (permission.name === name) edit.drop(permission);
   for (const token of accounts.registry.all(TOKENS)) if (token.value.user === name) edit.drop(token);
+  endBrowserLoginsOf(edit, accounts, name);
 }
 
 export function deletePermission(edit: Edit, accounts: Accounts, vhost: string, user: string): void {

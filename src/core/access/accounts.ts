@@ -23,6 +23,11 @@ export interface TokenRecord {
   readonly expiresAt?: number | undefined;
 }
 
+export interface BrowserLoginRecord {
+  readonly user: string;
+  readonly expiresAt: number;
+}
+
 export interface VhostRecord {
   readonly description: string;
   /** It has been deleted, and what it held is being cleared away. */
@@ -34,6 +39,8 @@ export const USERS = new Register<UserRecord | null>('user');
 /** By vhost and user. The others have no vhost. */
 export const PERMISSIONS = new Register<Permission | null>('permission');
 export const TOKENS = new Register<TokenRecord>('token');
+/** By the SHA-256 of the cookie's secret. */
+export const BROWSER_LOGINS = new Register<BrowserLoginRecord>('browser-login');
 export const VHOSTS = new Register<VhostRecord>('vhost');
 
 export const GUEST = 'guest';

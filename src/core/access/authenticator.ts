@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { Refusal, Unavailable } from '../errors.ts';
 import { isLoopback } from '../loopback.ts';
 import { GUEST } from './accounts.ts';
+import { endBrowserLogin, startBrowserLogin, userOfBrowserLogin } from './browser-logins.ts';
 import { Login } from './login.ts';
 import { verifyPassword } from './passwords.ts';
 import { networkOf } from './peer.ts';
@@ -12,8 +13,14 @@ import { digestOfToken, hasExpired, idOfToken } from './tokens.ts';
 const FAILURES_PER_MINUTE = { user: 10, address: 100 };
 const REMEMBERED_MAX = 10_000;
 
+export interface Password {
+  readonly user: string;
+  readonly password: string;
+}
+
 export type Credentials =
-  | { readonly user: string; readonly password: string }
+  | Password
+  | { readonly browserSecret: string }
   | { readonly token: string }
   /** From a certificate that has been verified. */
   | { readonly certificateName: string };
@@ -59,16 +66,34 @@ export class Authenticator {
       requireLoopback(credentials.user);
       return this.#byPassword(credentials.user, credentials.password, network);
     }
-    const login =
-      'token' in credentials
-        ? await this.#lookUp(() => this.#byToken(credentials.token), network, 'the token is wrong, revoked or expired')
-        : await this.#lookUp(
-            () => this.#loginOf(credentials.certificateName),
-            network,
-            `there is no user '${credentials.certificateName}', which is the name in the certificate`,
-          );
+    const login = await this.#byProof(credentials, network);
     requireLoopback(login.user);
     return login;
+  }
+
+  async logInBrowser(password: Password, origin: Origin): Promise<string> {
+    const { user } = await this.logIn(password, origin);
+    return startBrowserLogin(this.#realm, user);
+  }
+
+  /** The secret is checked first, so that made-up ones are throttled. One that is no good has nothing to end. */
+  async logOutBrowser(browserSecret: string, { address }: Origin): Promise<void> {
+    try {
+      await this.#byProof({ browserSecret }, networkOf(address));
+    } catch (error) {
+      if (error instanceof Refusal) return;
+      throw error;
+    }
+    await endBrowserLogin(this.#realm, browserSecret);
+  }
+
+  #byProof(proof: Exclude<Credentials, Password>, network: string): Promise<Login> {
+    if ('token' in proof)
+      return this.#lookUp(() => this.#byToken(proof.token), network, 'the token is wrong, revoked or expired');
+    if ('browserSecret' in proof)
+      return this.#lookUp(() => this.#byBrowser(proof.browserSecret), network, 'the login has ended: log in again');
+    const complaint = `there is no user '${proof.certificateName}', which is the name in the certificate`;
+    return this.#lookUp(() => this.#loginOf(proof.certificateName), network, complaint);
   }
 
   #byPassword(user: string, password: string, network: string): Login | Promise<Login> {
@@ -134,7 +159,7 @@ export class Authenticator {
     return hash('sha256', JSON.stringify([this.#salt, user, stored?.hash, password]), 'base64');
   }
 
-  /** Tokens and certificates cannot be guessed, so a good one is never held up by others' failures. */
+  /** Tokens, cookies and certificates cannot be guessed, so a good one is never held up by others' failures. */
   async #lookUp(find: () => Login | undefined, network: string, complaint: string): Promise<Login> {
     const known = find();
     if (known) return known;
@@ -152,6 +177,11 @@ export class Authenticator {
     const record = this.#realm.accounts.tokens.get(id);
     if (record?.digest !== digestOfToken(token) || hasExpired(record, this.#realm.clock.now())) return undefined;
     return this.#loginOf(record.user, id);
+  }
+
+  #byBrowser(secret: string): Login | undefined {
+    const user = userOfBrowserLogin(this.#realm, secret);
+    return user === undefined ? undefined : this.#loginOf(user);
   }
 
   #loginOf(name: string, tokenId?: string): Login | undefined {

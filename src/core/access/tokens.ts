@@ -11,5 +11,5 @@ export const idOfToken = (token: string): string => token.split('_', 2)[1] ?? ''
 
 export const digestOfToken = (token: string): string => hash('sha256', token, 'base64');
 
-export const hasExpired = ({ expiresAt }: TokenRecord, now: number): boolean =>
+export const hasExpired = ({ expiresAt }: Pick<TokenRecord, 'expiresAt'>, now: number): boolean =>
   expiresAt !== undefined && expiresAt <= now;
