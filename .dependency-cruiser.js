@@ -68,6 +68,11 @@ const rules = [
     to: { pathNot: ['^src/client/', '^src/api/(types|admin-types|operations|problem)\\.ts$'] },
   },
   {
+    name: 'console-uses-only-the-client',
+    from: { path: '^console/src/' },
+    to: { pathNot: ['^console/src/', '^src/client/', 'node_modules/'] },
+  },
+  {
     name: 'embedded-loads-no-server',
     from: { path: '^src/embedded/' },
     to: { path: `^src/(${PROTOCOLS}|cli)/|node_modules/@?fastify/`, reachable: true },

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { dirname, join, relative } from 'node:path';
 
 const STAMP = join('dist', '.fingerprint');
+const CONSOLE = 'console';
 
 /** @returns {boolean} */
 export function isBuilt() {
@@ -18,11 +19,12 @@ export async function build() {
   console.error('tarry: building');
   // Taken first, so that an edit during the build causes another.
   const inputs = hashOfInputs();
-  const outputs = await compile();
-  for (const [path, text] of outputs) {
-    if (existsSync(path) && readFileSync(path, 'utf8') === text) continue;
+  const outputs = new Map([...(await compile()), ...(await bundleConsole())]);
+  for (const [path, content] of outputs) {
+    const bytes = Buffer.from(content);
+    if (existsSync(path) && readFileSync(path).equals(bytes)) continue;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.new`, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+    writeFileSync(`${path}.new`, bytes, { mode: bytes.toString('latin1', 0, 2) === '#!' ? 0o755 : 0o644 });
     renameSync(`${path}.new`, path);
   }
   for (const path of pathsUnder('dist').reverse()) {
@@ -48,9 +50,23 @@ async function compile() {
   return outputs;
 }
 
+/**
+ * Its types are left to `npm run typecheck`, so that a first start does not wait for them.
+ * @returns {Promise<[path: string, content: string | Uint8Array][]>}
+ */
+async function bundleConsole() {
+  if (!existsSync(CONSOLE)) return [];
+  // Any other value that the caller has set would bundle React's development build.
+  process.env.NODE_ENV = 'production';
+  const vite = await import('vite');
+  const { output } = await vite.build({ root: CONSOLE, logLevel: 'warn', build: { write: false } });
+  return output.map((file) => [join('dist', CONSOLE, file.fileName), file.type === 'chunk' ? file.code : file.source]);
+}
+
 /** @returns {string} */
 function hashOfInputs() {
-  return hashOf(['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.js', ...pathsUnder('src')]);
+  const sources = ['src', CONSOLE].filter(existsSync).flatMap(pathsUnder);
+  return hashOf(['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.js', ...sources]);
 }
 
 /** @returns {string} */

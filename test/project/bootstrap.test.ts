@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
@@ -26,7 +26,7 @@ function project() {
     'clone/src/main.ts': '#!/usr/bin/env node\nexport const a = 1;',
     'clone/src/old/gone.ts': 'export const b = 1;',
   });
-  symlinkSync(join(ROOT, 'node_modules/typescript'), join(outer, 'node_modules/typescript'));
+  for (const tool of ['node_modules/typescript', 'node_modules/vite']) symlinkSync(join(ROOT, tool), join(outer, tool));
   const at = (name: string): string => join(outer, 'clone', name);
   cpSync(join(ROOT, 'scripts'), at('scripts'), { recursive: true });
   const env = { ...process.env, PATH: `${join(outer, 'bin')}:${process.env.PATH}` };
@@ -70,4 +70,19 @@ it('removes stale output, leaves the rest untouched, and keeps it all when a bui
   writeFileSync(at('src/main.ts'), 'export const a: string = 2;');
   await expect(bootstrap()).rejects.toThrow(/src\/main.ts.*TS2322/);
   expect(readFileSync(at('dist/main.js'), 'utf8')).toContain('a = 1');
+});
+
+it('bundles the console for production, and again when it has changed', async () => {
+  const { at, bootstrap } = project();
+  mkdirSync(at('console'));
+  writeFileSync(at('console/index.html'), '<script type="module" src="./main.ts"></script>');
+  for (const word of ['first', 'second']) {
+    writeFileSync(at('console/main.ts'), `console.log('${word}', process.env.NODE_ENV);`);
+    await bootstrap();
+    const assets = readdirSync(at('dist/console/assets'));
+    expect(assets).toHaveLength(1);
+    expect(readFileSync(at('dist/console/index.html'), 'utf8')).toContain(assets[0]);
+    expect(readFileSync(at(`dist/console/assets/${assets[0]}`), 'utf8')).toMatch(new RegExp(`${word}.+production`));
+  }
+  expect(await bootstrap()).toBe('');
 });

@@ -16,12 +16,14 @@ const ALLOWED = {
   'src/store/level/level.ts': "import '../store.ts'; import 'driver'; import 'node:fs';",
   'src/amqp/codec.ts': "import '../core/rules.ts'; import 'node:net';",
   'src/amqp/channel.ts': "import './codec.ts';",
+  'src/client/index.ts': '',
+  'console/src/main.tsx': "import '../../src/client/index.ts'; import 'tool';",
   'src/server.ts': "import './amqp/channel.ts'; import './store/level/level.ts';",
 };
 
 function check(files: Record<string, string>): { status: number | null; stdout: string } {
-  const args = [join(ROOT, 'node_modules/.bin/depcruise'), '--config', join(ROOT, '.dependency-cruiser.js'), 'src'];
-  return spawnSync(process.execPath, args, { cwd: scratchTree(files), encoding: 'utf8' });
+  const args = [join(ROOT, 'node_modules/.bin/depcruise'), '--config', join(ROOT, '.dependency-cruiser.js'), ];
+  return spawnSync(process.execPath, [...args, 'src', 'console/src'], { cwd: scratchTree(files), encoding: 'utf8' });
 }
 
 it('passes imports that point inward', () => {
@@ -40,6 +42,7 @@ it('fails each import that does not', () => {
     ['src/http/a.ts', "import '../amqp/codec.ts';", 'protocols-import-only-core'],
     ['src/amqp/a.ts', "await import('../store/level/level.ts');", 'protocols-import-only-core'],
     ['src/client/a.ts', "import 'node:crypto';", 'client-runs-in-a-browser'],
+    ['console/src/a.tsx', "import '../../src/core/rules.ts';", 'console-uses-only-the-client'],
     ['src/embedded/a.ts', "import '../server.ts';", 'embedded-loads-no-server'],
     ['src/c.ts', "import '../test/kit.ts';", 'source-stays-in-src'],
     ['src/d.ts', "import 'tool';", 'source-needs-no-development-package'],
