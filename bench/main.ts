@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { messageOf } from '../src/core/errors.ts';
 import { formatComparison } from './compare/report.ts';
 import { runComparison } from './compare/run.ts';
+import { formatConsole, runConsole } from './console/run.ts';
 import { formatControl, runControl } from './control/run.ts';
 import type { Context } from './measure.ts';
 import { parseOptions } from './options.ts';
@@ -22,7 +23,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { settings, control, overhead, postgres, json } = parseOptions(args);
+  const { settings, control, views, overhead, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -46,6 +47,7 @@ async function main(args: readonly string[]): Promise<number> {
   const context = { settings, signal: interruption.signal, note: console.error };
   const special =
     (control && measureControl) ||
+    (views && measureConsole) ||
     (overhead && measureOverhead) ||
     (postgres && measurePostgres) ||
     (settings.scale && measureScale);
@@ -64,6 +66,11 @@ async function compare(context: Context): Promise<Outcome> {
 async function measureControl(context: Context): Promise<Outcome> {
   const report = await runControl(describeMachine(), context);
   return { report, text: formatControl(report), sound: report.problems.length === 0 };
+}
+
+async function measureConsole(context: Context): Promise<Outcome> {
+  const report = await runConsole(describeMachine(), context);
+  return { report, text: formatConsole(report), sound: report.problems.length === 0 };
 }
 
 async function measureOverhead(context: Context): Promise<Outcome> {

@@ -51,6 +51,8 @@ export interface Settings extends ScaleSettings {
 export interface Options {
   readonly settings: Settings;
   readonly control: boolean;
+  /** The console's. */
+  readonly views: boolean;
   readonly overhead: boolean;
   readonly postgres: boolean;
   readonly json: boolean;
@@ -95,6 +97,12 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--calls <count>', 'calls for each median, after as many to warm up', whole(1, 1_000_000), 1000)
     .option('--import-small <count>', 'rows of the smaller import', whole(1, COUNT_MAX), 100_000)
     .option('--import-large <count>', 'rows of the larger import', whole(1, COUNT_MAX), 1_000_000)
+    .optionsGroup('Console (Tarry only, with the sizes and --calls of Control):')
+    .addOption(
+      new Option('--console', "measure the console's overview and list instead (--pending-large 10000000, --calls 100)")
+        .conflicts([...COMPARING, 'control', 'overhead', 'postgres', 'scale'])
+        .implies({ pendingLarge: 10_000_000, calls: 100 }),
+    )
     .optionsGroup('Overhead (Tarry only):')
     .addOption(
       new Option('--overhead', 'measure what authorisation, metrics and history cost instead').conflicts([
@@ -125,7 +133,7 @@ export function parseOptions(args: readonly string[]): Options {
 
   program.parse(args, { from: 'user' });
 
-  const { control = false, overhead = false, postgres = false, json = false, ...settings } = program.opts();
+  const { control = false, console: views = false, overhead = false, postgres = false, json = false, ...settings } = program.opts();
   settings.tarryBurst ??= Math.min(TARRY_BURST_FACTOR * settings.burst, COUNT_MAX);
   for (const flag of ['pid', 'method']) {
     if (!settings.url && program.getOptionValueSource(flag) === 'cli') program.error(`error: --${flag} needs --url`);
@@ -134,7 +142,7 @@ export function parseOptions(args: readonly string[]): Options {
   if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
     program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
   }
-  return { settings: settings as Settings, control, overhead, postgres, json };
+  return { settings: settings as Settings, control, views, overhead, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

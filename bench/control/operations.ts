@@ -1,6 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import type { Http } from '../client/http.ts';
 import { BACKLOG_DELAYS } from '../workloads.ts';
+import { medians } from './medians.ts';
 import { type ControlContext, QUEUE, requireEqual, withTarry } from './subject.ts';
 
 const PAGE = 100;
@@ -14,7 +15,6 @@ interface Backlog {
   readonly body: string;
 }
 
-/** Each checks its answer, and gives the milliseconds that it took. */
 const OPERATIONS = {
   async cancel(backlog: Backlog): Promise<number> {
     const number = randomInt(backlog.size);
@@ -35,7 +35,6 @@ const OPERATIONS = {
 
 export type Costs = { readonly pending: number } & Readonly<Record<`${keyof typeof OPERATIONS}Ms`, number>>;
 
-/** Both brokers run at once and take turns call by call, so that they are equally warm and share the machine's moods. */
 export function measureOperations(context: ControlContext): Promise<Costs[]> {
   const { pendingSmall, pendingLarge, calls, bodyBytes } = context.settings;
   const body = randomBytes(bodyBytes).toString('base64').slice(0, bodyBytes);
@@ -50,25 +49,12 @@ export function measureOperations(context: ControlContext): Promise<Costs[]> {
         await fill(backlog);
       }
       context.note('warm-up');
-      await medians(backlogs, calls);
+      await medians(OPERATIONS, backlogs, calls);
       context.note('operations');
-      return medians(backlogs, calls);
+      const costs = await medians(OPERATIONS, backlogs, calls);
+      return backlogs.map(({ size }, index) => ({ pending: size, ...costs[index] }) as Costs);
     }),
   );
-}
-
-async function medians(backlogs: readonly Backlog[], calls: number): Promise<Costs[]> {
-  const costs = backlogs.map(({ size }) => ({ pending: size }));
-  for (const [name, operation] of Object.entries(OPERATIONS)) {
-    const samples = backlogs.map((): number[] => []);
-    for (let call = 0; call < calls; call++) {
-      for (const [index, backlog] of backlogs.entries()) samples[index]?.push(await operation(backlog));
-    }
-    for (const [index, cost] of costs.entries()) {
-      Object.assign(cost, { [`${name}Ms`]: samples[index]?.sort((a, b) => a - b)[Math.floor(calls / 2)] });
-    }
-  }
-  return costs as Costs[];
 }
 
 async function fill(backlog: Backlog): Promise<void> {

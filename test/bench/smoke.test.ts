@@ -135,6 +135,16 @@ test('the control run measures both sizes, and leaves nothing behind', SLOW, asy
   expect(await readdir(bench.temporary)).toEqual([]);
 });
 
+test("the console's run measures each view at both sizes, and leaves nothing behind", SLOW, async () => {
+  const bench = await startBench(...'--console --pending-small 400 --pending-large 1000 --calls 2'.split(' '));
+  const { code, report } = await bench.result();
+
+  expect({ code, problems: report.problems }, bench.progress()).toEqual({ code: 0, problems: [] });
+  expect(report.views).toHaveLength(5);
+  for (const { smallMs, largeMs, ratio } of report.views) expect(ratio).toBe(largeMs / smallMs);
+  expect(await readdir(bench.temporary)).toEqual([]);
+});
+
 test('the overhead run measures pairs of rounds, and leaves nothing behind', SLOW, async () => {
   const bench = await startBench('--overhead', '--rounds', '2', '--round-count', '50');
   const { code, report } = await bench.result();

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { copyFileSync, writeFileSync } from 'node:fs';
-import { get } from 'node:https';
+import { get, request } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -25,8 +25,8 @@ function clientOf({ amqpsPort, httpsPort }, authority) {
       return connection.on('error', () => {});
     },
     async https(options = {}) {
-      const request = get({ host, port: httpsPort, path: '/healthz', agent: false, ca, ...options });
-      const [response] = await once(request, 'response');
+      const sent = get({ host, port: httpsPort, path: '/healthz', agent: false, ca, ...options });
+      const [response] = await once(sent, 'response');
       return { server: response.socket.getPeerCertificate().subject.CN, body: await json(response) };
     },
   };
@@ -50,6 +50,15 @@ it('serves AMQP and HTTP over TLS, beside the plain ports', async () => {
   expect((await channel.get('q')).content.equals(Buffer.alloc(4 << 20, 1))).toBe(true);
   expect((await client.https({ path: '/v1/stats', auth: 'guest:guest' })).body).toMatchObject({ leased: 1 });
   await broker.connect();
+});
+
+it("keeps the console's cookie to TLS", async () => {
+  const { broker, authority } = await start();
+  const target = { host, port: broker.server.httpsPort, path: '/v1/session', agent: false, ca: authority.pems.cert };
+  const headers = { 'tarry-console': '1', 'content-type': 'application/json' };
+  const sent = request({ ...target, method: 'POST', headers }).end('{"user": "guest", "password": "guest"}');
+  const [response] = await once(sent, 'response');
+  expect(response.resume().headers['set-cookie']).toEqual([expect.stringMatching(/; Secure$/)]);
 });
 
 it('can keep the plain ports closed, and stops with connections open in every state', async () => {
