@@ -91,7 +91,7 @@ export function restoredOf(input: T.MessageInput, when: When | undefined, path: 
 }
 
 /** A corrupt message has only its standing left. */
-export function lostContent({ lane }: PendingMessage): ContentParts {
+export function lostContent({ lane }: Pick<PendingMessage, 'lane'>): ContentParts {
   const [exchange, routingKey] = lane.kind === 'queue' ? ['', lane.name] : [lane.name, ''];
   return { exchange, routingKey, properties: Properties.NONE, body: Buffer.alloc(0) };
 }

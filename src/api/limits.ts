@@ -1,6 +1,7 @@
 /* The bounds that `/v1` adds to the core's. docs/http.md lists them. */
 export const PAGE_DEFAULT = 100;
 export const PAGE_MAX = 1000;
+export const PEEK_DEFAULT = 10;
 export const RECEIVE_MAX = 1000;
 export const RECEIPTS_MAX = 1000;
 /** A day by the minute. */

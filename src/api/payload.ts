@@ -66,6 +66,15 @@ export function bodyFields(body: Buffer): T.Body {
   return isUtf8(body) ? { body: body.toString() } : { bodyBase64: body.toString('base64') };
 }
 
+/** Whether it is text goes by the whole body, so that a cut never turns text into bytes, or bytes into text. */
+export function shownBody(body: Buffer, { bodyBytesMax }: T.BodyLimit): T.ShownBody {
+  if (bodyBytesMax === undefined) return bodyFields(body);
+  if (!isUtf8(body)) return { bodyBase64: body.toString('base64', 0, bodyBytesMax), bodyBytes: body.length };
+  let end = bodyBytesMax;
+  while (((body[end] ?? 0) & 0xc0) === 0x80) end--;
+  return { body: body.toString('utf8', 0, end), bodyBytes: body.length };
+}
+
 /** The fields that would send this content again. */
 export function payloadOf({ exchange, routingKey, properties, body }: ContentParts): T.Payload {
   const { headers, ...rest } = readProperties(properties);

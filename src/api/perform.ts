@@ -14,6 +14,7 @@ import { type Handlers, type Request, requireStore } from './handlers/request.ts
 import { rules } from './handlers/rules.ts';
 import { schedules } from './handlers/schedules.ts';
 import { scheduling } from './handlers/scheduling.ts';
+import { topology } from './handlers/topology.ts';
 import { watching } from './handlers/watching.ts';
 import { type Call, type Operation, type ResultOf, ROUTES } from './operations.ts';
 import { problem } from './problem.ts';
@@ -28,12 +29,14 @@ export interface Context {
   readonly login: Login;
   /** For reading times, and for the end of a long poll. */
   readonly clock: Clock;
+  readonly version: string;
 }
 
 const HANDLERS: Handlers = {
   ...scheduling,
   ...pending,
   ...queues,
+  ...topology,
   ...receiving,
   ...jobs,
   ...schedules,
@@ -47,7 +50,7 @@ const Nothing = object({});
 
 /** Rejects with a `ProblemError`, or with the signal's reason. Anything else is a bug. */
 export async function perform<O extends Operation>(context: Context, call: Call<O>): Promise<ResultOf<O>> {
-  const { broker, login, clock } = context;
+  const { broker, login, clock, version } = context;
   const { operation, vhost, idempotencyKey, signal } = call;
   signal?.throwIfAborted();
   const input: unknown = call.input === undefined ? {} : call.input;
@@ -61,6 +64,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     broker,
     login,
     clock,
+    version,
     vhost,
     name: call.name ?? '',
     input,

@@ -38,7 +38,7 @@ export function whenOf(input: T.When, now: number, path = ''): When | undefined 
 
 export function requireWhen(input: T.When, now: number): When {
   const when = whenOf(input, now);
-  if (!when) throw invalid('delay', 'is missing; give the new time as one of delay, at and level');
+  if (!when) throw invalid('delay', 'is missing; give the time as one of delay, at and level');
   return when;
 }
 

@@ -1,10 +1,14 @@
 /* Messages as `/v1` shows them. */
+import type { Rights } from '../core/access/rights.ts';
 import type { PendingMessage, ReceivedMessage } from '../core/control/types.ts';
 import { type ContentParts, newContent } from '../core/message/content.ts';
+import { type Loaded, NEVER, type Ready } from '../core/message/entry.ts';
+import { formatId, idOf } from '../core/message/id.ts';
+import type { DeadLetter } from '../core/message/journey.ts';
 import { present } from '../core/message/present.ts';
 import { lostContent, withoutPluginDelay } from './export.ts';
 import { defined } from './fields.ts';
-import { bodyFields } from './payload.ts';
+import { bodyFields, shownBody } from './payload.ts';
 import { labelOf, propertyReader } from './properties.ts';
 import { timestampOf } from './times.ts';
 import type * as T from './types.ts';
@@ -12,9 +16,9 @@ import type * as T from './types.ts';
 const RELEASED_KEY_HEADER = 'x-released-key';
 const readProperties = propertyReader(['x-due-at', RELEASED_KEY_HEADER, 'x-attempt']);
 
-export function pendingView(pending: PendingMessage): T.PendingMessage {
+export function pendingView(pending: PendingMessage, rights: Rights, limit: T.BodyLimit): T.PendingMessage {
   const { id, key, lane, reason, journey, content } = pending;
-  const fields = contentView(present({ content: newContent(content ?? lostContent(pending)), journey }));
+  const fields = contentView(present({ content: newContent(content ?? lostContent(pending)), journey }), limit);
   return defined({
     id,
     key,
@@ -26,7 +30,29 @@ export function pendingView(pending: PendingMessage): T.PendingMessage {
     attempt: pending.cause === 'retry' && journey.retry ? journey.retry.deliveries + 1 : undefined,
     ...fields,
     headers: withoutPluginDelay(fields.headers) ?? {},
+    mayChange: rights.maySchedule(lane),
   });
+}
+
+export function peekedView({ entry, content }: Loaded<Ready>, queue: string, limit: T.BodyLimit): T.PeekedMessage {
+  const { journey, deliveries, expiresAt } = entry;
+  const message = present({
+    content: content ?? newContent(lostContent({ lane: { kind: 'queue', name: queue } })),
+    journey,
+  });
+  return defined({
+    id: formatId(idOf(entry)),
+    deliveries,
+    dueAt: timestampOf(journey.dueAt),
+    expiresAt: expiresAt === NEVER ? undefined : timestampOf(expiresAt),
+    key: labelOf(message.properties, RELEASED_KEY_HEADER),
+    death: journey.deadLetter && lastDeathOf(journey.deadLetter),
+    ...contentView(message, limit),
+  });
+}
+
+function lastDeathOf({ deaths: [last] }: DeadLetter): T.Death | undefined {
+  return last && { queue: last.queue, reason: last.reason, count: last.count, firstAt: timestampOf(last.seconds * 1000) };
 }
 
 export function receivedView({ id, receipt, attempt, leaseUntil, dueAt, message }: ReceivedMessage): T.ReceivedMessage {
@@ -39,8 +65,8 @@ export function receivedView({ id, receipt, attempt, leaseUntil, dueAt, message 
   return Object.assign(view, bodyFields(body), readProperties(properties));
 }
 
-type ContentView = T.Body & T.MessageProperties & Pick<T.ReceivedMessage, 'exchange' | 'routingKey' | 'headers'>;
+type ContentView = T.ShownBody & T.MessageProperties & Pick<T.ReceivedMessage, 'exchange' | 'routingKey' | 'headers'>;
 
-function contentView({ exchange, routingKey, properties, body }: ContentParts): ContentView {
-  return { exchange, routingKey, ...bodyFields(body), ...readProperties(properties) };
+function contentView({ exchange, routingKey, properties, body }: ContentParts, limit: T.BodyLimit): ContentView {
+  return { exchange, routingKey, ...shownBody(body, limit), ...readProperties(properties) };
 }

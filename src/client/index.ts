@@ -27,7 +27,9 @@ export type {
   Timeline,
   Token,
   Trace,
+  TracedMessage,
   TraceEvent,
+  TraceEventType,
   Tracing,
   User,
   UserInput,
@@ -35,6 +37,7 @@ export type {
 export type * from '../api/topology-types.ts';
 export type {
   Accepted,
+  Body,
   Death,
   Duration,
   Headers,
@@ -44,6 +47,7 @@ export type {
   LaneInfo,
   LaneName,
   MessageInput,
+  MessageProperties,
   Page,
   ParkReason,
   PeekedMessage,

@@ -5,6 +5,7 @@ import { type Admission, type ConnectionDetails, type ConnectionInfo, Connection
 import { Directory } from './access/directory.ts';
 import { Home } from './access/home.ts';
 import { Login } from './access/login.ts';
+import { Activity, type RecentActivity } from './activity.ts';
 import type { Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { EngineOptions } from './engine/engine.ts';
@@ -43,6 +44,7 @@ export class Broker {
   readonly #home: Home;
   readonly #authenticator: Authenticator;
   readonly #connections = new Connections();
+  readonly #activity: Activity;
   #sessions = 0;
 
   private constructor({ stores, clock, log }: BrokerOptions) {
@@ -51,6 +53,7 @@ export class Broker {
     const services = (): Services => this.#servicesOf('/');
     this.#home = new Home({ configured, clock, log, services, changed: () => this.#connections.review() });
     this.#authenticator = new Authenticator(this.#home);
+    this.#activity = new Activity(clock);
   }
 
   static async start(options: BrokerOptions): Promise<Broker> {
@@ -148,6 +151,12 @@ export class Broker {
     return this.#connections.seenBy(login);
   }
 
+  /** This node's, in all vhosts. */
+  activity(login: Login): RecentActivity {
+    login.requireRole('monitoring');
+    return this.#activity.recent();
+  }
+
   /** Resolves when there is nothing left to do at the present time. */
   async idle(): Promise<void> {
     for (const member of this.#members) await member.idle();
@@ -172,7 +181,10 @@ export class Broker {
     const member: Member = new Member({
       ...options,
       open,
-      joining: onJoin,
+      joining: (services) => {
+        services.engine.onStep.add((report) => this.#activity.record(report));
+        onJoin(services);
+      },
       begin: (edit: Edit) => {
         // A rejoin must not undo the operator's resume.
         if (pauseRelease && !this.#members.has(member))

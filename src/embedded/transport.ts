@@ -8,6 +8,7 @@ import type { Login } from '../core/access/login.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
+import { VERSION } from '../version.ts';
 
 /** Performs calls as the HTTP server would, with no socket in between. */
 export class EmbeddedTransport implements Transport {
@@ -53,7 +54,8 @@ export class EmbeddedTransport implements Transport {
   async #perform<O extends Operation>(call: Call<O>): Promise<ResultOf<O>> {
     this.activity++;
     try {
-      const result = await perform({ broker: this.#broker, login: this.#login, clock: this.#clock }, call);
+      const context = { broker: this.#broker, login: this.#login, clock: this.#clock, version: VERSION };
+      const result = await perform(context, call);
       // The client has made the input plain JSON already.
       return (result === undefined ? undefined : JSON.parse(JSON.stringify(result))) as ResultOf<O>;
     } catch (error) {

@@ -12,6 +12,9 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
   export: { tag: 'Import and export' },
   imports: { tag: 'Import and export', name: "The import's id." },
   queues: { tag: 'Queues', name: "The queue's name." },
+  exchanges: { tag: 'Exchanges', name: "The exchange's name." },
+  due: { tag: 'Messages' },
+  levels: { tag: 'Messages' },
   jobs: { tag: 'Jobs', name: "The job's id." },
   schedules: { tag: 'Recurring schedules', name: "The schedule's name." },
   whoami: { tag: 'Access' },
@@ -28,9 +31,12 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
 };
 
 /** These concern the whole broker, or have their vhost in the path. */
-const WITHOUT_VHOST = /^\/v1\/(whoami|users|tokens|vhosts|definitions|permissions$)/;
+const WITHOUT_VHOST = /^\/v1\/(activity|users|tokens|vhosts|definitions|permissions$)/;
 const BODY_IS_OPTIONAL: readonly Operation[] = [
   'declareQueue',
+  'declareExchange',
+  'releaseById',
+  'releaseByKey',
   'receive',
   'createToken',
   'pauseRelease',

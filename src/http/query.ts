@@ -1,6 +1,9 @@
 import { child, invalid } from '../api/fields.ts';
 import { type ProblemError, problem } from '../api/problem.ts';
 
+/** The only numbers in a query. A duration or an instant is read from its digits by the time parser. */
+const NUMBERS: ReadonlySet<string> = new Set(['limit', 'buckets', 'level', 'bodyBytesMax']);
+
 /** The usual parsers keep one of two values, and turn bad UTF-8 into another name. This refuses both. */
 export function parseQuery(url: string): Record<string, string | number> {
   const start = url.indexOf('?');
@@ -10,13 +13,12 @@ export function parseQuery(url: string): Record<string, string | number> {
     const [name = '', ...rest] = pair.split('=').map(decode);
     if (values.has(name)) throw invalid(child('', name), 'is in the query twice; give it once');
     const value = rest.join('=');
-    if (/^(due|from$)/.test(name) && /T[\d:.]+ \d\d:?\d\d$/.test(value)) {
+    if (/^(due|from$|at$)/.test(name) && /T[\d:.]+ \d\d:?\d\d$/.test(value)) {
       throw problem('invalid-time', 'a + in a query is a space; write the offset as in %2B08:00', {
         field: child('', name),
       });
     }
-    // The only numbers in a query. An instant is read from its digits by the time parser.
-    values.set(name, (name === 'limit' || name === 'buckets') && /^\d{1,15}$/.test(value) ? Number(value) : value);
+    values.set(name, NUMBERS.has(name) && /^\d{1,15}$/.test(value) ? Number(value) : value);
   }
   return Object.fromEntries(values);
 }

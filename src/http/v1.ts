@@ -15,6 +15,7 @@ export interface V1Options {
   readonly broker: Broker;
   readonly clock: Clock;
   readonly log: Log;
+  readonly version: string;
   readonly inFlight: InFlight;
 }
 
@@ -48,9 +49,9 @@ export function mountV1(app: FastifyInstance, options: V1Options): void {
   }
 }
 
-async function answer({ broker, clock }: V1Options, exchange: Exchange): Promise<void> {
+async function answer({ broker, clock, version }: V1Options, exchange: Exchange): Promise<void> {
   const { operation, request, reply, flight } = exchange;
-  const context = { broker, clock, login: await logIn(broker, request.raw) };
+  const context = { broker, clock, version, login: await logIn(broker, request.raw) };
   const call = await readCall(exchange);
   api ??= import('../api/perform.ts');
   const { perform, giveBack } = await api;

@@ -14,6 +14,7 @@ import type {
   Pending,
   QueueId,
   Ready,
+  ReasonCounts,
   Scheduled,
   Seat,
 } from '../core/message/entry.ts';
@@ -136,6 +137,11 @@ export interface StoredTopology {
 export interface Counts {
   readonly lanes: ReadonlyMap<LaneId, { readonly scheduled: number; readonly parked: number }>;
   readonly queues: ReadonlyMap<QueueId, { readonly ready: number; readonly leased: number }>;
+  /**
+   * Of each lane that has parked messages. They are exact when they add up to its `parked`, which they fall short of
+   * only while it holds messages that a build without these counts has stored.
+   */
+  readonly parkedByReason: ReadonlyMap<LaneId, ReasonCounts>;
   /** Of each lane that has scheduled messages. None is due before it. */
   readonly firstDueAt: ReadonlyMap<LaneId, number>;
   /** Leases of nodes that have ended, which have yet to go back to their queues. */

@@ -21,7 +21,7 @@ const EVERYTHING = { configure: '.*', write: '.*', read: '.*' };
 const POLICY = { pattern: '^secret$', definition: { 'max-length': 1000 } };
 const RECEIPTS = { receipts: ['q1.1.1.1'] };
 
-/** `[statuses, body, what stands for the placeholders]`. A placeholder is `secret` unless it is named in the test. */
+/** `[statuses, body or query, what stands for the placeholders]`. A placeholder is `secret` unless it is named in the test. */
 export const RULES = {
   'GET /healthz': [OPEN],
   'GET /readyz': [OPEN],
@@ -47,16 +47,27 @@ export const RULES = {
   'POST /v1/keys/:name/release': [HIDDEN, undefined, 'key'],
   'GET /v1/export': [FILTERED],
   'GET /v1/imports/:name': [FILTERED],
+  'GET /v1/due': [FILTERED, '?delay=1h'],
+  'GET /v1/levels': [FILTERED],
 
   'GET /v1/queues': [FILTERED],
   'PUT /v1/queues/:name': [REFUSED],
   'GET /v1/queues/:name': [SEEN_BY_MONITORS],
   'DELETE /v1/queues/:name': [REFUSED],
   'POST /v1/queues/:name/purge': [REFUSED],
+  'GET /v1/queues/:name/messages': [REFUSED],
   'POST /v1/queues/:name/receive': [REFUSED],
   'POST /v1/queues/:name/ack': [REFUSED, RECEIPTS],
   'POST /v1/queues/:name/nack': [REFUSED, RECEIPTS],
   'POST /v1/queues/:name/extend': [REFUSED, { ...RECEIPTS, lease: '1m' }],
+
+  'GET /v1/topology': [FILTERED],
+  'PUT /v1/exchanges/:name': [REFUSED],
+  'DELETE /v1/exchanges/:name': [REFUSED],
+  'POST /v1/exchanges/:name/bind': [REFUSED, { ...LANE, routingKey: 'more' }],
+  'POST /v1/exchanges/:name/unbind': [REFUSED, { ...LANE, routingKey: 'more' }],
+  'GET /v1/consumers': [FILTERED],
+  'GET /v1/connections': [FILTERED],
 
   'POST /v1/jobs': [REFUSED, { action: 'cancel', filter: LANE }],
   'GET /v1/jobs': [FILTERED],
@@ -75,6 +86,8 @@ export const RULES = {
   'GET /v1/timeline': [FILTERED],
   'GET /v1/trace/:name': [FILTERED, undefined, 'key'],
   'GET /v1/advisories': [FILTERED],
+  'GET /v1/activity': [MONITORS],
+  'GET /v1/nodes': [MONITORS],
 
   'GET /v1/whoami': [ANYONE],
   'GET /v1/users': [REFUSED],

@@ -43,13 +43,14 @@ async function start() {
   names.connection = node.connections(node.internalLogin('test'))[0].name;
 
   const call = async (user, route) => {
-    const [, body, target] = RULES[route] ?? [];
+    const [, input, target] = RULES[route] ?? [];
+    const [query, body] = typeof input === 'string' ? [input] : ['', input];
     const [method, template] = route.split(' ');
     const path = template.replace(/:name|\{\w+\}/g, (place) => {
       const usual = { '{vhost}': '/', '{kind}': 'q' }[place] ?? 'secret';
       return encodeURIComponent(target && (target === 'vhost' || place.includes('name')) ? names[target] : usual);
     });
-    const response = await fetch(`http://127.0.0.1:${broker.server.httpPort}${path}`, {
+    const response = await fetch(`http://127.0.0.1:${broker.server.httpPort}${path}${query}`, {
       method,
       headers: {
         'content-type': 'application/json',

@@ -116,6 +116,8 @@ export async function expectToCarryOn(place, { once, plain, moved, job, lent, gr
   expect(await client.jobs.get(job.id)).toEqual(job);
   const targets = [{ id: plain.id }, { id: moved.id }, { key: 'keyed' }, { key: 'parked' }];
   expect(bodiesOf(await Promise.all(targets.map((t) => client.get(t))))).toEqual(['plain', 'moved', 'keyed', 'parked']);
+  const reasons = (await client.lanes()).flatMap(({ parkedByReason }) => Object.entries(parkedByReason));
+  expect(reasons).toEqual([['no-route', 1]]);
   expect(await client.withVhost('shop').cancel({ key: 'k' })).toBe(true);
   const { counts } = await client.withVhost('shop').timeline({ queue: 'hourly' });
   expect(counts).toEqual([0, 0, 0, ...Array(20).fill(1), 0]);

@@ -126,6 +126,6 @@ export async function runModel(driver, seed) {
   for (let turn = 0; model.size > 0 && turn < 1000; turn++) await random.pick([release, consume, settle])();
   expect([model.size, await driver.store.counts()]).toEqual([
     0,
-    { lanes: new Map(), queues: new Map(), firstDueAt: new Map(), abandoned: 0 },
+    { lanes: new Map(), queues: new Map(), parkedByReason: new Map(), firstDueAt: new Map(), abandoned: 0 },
   ]);
 }

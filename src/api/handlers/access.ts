@@ -8,7 +8,11 @@ import { brokerOf, type Handlers, type Request } from './request.ts';
 const directoryOf = (request: Request): Directory => brokerOf(request).directory(request.login);
 
 export const access = {
-  whoami: async ({ login }) => ({ user: login.user, roles: [...login.roles] }),
+  async whoami({ login, vhost }) {
+    const held = login.permissionIn(vhost);
+    const permission = held && { configure: held.configure, write: held.write, read: held.read };
+    return defined({ user: login.user, roles: [...login.roles], permission });
+  },
 
   listUsers: async (request) => ({ users: directoryOf(request).users().map(userOf) }),
   getUser: async (request) => userOf(directoryOf(request).user(request.name)),

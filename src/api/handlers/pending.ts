@@ -1,4 +1,4 @@
-import type { Filter, Paging, PendingMessage, Target } from '../../core/control/types.ts';
+import type { Filter, Paging, PendingMessage, Target, When } from '../../core/control/types.ts';
 import type { LaneChoice } from '../admin-types.ts';
 import { exportOf } from '../export.ts';
 import { child, defined, invalid } from '../fields.ts';
@@ -14,12 +14,14 @@ function handlersBy(targetOf: (name: string) => Target): {
   cancel: Handlers['cancelById'];
   release: Handlers['releaseById'];
 } {
+  const move = async ({ session, name, input }: Request<T.BodyLimit>, when: When): Promise<T.PendingMessage> =>
+    pendingView(await session.control.reschedule(targetOf(name), when), session.rights, input);
   return {
-    get: async ({ session, name }) => pendingView(await session.control.inspect(targetOf(name))),
-    reschedule: async ({ session, name, input, clock }) =>
-      pendingView(await session.control.reschedule(targetOf(name), requireWhen(input, clock.now()))),
+    get: async ({ session, name, input }) =>
+      pendingView(await session.control.inspect(targetOf(name)), session.rights, input),
+    reschedule: async (request) => move(request, requireWhen(request.input, request.clock.now())),
     cancel: async ({ session, name }) => void (await session.control.cancel(targetOf(name))),
-    release: async ({ session, name }) => pendingView(await session.control.reschedule(targetOf(name), { delayMs: 0 })),
+    release: (request) => move(request, { delayMs: 0 }),
   };
 }
 
@@ -27,7 +29,7 @@ const byId = handlersBy((id) => ({ id }));
 const byKey = handlersBy((key) => ({ key }));
 
 export const pending = {
-  list: (request) => page(request, pendingView),
+  list: (request) => page(request, (message) => pendingView(message, request.session.rights, request.input)),
   export: (request) => page(request, exportOf),
   count: async ({ session, input, clock }) => ({ count: await session.control.count(filterOf(input, clock.now())) }),
   getById: byId.get,
@@ -41,11 +43,11 @@ export const pending = {
 } satisfies Partial<Handlers>;
 
 async function page<View>(
-  { session, input, clock }: Request<T.Filter & T.Paging>,
+  { session, input, clock }: Request<T.Filter & T.Paging & T.BodyLimit>,
   viewOf: (message: PendingMessage) => View,
 ): Promise<T.Page<View>> {
-  const { items, next } = await session.control.list(filterOf(input, clock.now()), pagingOf(input));
-  return defined({ messages: items.map(viewOf), next });
+  const { items, next } = await session.control.listAs(viewOf, filterOf(input, clock.now()), pagingOf(input), input.bodyBytesMax);
+  return defined({ messages: items, next });
 }
 
 export function pagingOf({ limit = PAGE_DEFAULT, cursor }: T.Paging): Paging {
@@ -59,7 +61,9 @@ export function laneOf({ queue, exchange }: LaneChoice, path = ''): T.LaneName |
 }
 
 export function filterOf(input: T.Filter, now: number, path = ''): Filter {
-  const { state, keyPrefix } = input;
+  const { state, reason, keyPrefix } = input;
+  if (reason !== undefined && state === 'scheduled')
+    throw invalid(child(path, 'reason'), 'is for parked messages; leave it out, or choose the state parked');
   const lane = laneOf(input, path);
   // An unset variable in a script must not turn "cancel these keys" into "cancel all".
   if (keyPrefix === '')
@@ -67,6 +71,7 @@ export function filterOf(input: T.Filter, now: number, path = ''): Filter {
   const instantOf = instantReader(input, now, path);
   return defined<Filter>({
     state,
+    reason,
     lane,
     keyPrefix,
     dueFrom: instantOf('dueFrom', input.dueFrom),

@@ -1,56 +1,69 @@
 import { byName, type QueueDescription } from '../../core/admin/description.ts';
 import type { Totals } from '../../core/control/types.ts';
+import type { Table } from '../../core/message/table.ts';
 import type { Session } from '../../core/session.ts';
 import { describe } from '../../core/topology/arguments.ts';
 import { defined } from '../fields.ts';
 import { jsonOf, tableOf } from '../headers.ts';
-import { PROPERTIES_BYTES_MAX } from '../limits.ts';
+import { PEEK_DEFAULT, PROPERTIES_BYTES_MAX } from '../limits.ts';
 import { problem } from '../problem.ts';
 import { timestampOf } from '../times.ts';
 import type * as T from '../types.ts';
+import { peekedView } from '../views.ts';
 import type { Handlers } from './request.ts';
 
 const NO_COUNTS = { consumers: 0, scheduled: 0, ready: 0, leased: 0, parked: 0 };
 
 export const queues = {
-  listQueues: async ({ session }) => ({ queues: (await session.admin.describe()).queues.map(infoOf) }),
+  listQueues: async ({ session }) => ({ queues: (await session.admin.describe()).queues.map(queueInfoOf) }),
   async getQueue({ session, name }) {
     const queue = await find(session, name);
     if (!queue) throw problem('not-found', `no ${describe('queue', { vhost: session.vhost, name })}`);
     return queue;
   },
-  async declareQueue({ session, name, input: { durable = true, arguments: given = {} } }) {
-    const table = tableOf(given, 'arguments');
-    if (table.bytes.length > PROPERTIES_BYTES_MAX) {
-      const complaint = `take ${table.bytes.length} bytes, and the limit is ${PROPERTIES_BYTES_MAX}`;
-      throw problem('limit-exceeded', complaint, { field: 'arguments' });
-    }
-    const kind = { name, durable, exclusive: false, autoDelete: false };
+  async declareQueue({ session, name, input }) {
+    const table = argumentsOf(input);
+    const kind = { name, durable: input.durable ?? true, exclusive: false, autoDelete: false };
     await session.declareQueue({ ...kind, serverNamed: false, arguments: table });
     // One may be allowed to declare a queue, and not to see what is in it.
     return (await find(session, name)) ?? { ...kind, arguments: jsonOf(table), ...NO_COUNTS };
   },
   deleteQueue: async ({ session, name }) => void (await session.deleteQueue({ name, ifUnused: false, ifEmpty: false })),
   purgeQueue: async ({ session, name }) => ({ count: await session.purgeQueue(name) }),
+  async peek({ session, name, input }) {
+    const heads = await session.control.peek(name, input.limit ?? PEEK_DEFAULT);
+    return { messages: heads.map((head) => peekedView(head, name, input)) };
+  },
 
   async stats({ session }) {
     const { now, totals, queues } = await session.control.overview();
     const consumers = queues.reduce((sum, queue) => sum + queue.consumers, 0);
     return { ...countsOf(totals), queues: queues.length, consumers, now: timestampOf(now) };
   },
-  async listLanes({ session }) {
-    const { lanes } = await session.control.overview();
+  async listLanes({ session: { control, rights } }) {
+    const { lanes } = await control.overview();
     return {
-      lanes: lanes.map(({ kind, name, scheduled, parked }) => ({ kind, name, scheduled, parked })).sort(byName),
+      lanes: lanes.sort(byName).map((lane) => {
+        const { kind, name, scheduled, parked, parkedByReason } = lane;
+        const [mayRead, mayChange] = [rights.may('read', lane), rights.maySchedule(lane)];
+        return { kind, name, scheduled, parked, parkedByReason, mayRead, mayChange };
+      }),
     };
   },
 } satisfies Partial<Handlers>;
 
-async function find({ admin }: Session, name: string): Promise<T.QueueInfo | undefined> {
-  return (await admin.describe({ kind: 'queue', name })).queues.map(infoOf)[0];
+export function argumentsOf({ arguments: given = {} }: { arguments?: T.Headers }): Table {
+  const table = tableOf(given, 'arguments');
+  if (table.bytes.length <= PROPERTIES_BYTES_MAX) return table;
+  const complaint = `take ${table.bytes.length} bytes, and the limit is ${PROPERTIES_BYTES_MAX}`;
+  throw problem('limit-exceeded', complaint, { field: 'arguments' });
 }
 
-function infoOf(queue: QueueDescription): T.QueueInfo {
+async function find({ admin }: Session, name: string): Promise<T.QueueInfo | undefined> {
+  return (await admin.describe({ kind: 'queue', name })).queues.map(queueInfoOf)[0];
+}
+
+export function queueInfoOf(queue: QueueDescription): T.QueueInfo {
   const { name, durable, autoDelete, owner, arguments: table } = queue.definition;
   const exclusive = owner !== undefined;
   return defined({

@@ -14,6 +14,7 @@ export interface Request<Input = unknown> {
   /** Opened when it is first read, so that what concerns the whole broker takes no permission in a vhost. */
   readonly session: Session;
   readonly clock: Clock;
+  readonly version: string;
   /** Empty if the route has none. */
   readonly name: string;
   readonly input: Input;

@@ -1,14 +1,22 @@
 /* What will happen, what has happened, and what looks wrong. */
+import { hostname } from 'node:os';
 import type { TraceEvent } from '../../core/history/types.ts';
+import { dueTimeFor } from '../../core/message/timing.ts';
 import { MINUTE_MS } from '../../core/time/units.ts';
 import type * as A from '../admin-types.ts';
 import { defined, invalid } from '../fields.ts';
-import { durationOf, instantReader, timestampOf } from '../times.ts';
+import { durationOf, instantReader, requireWhen, timestampOf } from '../times.ts';
 import { laneOf } from './pending.ts';
-import type { Handlers } from './request.ts';
+import type { Handlers, Request } from './request.ts';
 import { tracingOf } from './rules.ts';
 
 export const watching = {
+  async due({ session, input, clock }) {
+    const when = requireWhen(input, clock.now());
+    return { dueAt: timestampOf(dueTimeFor(when, await session.control.time())) };
+  },
+  listDelayLevels: async ({ session }) => ({ levels: [...(await session.control.time()).delayLevelsMs] }),
+
   async timeline({ session, input, clock }) {
     const { bucket = '1h', buckets = 24 } = input;
     const bucketMs = durationOf('bucket', bucket);
@@ -36,7 +44,29 @@ export const watching = {
       defined({ code, subject, explanation, remedy, seenAt: timestampOf(seenAt) }),
     ),
   }),
+
+  async activity({ broker, login }) {
+    const { from, bucketMs, rates, lateness } = broker.activity(login);
+    return defined({ from: timestampOf(from), bucket: bucketMs, rates, lateness });
+  },
+
+  listNodes: async (request) => ({
+    nodes: (await request.session.admin.nodes()).map(({ id, consumers, isSelf }) =>
+      defined({ id, consumers, self: isSelf ? selfOf(request) : undefined }),
+    ),
+  }),
 } satisfies Partial<Handlers>;
+
+function selfOf({ broker, login, clock, version }: Request): A.NodeInfo['self'] {
+  return defined({
+    host: hostname(),
+    version,
+    startedAt: timestampOf(clock.now() - process.uptime() * 1000),
+    memoryBytes: process.memoryUsage.rss(),
+    connections: broker.connections(login).length,
+    notReady: broker.notReady,
+  });
+}
 
 function eventOf({ type, at, place, by, dueAt, lateMs, attempt, reason, replacedBy }: TraceEvent): A.TraceEvent {
   return defined({

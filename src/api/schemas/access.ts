@@ -5,8 +5,6 @@ const Role = choice(['administrator', 'monitoring', 'policymaker', 'management']
 const Roles = Type.Array(text('A role, or a tag from RabbitMQ that means nothing here.'));
 const UserName = text("The user's name.");
 
-export const Identity = object({ user: UserName, roles: Roles }, { title: 'Identity' });
-
 export const UserInput = object(
   {
     password: optional(text('A new password.', { minLength: 1, format: 'password', writeOnly: true })),
@@ -35,6 +33,15 @@ export const PermissionInput = object(PATTERNS, {
   description: 'Regular expressions for the names of queues and exchanges. An empty one matches nothing.',
   examples: [{ configure: '', write: '^orders$', read: '^orders$' }],
 });
+
+export const Identity = object(
+  {
+    user: UserName,
+    roles: Roles,
+    permission: optional(object(PATTERNS, { description: 'In the vhost. Absent if the user has none there.' })),
+  },
+  { title: 'Identity' },
+);
 
 export const Permission = object({ user: UserName, vhost: text('The vhost.'), ...PATTERNS }, { title: 'Permission' });
 

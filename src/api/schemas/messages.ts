@@ -1,5 +1,6 @@
 import Type from 'typebox';
-import { BATCH_MESSAGES_MAX } from '../../core/limits.ts';
+import { BATCH_MESSAGES_MAX, BODY_BYTES_MAX } from '../../core/limits.ts';
+import { PARK_REASONS } from '../../core/message/entry.ts';
 import { PAGE_MAX } from '../limits.ts';
 import type * as T from '../types.ts';
 import {
@@ -99,8 +100,14 @@ export const BatchInput = object(
   },
 );
 
-export const When = object(WHEN, {
-  title: 'When',
+export const BODY_LIMIT = {
+  bodyBytesMax: optional(whole('Cuts bodies in the answer to this many bytes, and adds `bodyBytes`.', 0, BODY_BYTES_MAX)),
+};
+
+export const BodyLimit = object(BODY_LIMIT);
+
+export const RescheduleInput = object({ ...WHEN, ...BODY_LIMIT }, {
+  title: 'RescheduleInput',
   description: 'One of `delay`, `at` and `level`.',
   examples: [{ delay: '1h' }],
 });
@@ -131,6 +138,10 @@ const VIEW = {
   headers: Headers,
 };
 
+const BodyBytes = optional(whole('The length of the whole body. Set if `bodyBytesMax` was.'));
+const ReleasedKey = optional(text('The key that it had while it was pending.'));
+const WasDueAt = optional(timestamp('Absent if it was never scheduled.'));
+
 export const PendingMessage = object(
   {
     id: Id,
@@ -142,8 +153,39 @@ export const PendingMessage = object(
     reason: optional(text('Why it is parked, such as `no-route`.')),
     attempt: optional(whole('For a retry, the number that its next delivery will have.', 1)),
     ...VIEW,
+    bodyBytes: BodyBytes,
+    mayChange: flag('Whether the caller may cancel, reschedule and release it.'),
   },
   { title: 'PendingMessage' },
+);
+
+export const PeekInput = object({
+  limit: optional(whole('10 unless set. There are fewer if their contents pass 16 MiB together.', 1, PAGE_MAX)),
+  ...BODY_LIMIT,
+});
+
+const Death = object(
+  {
+    queue: text('Where it died, and where a redrive sends it.'),
+    reason: choice(['rejected', 'expired', 'maxlen', 'delivery_limit'], 'As in `x-death`.'),
+    count: whole('How often it has died in that queue for that reason.', 1),
+    firstAt: timestamp('The first of those times, to the second.'),
+  },
+  { title: 'Death', description: 'The last time that a message was dead-lettered.' },
+);
+
+export const PeekedMessage = object(
+  {
+    id: Id,
+    deliveries: whole('How often this queue has delivered it.'),
+    dueAt: WasDueAt,
+    expiresAt: optional(timestamp('When its TTL ends.')),
+    key: ReleasedKey,
+    death: optional(Death),
+    ...VIEW,
+    bodyBytes: BodyBytes,
+  },
+  { title: 'PeekedMessage' },
 );
 
 export const ReceivedMessage = object(
@@ -152,8 +194,8 @@ export const ReceivedMessage = object(
     receipt: text('Names this delivery to `ack`, `nack` and `extend`.'),
     attempt: whole('1 at the first delivery from this queue.', 1),
     leaseUntil: timestamp('When it is delivered again, unless it is settled or extended.'),
-    dueAt: optional(timestamp('Absent if it was never scheduled.')),
-    key: optional(text('The key that it had while it was pending.')),
+    dueAt: WasDueAt,
+    key: ReleasedKey,
     ...VIEW,
   },
   { title: 'ReceivedMessage' },
@@ -161,6 +203,7 @@ export const ReceivedMessage = object(
 
 export const FILTER = {
   state: optional(State),
+  reason: optional(choice(PARK_REASONS, 'Only what is parked for this reason.')),
   queue: optional(name("Only this queue's lane.")),
   exchange: optional(name("Only this exchange's lane.")),
   keyPrefix: optional(shortText('Only keys that start with this.')),

@@ -5,10 +5,11 @@ import { STATUS_OF } from '../problem.ts';
 import * as Access from './access.ts';
 import { Job, JobInput } from './jobs.ts';
 import * as M from './messages.ts';
-import { choice, object, optional, text, whole } from './parts.ts';
+import { choice, object, optional, text, timestamp, whole } from './parts.ts';
 import * as Q from './queues.ts';
 import * as R from './rules.ts';
 import { Schedule, ScheduleInput } from './schedules.ts';
+import * as G from './topology.ts';
 import * as W from './watching.ts';
 
 export interface OperationSchema {
@@ -17,7 +18,6 @@ export interface OperationSchema {
   readonly result?: TSchema;
 }
 
-const PagedFilter = object({ ...M.FILTER, ...M.PAGING });
 const Count = object({ count: whole('How many messages.') });
 
 const DEFINITIONS = {
@@ -29,30 +29,39 @@ const DEFINITIONS = {
   },
   list: {
     summary: 'List pending messages by due time, or by key if there is a keyPrefix',
-    input: PagedFilter,
+    input: object({ ...M.FILTER, ...M.PAGING, ...M.BODY_LIMIT }),
     result: object({ messages: Type.Array(M.PendingMessage), next: M.Next }),
   },
   count: { summary: 'Count pending messages', input: M.Filter, result: Count },
-  getById: { summary: 'Inspect a pending message', result: M.PendingMessage },
-  rescheduleById: { summary: 'Give a pending message a new time', input: M.When, result: M.PendingMessage },
+  getById: { summary: 'Inspect a pending message', input: M.BodyLimit, result: M.PendingMessage },
+  rescheduleById: { summary: 'Give a pending message a new time', input: M.RescheduleInput, result: M.PendingMessage },
   cancelById: { summary: 'Cancel a scheduled message, or discard a parked one' },
-  releaseById: { summary: 'Make a scheduled message due now, or replay a parked one', result: M.PendingMessage },
-  getByKey: { summary: 'Inspect the message that has this key', result: M.PendingMessage },
+  releaseById: { summary: 'Make a scheduled message due now, or replay a parked one', input: M.BodyLimit, result: M.PendingMessage },
+  getByKey: { summary: 'Inspect the message that has this key', input: M.BodyLimit, result: M.PendingMessage },
   rescheduleByKey: {
     summary: 'Give the message that has this key a new time',
-    input: M.When,
+    input: M.RescheduleInput,
     result: M.PendingMessage,
   },
   cancelByKey: { summary: 'Cancel the message that has this key' },
-  releaseByKey: { summary: 'Make the message that has this key due now', result: M.PendingMessage },
+  releaseByKey: { summary: 'Make the message that has this key due now', input: M.BodyLimit, result: M.PendingMessage },
   export: {
     summary: 'List pending messages in the form that a batch restores exactly',
-    input: PagedFilter,
+    input: object({ ...M.FILTER, ...M.PAGING }),
     result: object({ messages: Type.Array(M.MessageInput), next: M.Next }),
   },
   getImport: {
     summary: 'See how far an import is',
     result: object({ done: whole('Rows done: 0 if it has not begun.') }),
+  },
+  due: {
+    summary: 'See when a message would be due, and schedule nothing',
+    input: object(M.WHEN),
+    result: object({ dueAt: timestamp("By the broker's clock. The past comes back as now.") }),
+  },
+  listDelayLevels: {
+    summary: 'List the delay levels',
+    result: object({ levels: Type.Array(whole('Milliseconds, from level 1 on.')) }),
   },
 
   listQueues: { summary: 'List queues', result: object({ queues: Type.Array(Q.QueueInfo) }) },
@@ -60,6 +69,11 @@ const DEFINITIONS = {
   getQueue: { summary: 'Inspect a queue', result: Q.QueueInfo },
   deleteQueue: { summary: 'Delete a queue and the messages in it' },
   purgeQueue: { summary: "Discard a queue's ready messages", result: Count },
+  peek: {
+    summary: "Look at a queue's first ready messages, and leave them as they are",
+    input: M.PeekInput,
+    result: object({ messages: Type.Array(M.PeekedMessage) }),
+  },
   receive: {
     summary: 'Lease messages, and wait for them if asked to',
     input: Q.ReceiveInput,
@@ -68,6 +82,17 @@ const DEFINITIONS = {
   ack: { summary: 'Finish with messages', input: Q.Receipts, result: Q.Settled },
   nack: { summary: 'Give messages back, to be retried or dead-lettered', input: Q.NackInput, result: Q.Settled },
   extend: { summary: 'Renew leases', input: Q.ExtendInput, result: Q.Settled },
+
+  topology: { summary: 'See exchanges, queues and bindings, with the rules that hold for them', result: G.Topology },
+  declareExchange: { summary: 'Declare an exchange', input: G.ExchangeInput },
+  deleteExchange: { summary: 'Delete an exchange and its bindings' },
+  bind: { summary: 'Bind a queue or another exchange to this one', input: G.BindingInput },
+  unbind: { summary: 'Remove a binding, if it exists', input: G.BindingInput },
+  listConsumers: { summary: 'List the AMQP consumers of every node', result: object({ consumers: Type.Array(G.Consumer) }) },
+  listConnections: {
+    summary: "List this node's AMQP connections to the vhost",
+    result: object({ connections: Type.Array(G.Connection) }),
+  },
 
   startJob: { summary: 'Change many messages in the background', input: JobInput, result: Job },
   listJobs: { summary: 'List jobs that are running or ended within a day', result: object({ jobs: Type.Array(Job) }) },
@@ -141,6 +166,8 @@ const DEFINITIONS = {
     summary: 'List what is probably a mistake',
     result: object({ advisories: Type.Array(W.Advisory) }),
   },
+  activity: { summary: "See this node's rates and lateness in the last five minutes", result: W.Activity },
+  listNodes: { summary: "List the live nodes of the vhost's store", result: object({ nodes: Type.Array(W.NodeInfo) }) },
 } satisfies Record<Operation, OperationSchema>;
 
 type Described<O extends Operation, Part extends string> =

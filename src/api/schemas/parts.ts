@@ -1,5 +1,5 @@
 /* What the schemas are made of. One with a `title` becomes a named component of the OpenAPI document. */
-import Type, { type TInteger, type TObject, type TProperties, type TSchemaOptions, type TString } from 'typebox';
+import Type, { type TInteger, type TObject, type TProperties, type TSchema, type TSchemaOptions, type TString } from 'typebox';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
 import { isPlainObject, isText } from '../fields.ts';
 import type * as T from '../types.ts';
@@ -34,6 +34,11 @@ export function flag(description: string): Type.TBoolean {
 
 export function choice<const C extends string[]>(values: readonly [...C], description: string): Type.TEnum<C> {
   return Type.Enum(values, { type: 'string', description });
+}
+
+/** The same schema under each of these names. */
+export function each<Name extends string, S extends TSchema>(names: readonly Name[], schema: S): Record<Name, S> {
+  return Object.fromEntries(names.map((name) => [name, schema])) as Record<Name, S>;
 }
 
 export function timestamp(description: string): TString {

@@ -1,8 +1,9 @@
 import Type from 'typebox';
+import { PARK_REASONS } from '../../core/message/entry.ts';
 import { RECEIPTS_MAX, RECEIVE_MAX } from '../limits.ts';
 import type * as T from '../types.ts';
 import { LANE } from './messages.ts';
-import { duration, flag, object, optional, record, shortText, text, timestamp, whole } from './parts.ts';
+import { duration, each, flag, object, optional, record, shortText, text, timestamp, whole } from './parts.ts';
 
 const Arguments = record<T.HeaderValue>('As in AMQP: `x-retry-delays`, `x-dead-letter-exchange` and so on.');
 
@@ -11,11 +12,10 @@ export const QueueInput = object(
   { title: 'QueueInput', examples: [{ arguments: { 'x-retry-delays': '1s 10s 5m' } }] },
 );
 
-const PENDING = { scheduled: whole('Not due yet.'), parked: whole('Kept because they had nowhere to go.') };
+export const PENDING = { scheduled: whole('Not due yet.'), parked: whole('Kept because they had nowhere to go.') };
 const COUNTS = { ...PENDING, ready: whole('Waiting for a consumer.'), leased: whole('With a consumer.') };
 
-export const QueueInfo = object(
-  {
+export const QUEUE = {
     name: text("The queue's name."),
     durable: flag('It outlives a restart.'),
     exclusive: flag('It belongs to one AMQP connection.'),
@@ -24,11 +24,18 @@ export const QueueInfo = object(
     policy: optional(text('The name of the policy that applies to it.')),
     consumers: whole('AMQP consumers.'),
     ...COUNTS,
-  },
+};
+
+export const QueueInfo = object(QUEUE,
   { title: 'QueueInfo', description: "`scheduled` and `parked` are those of the queue's own lane." },
 );
 
-export const LaneInfo = object({ ...LANE, ...PENDING }, { title: 'LaneInfo' });
+export const LaneInfo = object({
+  ...LANE, ...PENDING,
+  parkedByReason: object(each(PARK_REASONS, optional(whole('Absent if there are none.', 1)))),
+  mayRead: flag('Whether the caller may list its messages.'),
+  mayChange: flag('Whether the caller may cancel, reschedule and release them. A job takes both.'),
+}, { title: 'LaneInfo' });
 
 export const Stats = object(
   {

@@ -81,7 +81,7 @@ export const RateInput = object(
   { title: 'RateInput', description: ONE_OR_ALL, examples: [{ queue: 'timeouts', perSecond: 500 }] },
 );
 
-const RULE = {
+export const RULE = {
   paused: flag('What falls due stays scheduled.'),
   perSecond: optional(whole('How many messages a lane may release in a second. Absent if there is no limit.')),
 };

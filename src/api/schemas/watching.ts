@@ -3,7 +3,7 @@ import { ADVISORY_CODES } from '../../core/doctor/types.ts';
 import { TRACE_EVENT_TYPES } from '../../core/history/types.ts';
 import { TIMELINE_BUCKETS_MAX } from '../limits.ts';
 import { LANE } from './messages.ts';
-import { choice, duration, flag, instant, object, optional, Timezone, text, timestamp, whole } from './parts.ts';
+import { choice, duration, each, flag, instant, object, optional, Timezone, text, timestamp, whole } from './parts.ts';
 import { LANE_CHOICE, Tracing } from './rules.ts';
 
 export const TimelineInput = object({
@@ -21,6 +21,48 @@ export const Timeline = object(
     counts: Type.Array(whole('How many scheduled messages fall due in it.')),
   },
   { title: 'Timeline' },
+);
+
+const Lateness = object(
+  {
+    count: whole('How many releases these are of.', 1),
+    ...each(['p50', 'p99'], whole('At most an eighth too high.')),
+    max: whole('The latest.'),
+  },
+  { title: 'Lateness', description: 'Milliseconds from the due time until the release was on disk.' },
+);
+
+export const Activity = object(
+  {
+    from: timestamp('When the first bucket starts.'),
+    bucket: whole('The length of each bucket, in milliseconds.'),
+    rates: object(each(['published', ...TRACE_EVENT_TYPES], Type.Array(Type.Number())), {
+      description: 'Messages a second in each bucket, oldest first. The bucket that is still filling is left out.',
+    }),
+    lateness: optional(Lateness),
+  },
+  { title: 'Activity', description: 'What the node that answers has done in the last five minutes, in all vhosts.' },
+);
+
+export const NodeInfo = object(
+  {
+    id: text('Names one run of one process.'),
+    consumers: whole('Its AMQP consumers, in all vhosts of the store.'),
+    self: optional(
+      object(
+        {
+          host: text("The machine's name."),
+          version: text("Tarry's version."),
+          startedAt: timestamp('When the process started.'),
+          memoryBytes: whole('Resident memory, mapped files included.'),
+          connections: whole('AMQP connections.'),
+          notReady: optional(text('Why it cannot take messages for now, if that is so.')),
+        },
+        { description: 'Only for the node that answers, since nodes do not talk to each other.' },
+      ),
+    ),
+  },
+  { title: 'NodeInfo' },
 );
 
 const TraceEvent = object(

@@ -1,5 +1,8 @@
 import type { Resource, Rights, Role } from '../access/rights.ts';
 import type { Services } from '../control/control.ts';
+import { deadLetterTargets } from '../doctor/dead-letter-paths.ts';
+import { operationOf } from '../engine/requests.ts';
+import type { NodeId } from '../message/entry.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
 import { laneOf } from '../topology/lane.ts';
 import { deletePolicy, type PolicyOptions, putPolicy, requirePolicy } from '../topology/policy-commands.ts';
@@ -19,6 +22,7 @@ import {
   type ReleaseRule,
   releaseRuleOf,
   TRACING,
+  UNRULED,
   type VhostLimits,
 } from '../topology/vhost-rules.ts';
 import { byName, type Description, describePolicy, describeVhost, type PolicyDescription } from './description.ts';
@@ -39,7 +43,24 @@ export interface ReleaseRules {
   readonly lanes: (Resource & ReleaseRule)[];
 }
 
-const UNRULED: ReleaseRule = { paused: false };
+/** A description, with what else it takes to tell how messages travel. */
+export interface Survey extends Description {
+  /** The names of the queues that the dead letters of the described ones may reach. */
+  readonly deadLetterTargets: ReadonlySet<string>;
+  readonly delayLevelsMs: readonly number[];
+}
+
+export interface NodeDescription {
+  readonly id: NodeId;
+  readonly isSelf: boolean;
+  /** In all vhosts of the store. */
+  readonly consumers: number;
+}
+
+/** Also to resume the lane, and to set its rate. */
+export function mayPause(rights: Rights, lane: Resource): boolean {
+  return rights.hasRole('policymaker') || rights.may('configure', lane);
+}
 
 /** An operator's view of one vhost. Reads are steps too, so that they see what any node has confirmed. */
 export class Admin {
@@ -58,6 +79,27 @@ export class Admin {
     const { engine, store } = this.#services;
     const topology = await engine.command((edit) => edit.topology);
     return describeVhost(topology, await store.counts(), this.#rights, only);
+  }
+
+  async survey(): Promise<Survey> {
+    const { engine, store } = this.#services;
+    const { topology, time } = await engine.operate(operationOf(({ topology, time }) => ({ topology, time })));
+    const description = describeVhost(topology, await store.counts(), this.#rights);
+    const sources = [...topology.vhost(this.#vhost).queues.values()].filter((queue) => this.#rights.maySee(queue));
+    const targets = new Set(Array.from(deadLetterTargets(sources), ({ name }) => name));
+    return { ...description, deadLetterTargets: targets, delayLevelsMs: time.delayLevelsMs };
+  }
+
+  /** Those that share the vhost's store, and have not ended. */
+  nodes(): Promise<NodeDescription[]> {
+    return this.#as('monitoring', ({ attempt, topology }) => {
+      const consumers = new Map<NodeId, number>();
+      for (const queue of topology.queues.values()) {
+        for (const { node } of queue.consumers.values()) consumers.set(node, (consumers.get(node) ?? 0) + 1);
+      }
+      const self = this.#services.store.node;
+      return [...attempt.view.nodes].sort().map((id) => ({ id, isSelf: id === self, consumers: consumers.get(id) ?? 0 }));
+    });
   }
 
   policies(): Promise<PolicyDescription[]> {
@@ -117,7 +159,7 @@ export class Admin {
   setRelease(lane: Resource | undefined, change: ReleaseChange): Promise<void> {
     if (!lane) return this.#as('policymaker', (edit) => setVhostRelease(edit, this.#vhost, change));
     return this.#services.engine.command((edit) => {
-      if (!this.#rights.hasRole('policymaker')) this.#rights.require('configure', lane);
+      if (!mayPause(this.#rights, lane)) this.#rights.require('configure', lane);
       setLaneRelease(edit, { vhost: this.#vhost, kind: lane.kind, name: lane.name }, change);
     });
   }

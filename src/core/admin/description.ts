@@ -8,6 +8,7 @@ import type {
   ExchangeDefinition,
   QueueDefinition,
 } from '../topology/definitions.ts';
+import type { ExchangeRules } from '../topology/exchange-rules.ts';
 import type { Policy, PolicyRecord } from '../topology/policy.ts';
 import type { QueueRules } from '../topology/queue-rules.ts';
 import type { Exchange, Queue, Topology } from '../topology/topology.ts';
@@ -25,8 +26,8 @@ interface Described extends Pick<Totals, 'scheduled' | 'parked'> {
 
 export interface ExchangeDescription extends Described {
   readonly definition: ExchangeDefinition;
-  /** From its arguments or its policy. */
-  readonly alternate: string | undefined;
+  /** Its type, its arguments and its policy, merged. */
+  readonly rules: ExchangeRules;
 }
 
 export interface QueueDescription extends Described, Totals {
@@ -69,7 +70,7 @@ export function describeVhost(topology: Topology, counts: Counts, rights: Rights
     ...[...exchanges, ...queues].flatMap(({ inbound }) => [...inbound]),
   ]);
   return {
-    exchanges: exchanges.map((one) => ({ ...common(one), definition: one.definition, alternate: one.rules.alternate })),
+    exchanges: exchanges.map((one) => ({ ...common(one), definition: one.definition, rules: one.rules })),
     queues: queues.map((one) => ({
       ...common(one),
       ...(counts.queues.get(one.id) ?? { ready: 0, leased: 0 }),

@@ -1,19 +1,26 @@
 import type { Store } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
+import { operationOf } from '../engine/requests.ts';
 import { STEP } from '../engine/step.ts';
 import type { ContentParts } from '../message/content.ts';
+import type { Loaded, Pending, Ready, ReasonCounts } from '../message/entry.ts';
+import type { TimeContext } from '../message/timing.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';
 import { type Lane, laneOf } from '../topology/lane.ts';
 import type { Jobs } from './jobs.ts';
-import { cancelPending, showPage, showPending } from './pending.ts';
+import { peek } from './peek.ts';
+import { cancelPending, showPage, showPending, stepfuls } from './pending.ts';
 import { describeDelivery, dispose } from './receiving.ts';
 import { deleteRecurrence, listRecurrences, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
 import { Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
 import { applySourceBatch, type SourceBatch, type SourceOutcome } from './source.ts';
 import type * as T from './types.ts';
+
+/** How much more a page may read than it shows. A content has one checksum, so the start of a body costs all of it. */
+const READ_PER_SHOWN = 8;
 
 export interface Services {
   readonly engine: Engine;
@@ -26,7 +33,7 @@ export interface Overview {
   readonly totals: T.Totals;
   /** A queue's `scheduled` and `parked` are those of its own lane. */
   readonly queues: (T.Totals & { readonly definition: QueueDefinition; readonly consumers: number })[];
-  readonly lanes: (Omit<Lane, 'vhost'> & { readonly scheduled: number; readonly parked: number })[];
+  readonly lanes: (Omit<Lane, 'vhost'> & Pick<T.Totals, 'scheduled' | 'parked'> & { readonly parkedByReason: ReasonCounts })[];
 }
 
 /** What a client may do without a channel: control what is pending, and receive under leases that have a deadline. */
@@ -82,9 +89,32 @@ export class Control {
     return this.#engine.operate(cancelPending(this.#rights, target));
   }
 
-  async list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
-    const { items, next } = await this.#scanToRead(filter).page(paging, STEP.requestBytes);
-    return { items: await this.#engine.operate(showPage(items)), next };
+  list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
+    return this.listAs((message) => message, filter, paging);
+  }
+
+  /** A page holds more large messages if `viewOf` keeps only `bodyBytesMax` of each body. The rest is let go at once. */
+  async listAs<View>(
+    viewOf: (message: T.PendingMessage) => View,
+    filter: T.Filter,
+    paging: T.Paging,
+    bodyBytesMax = Number.POSITIVE_INFINITY,
+  ): Promise<T.Page<View>> {
+    const weigh = ({ ref: { bytes, bodyBytes } }: Pending): number =>
+      Math.max(bytes - Math.max(0, bodyBytes - bodyBytesMax), bytes / READ_PER_SHOWN);
+    const { items: entries, next } = await this.#scanToRead(filter).page(paging, { max: STEP.requestBytes, weigh });
+    const items: View[] = [];
+    for (const some of stepfuls(entries)) items.push(...(await this.#engine.operate(showPage(some))).map(viewOf));
+    return { items, next };
+  }
+
+  peek(queue: string, limit: number): Promise<Loaded<Ready>[]> {
+    return this.#engine.operate(peek(this.#caller, queue, limit));
+  }
+
+  /** The store's clock, and the delay levels. */
+  time(): Promise<TimeContext> {
+    return this.#engine.operate(operationOf(({ time }) => time));
   }
 
   /** A count by prefix would spell out the keys. */
@@ -116,7 +146,8 @@ export class Control {
     const counts = await this.#store.counts();
     const lanes = [...counts.lanes].flatMap(([id, inLane]) => {
       const { vhost, ...lane } = laneOf(id);
-      return vhost === rights.vhost && rights.maySee(lane) ? [{ ...lane, ...inLane }] : [];
+      if (vhost !== rights.vhost || !rights.maySee(lane)) return [];
+      return [{ ...lane, ...inLane, parkedByReason: counts.parkedByReason.get(id) ?? {} }];
     });
     const shown = queues.map(({ id, lane, definition, consumers }) => ({
       definition,

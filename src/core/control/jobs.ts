@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Store } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
+import { operationOf } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import { Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
@@ -123,14 +124,7 @@ export class Jobs {
   }
 
   #decide<T>(decide: (scope: Scope) => T): Promise<T> {
-    return this.#engine.operate({
-      bytes: 0,
-      prepare: () => {},
-      decide(scope) {
-        const result = decide(scope);
-        return () => result;
-      },
-    });
+    return this.#engine.operate(operationOf(decide));
   }
 }
 

@@ -2,7 +2,7 @@
 import type { Rights } from '../access/rights.ts';
 import { LATER, type Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
-import type { Wants } from '../engine/step.ts';
+import { STEP, type Wants } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
 import { type Pending, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf } from '../message/id.ts';
@@ -60,6 +60,22 @@ export function showPage(entries: readonly Pending[]): Operation<PendingMessage[
       return () => shown;
     },
   };
+}
+
+/** Splits a page into parts that one step can show. There is always one, since an answer waits for a step. */
+export function* stepfuls(entries: readonly Pending[]): Generator<Pending[]> {
+  let some: Pending[] = [];
+  let bytes = 0;
+  for (const entry of entries) {
+    if (bytes >= STEP.requestBytes) {
+      yield some;
+      some = [];
+      bytes = 0;
+    }
+    some.push(entry);
+    bytes += entry.ref.bytes;
+  }
+  yield some;
 }
 
 function want(wants: Wants, vhost: string, target: Target): void {

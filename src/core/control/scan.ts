@@ -9,6 +9,16 @@ import type { Filter, Page, Paging } from './types.ts';
 
 const STATES = ['scheduled', 'parked'] as const;
 const KEYS_PER_READ_MAX = 2048;
+/** Reasons have no index, so a page by reason reads on past the others, this far. */
+const BY_REASON = { reads: 8, entriesPerRead: 2048 };
+
+/** A page ends with the entry that crosses `max`. */
+export interface PageBudget {
+  readonly max: number;
+  weigh(entry: Pending): number;
+}
+
+const UNBOUNDED: PageBudget = { max: Number.POSITIVE_INFINITY, weigh: () => 0 };
 
 export class Scan {
   readonly #store: Store;
@@ -22,33 +32,40 @@ export class Scan {
     this.#admits = admits;
     this.#store = store;
     this.#vhost = vhost;
-    this.#filter = filter;
+    this.#filter = filter.reason ? { ...filter, state: 'parked' } : filter;
     this.#lane = filter.lane && laneId({ vhost, ...filter.lane });
   }
 
-  /** It looks at no more than `limit` entries, so a page may be short and still have a next. */
-  async page({ limit, cursor }: Paging, bytesMax = Number.POSITIVE_INFINITY): Promise<Page<Pending>> {
-    const found = await this.#read(cursor, limit + 1);
+  /** It looks at a bounded number of entries, so a page may be short and still have a next. */
+  async page({ limit, cursor }: Paging, { max, weigh }: PageBudget = UNBOUNDED): Promise<Page<Pending>> {
     const items: Pending[] = [];
-    let bytes = 0;
-    let seen = 0;
-    for (; seen < Math.min(found.length, limit) && bytes < bytesMax; seen++) {
-      const entry = found[seen] as Pending;
-      if (!this.#matches(entry)) continue;
-      items.push(entry);
-      bytes += entry.ref.bytes;
+    let weight = 0;
+    const hasRoom = (): boolean => items.length < limit && weight < max;
+    for (let reads = 1, size = limit, next = cursor; ; reads++, size = BY_REASON.entriesPerRead) {
+      const found = await this.#read(next, size + 1);
+      let seen = 0;
+      for (; seen < Math.min(found.length, size) && hasRoom(); seen++) {
+        const entry = found[seen] as Pending;
+        if (!this.#matches(entry)) continue;
+        items.push(entry);
+        weight += weigh(entry);
+      }
+      next = seen < found.length ? this.#cursorAfter(found[seen - 1] as Pending) : undefined;
+      if (!next || !hasRoom() || !this.#filter.reason || reads === BY_REASON.reads) return { items, next };
     }
-    return { items, next: seen < found.length ? this.#cursorAfter(found[seen - 1] as Pending) : undefined };
   }
 
   /** Undefined if only a scan could tell. */
   async knownCount(): Promise<number | undefined> {
-    const { keyPrefix, dueFrom, dueBefore, state } = this.#filter;
+    const { keyPrefix, dueFrom, dueBefore } = this.#filter;
     if (keyPrefix !== undefined || dueFrom !== undefined || dueBefore !== undefined) return undefined;
     const counts = await this.#store.counts();
     let total = 0;
-    for (const lane of this.lanesIn(counts))
-      for (const each of state ? [state] : STATES) total += counts.lanes.get(lane)?.[each] ?? 0;
+    for (const lane of this.lanesIn(counts)) {
+      const count = this.#countIn(lane, counts);
+      if (count === undefined) return undefined;
+      total += count;
+    }
     return total;
   }
 
@@ -77,10 +94,27 @@ export class Scan {
     }
     const start = { dueAt: Math.max(0, dueFrom), seq: 0 };
     const next = cursor === undefined ? start : placeIn(cursor);
-    const lanes = this.#lane ? this.#admitted([this.#lane]) : this.lanesIn(await this.#store.counts());
+    const lanes = await this.#lanesToRead();
     const from = next.dueAt < start.dueAt ? start : next;
     const found = await this.#store.pageByDueTime({ lanes, states: state ? [state] : STATES, from, limit });
     return found.filter(({ dueAt }) => dueAt < dueBefore);
+  }
+
+  async #lanesToRead(): Promise<LaneId[]> {
+    const { reason } = this.#filter;
+    if (this.#lane && !reason) return this.#admitted([this.#lane]);
+    const counts = await this.#store.counts();
+    return this.lanesIn(counts).filter((lane) => this.#countIn(lane, counts) !== 0);
+  }
+
+  /** Of the filter's state and reason. */
+  #countIn(lane: LaneId, { lanes, parkedByReason }: Counts): number | undefined {
+    const { state, reason } = this.#filter;
+    const counts = lanes.get(lane) ?? { scheduled: 0, parked: 0 };
+    if (!reason) return state ? counts[state] : counts.scheduled + counts.parked;
+    const reasons = parkedByReason.get(lane) ?? {};
+    const isExact = Object.values(reasons).reduce((sum, count) => sum + count, 0) === counts.parked;
+    return isExact ? (reasons[reason] ?? 0) : undefined;
   }
 
   async #readByKey(prefix: string, start: string | undefined, limit: number): Promise<Pending[]> {
@@ -101,8 +135,10 @@ export class Scan {
     });
   }
 
-  #matches({ state, lane, dueAt }: Pending): boolean {
-    const { dueFrom = 0, dueBefore = Number.POSITIVE_INFINITY } = this.#filter;
+  #matches(entry: Pending): boolean {
+    const { state, lane, dueAt } = entry;
+    const { reason, dueFrom = 0, dueBefore = Number.POSITIVE_INFINITY } = this.#filter;
+    if (reason && (entry.state !== 'parked' || entry.reason !== reason)) return false;
     return (
       state === (this.#filter.state ?? state) && lane === (this.#lane ?? lane) && dueAt >= dueFrom && dueAt < dueBefore
     );

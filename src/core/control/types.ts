@@ -54,6 +54,8 @@ export interface PendingMessage extends Standing {
 
 export interface Filter {
   readonly state?: 'scheduled' | 'parked' | undefined;
+  /** Only what is parked for this reason. */
+  readonly reason?: ParkReason | undefined;
   readonly lane?: Omit<Lane, 'vhost'> | undefined;
   readonly keyPrefix?: string | undefined;
   readonly dueFrom?: number | undefined;

@@ -15,34 +15,61 @@ export function deadLetterExchangeOf({ rules: { deadLetter }, vhost }: Queue): E
 /** What lies beyond an exchange, whatever the routing key. */
 export interface Outlook {
   readonly isBound: boolean;
+  /** Those that bindings lead to. */
+  readonly queues: ReadonlySet<Queue>;
   readonly readsHeaders: boolean;
 }
 
 export function outlookFrom(exchange: Exchange): Outlook {
   const onward = new Set([exchange]);
-  let isBound = exchange.name === '';
+  const queues = new Set<Queue>();
   for (const { bindings, rules, vhost } of onward) {
     for (const { destination } of bindings.values()) {
-      if (destination.kind === 'queue') isBound = true;
+      if (destination.kind === 'queue') queues.add(destination);
       else onward.add(destination);
     }
     const alternate = rules.alternate === undefined ? undefined : vhost.exchanges.get(rules.alternate);
     if (alternate) onward.add(alternate);
   }
-  return { isBound, readsHeaders: [...onward].some(({ rules }) => rules.match === 'headers') };
+  const isBound = exchange.name === '' || queues.size > 0;
+  return { isBound, queues, readsHeaders: [...onward].some(({ rules }) => rules.match === 'headers') };
 }
 
 /** True only if it is certain. `exchange` is the queue's dead-letter exchange. */
 export function routesNowhere(queue: Queue, exchange: Exchange, { isBound, readsHeaders }: Outlook): boolean {
   if (!isBound) return true;
   if (readsHeaders) return false;
+  return deadLetterKeysOf(queue)?.every((key) => reached(exchange, key).length === 0) ?? false;
+}
 
+/** The queues that the dead letters of these may reach. */
+export function deadLetterTargets(sources: Iterable<Queue>): Set<Queue> {
+  // Thousands of queues may share one exchange, so each is followed once. Undefined stands for any key.
+  const keysAt = new Map<Exchange, Set<string | undefined>>();
+  for (const source of sources) {
+    const exchange = deadLetterExchangeOf(source);
+    if (!exchange) continue;
+    const keys = keysAt.get(exchange) ?? new Set();
+    for (const key of deadLetterKeysOf(source) ?? [undefined]) keys.add(exchange.rules.match === 'fanout' ? undefined : key);
+    keysAt.set(exchange, keys);
+  }
+  const targets = new Set<Queue>();
+  for (const [exchange, keys] of keysAt) {
+    const { queues, readsHeaders } = outlookFrom(exchange);
+    for (const key of readsHeaders ? [undefined] : keys) {
+      for (const queue of key === undefined ? queues : reached(exchange, key)) targets.add(queue);
+    }
+  }
+  return targets;
+}
+
+/** The routing keys that its dead letters can have, if the topology tells. */
+function deadLetterKeysOf(queue: Queue): string[] | undefined {
   const fixed = queue.rules.deadLetter?.routingKey;
-  if (fixed !== undefined) return reached(exchange, fixed).length === 0;
+  if (fixed !== undefined) return [fixed];
   const inbound = [...queue.inbound];
-  if (inbound.some(({ source }) => source.rules.match !== 'direct')) return false;
-  const keys = [queue.name, ...inbound.map(({ routingKey }) => routingKey)];
-  return keys.every((key) => reached(exchange, key).length === 0);
+  if (inbound.some(({ source }) => source.rules.match !== 'direct')) return undefined;
+  return [queue.name, ...inbound.map(({ routingKey }) => routingKey)];
 }
 
 /** Whether a message that nobody consumes would expire its way back. A retry loop has a queue with no TTL in it. */

@@ -107,3 +107,15 @@ export interface Command<T = unknown> {
 
 export type MessageRequest = PublishRequest | SettleRequest | TransactionRequest | GetRequest | OperationRequest;
 export type Request = MessageRequest | Command;
+
+/** For work that is small, and asks for what it needs as it goes. */
+export function operationOf<T>(decide: (scope: Scope) => T): Operation<T> {
+  return {
+    bytes: 0,
+    prepare: () => {},
+    decide(scope) {
+      const result = decide(scope);
+      return () => result;
+    },
+  };
+}

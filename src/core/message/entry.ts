@@ -86,8 +86,10 @@ export interface Leased extends InQueue {
   readonly extended: boolean;
 }
 
-export type ParkReason =
-  'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt';
+export const PARK_REASONS = ['no-route', 'no-exchange', 'cycle', 'queue-full', 'delivery-limit', 'bad-delay', 'corrupt'] as const;
+export type ParkReason = (typeof PARK_REASONS)[number];
+/** Only the reasons that some message has. */
+export type ReasonCounts = Readonly<Partial<Record<ParkReason, number>>>;
 
 export interface Parked extends InLane {
   readonly state: 'parked';

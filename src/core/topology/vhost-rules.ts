@@ -25,6 +25,8 @@ export interface ReleaseRule {
   readonly perSecond?: number | undefined;
 }
 
+export const UNRULED: ReleaseRule = { paused: false };
+
 /** These two have one entry for a vhost, with an empty name. */
 export const LIMITS = new Register<Partial<VhostLimits>>('limits');
 export const TRACING = new Register<{ readonly retentionMs: number }>('tracing');

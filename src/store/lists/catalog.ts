@@ -1,4 +1,4 @@
-import { type LaneId, NEVER, type NodeId } from '../../core/message/entry.ts';
+import { type LaneId, NEVER, type NodeId, type ReasonCounts } from '../../core/message/entry.ts';
 import { hashOfLane } from '../../core/message/id.ts';
 import type { Counts } from '../store.ts';
 import { Agenda } from './agenda.ts';
@@ -235,15 +235,17 @@ export class Catalog {
 
   counts(): Counts {
     const firstDueAt = new Map<LaneId, number>();
+    const parkedByReason = new Map<LaneId, ReasonCounts>();
     const lanes = new Map<string, { scheduled: number; parked: number }>();
     const queues = new Map<string, { ready: number; leased: number }>();
-    for (const { kind, owner, count, discarded, firstRank } of this.#all.values()) {
+    for (const { kind, owner, count, discarded, firstRank, reasons = {} } of this.#all.values()) {
       if (count === 0 || discarded) continue;
       if (kind === 'scheduled' || kind === 'parked') {
         const lane = lanes.get(owner) ?? { scheduled: 0, parked: 0 };
         lane[kind] += count;
         lanes.set(owner, lane);
         if (kind === 'scheduled') firstDueAt.set(owner, firstRank);
+        else parkedByReason.set(owner, reasons);
       } else if (kind === 'ready' || kind === 'blocked' || kind === 'leased' || kind === 'lent') {
         const queue = queues.get(owner) ?? { ready: 0, leased: 0 };
         queue[kind === 'ready' || kind === 'blocked' ? 'ready' : 'leased'] += count;
@@ -253,6 +255,7 @@ export class Catalog {
     return {
       lanes,
       queues,
+      parkedByReason,
       firstDueAt,
       abandoned: [...this.#foreign.values()].reduce((sum, list) => sum + (this.#isAbandoned(list) ? list.count : 0), 0),
     };

@@ -6,6 +6,7 @@
  * The window holds changes as soon as they are accepted, so the next step need not wait for them to be written.
  */
 import { invariant } from '../../core/errors.ts';
+import type { ParkReason, ReasonCounts } from '../../core/message/entry.ts';
 import { SortedArray } from '../../core/sorted-array.ts';
 import { CODECS, type ItemCodec, type Items, type Kind, type ListName } from './items.ts';
 import { itemsFrom, keys, type Position, positionIn } from './keys.ts';
@@ -28,6 +29,7 @@ export interface ListRecord<K extends Kind = Kind> extends ListName<K> {
   /** Purged, and being cleared away. */
   readonly discarded?: boolean | undefined;
   readonly timeline?: TimelineRecord | undefined;
+  readonly reasons?: ReasonCounts | undefined;
 }
 
 export class List<K extends Kind = Kind> implements ListName<K> {
@@ -42,6 +44,8 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   removedBytes = 0;
   /** Only a list of scheduled messages has one. */
   readonly timeline: Timeline | undefined;
+  /** Only a list of parked messages has them. They are replaced and never changed, so they can be handed out. */
+  reasons: ReasonCounts | undefined;
   readonly #records: Records;
   readonly #commits: Commits;
   readonly #codec: ItemCodec<Items[K]>;
@@ -57,6 +61,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     this.node = record.node;
     this.count = record.count;
     this.bodyBytes = record.bodyBytes;
+    this.reasons = record.reasons;
     this.discarded = record.discarded ?? false;
     this.#boundary = record.cursor ?? END;
     this.#records = records;
@@ -80,11 +85,13 @@ export class List<K extends Kind = Kind> implements ListName<K> {
       cursor,
       discarded: this.discarded || undefined,
       timeline: this.timeline?.record,
+      reasons: this.reasons,
     };
   }
 
   /** Another node has changed the list. */
-  adopt({ count, bodyBytes, cursor, timeline }: ListRecord): void {
+  adopt({ count, bodyBytes, cursor, timeline, reasons }: ListRecord): void {
+    this.reasons = reasons;
     if (timeline) this.timeline?.adopt(timeline);
     this.count = count;
     this.bodyBytes = bodyBytes;
@@ -218,5 +225,11 @@ export class List<K extends Kind = Kind> implements ListName<K> {
     if (!('ref' in item)) return;
     this.bodyBytes += change * item.ref.bodyBytes;
     if (change < 0) this.removedBytes += item.ref.bytes;
+    if (item.state === 'parked') this.#countReason(item.reason, change);
+  }
+
+  #countReason(reason: ParkReason, change: number): void {
+    const { [reason]: before = 0, ...others } = this.reasons ?? {};
+    this.reasons = before + change > 0 ? { ...others, [reason]: before + change } : others;
   }
 }
