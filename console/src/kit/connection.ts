@@ -23,7 +23,8 @@ isAway.subscribe(() => {
 /** Every request goes through here, so any of them may find that the broker has gone, or is back. */
 export async function brokerFetch(url: string, init: RequestInit): Promise<Response> {
   const headers = new Headers(init.headers);
-  headers.set('x-tarry-console', '1');
+  // The broker heeds the cookie only with this, which no other site can send.
+  headers.set('tarry-console', '1');
   try {
     const response = await fetch(url, { ...init, headers });
     if (response.status === 401) isLoggedOut.set(true);

@@ -29,6 +29,17 @@ export function useIdentity(): Rights {
   return useVhost().rights;
 }
 
+/** Patterns are PCRE's. What JavaScript cannot read is left for the broker to judge. */
+function matches(pattern: string, name: string): boolean {
+  const source = pattern.replace(/^\(\?i\)/, '');
+  if (/\\[AzZQhpP]|\[:/.test(source)) return true;
+  try {
+    return new RegExp(source, source === pattern ? '' : 'i').test(name);
+  } catch {
+    return true;
+  }
+}
+
 /** This only decides what is offered. The broker decides what is done. */
 export function rightsOf(identity: Identity): Rights {
   return {
@@ -37,7 +48,7 @@ export function rightsOf(identity: Identity): Rights {
     may(right, name) {
       const pattern = identity.permission?.[right];
       if (!pattern || pattern === '^$') return false;
-      return name === undefined || new RegExp(pattern).test(name || 'amq.default');
+      return name === undefined || matches(pattern, name || 'amq.default');
     },
   };
 }

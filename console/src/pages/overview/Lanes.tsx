@@ -1,0 +1,47 @@
+import type { ReactNode } from 'react';
+import type { LaneInfo } from '../../../../src/client/index.ts';
+import { Card, Count, Empty, Link, QueryState, Table, UserText, useBrokerQuery, useText, words } from '../../kit/index.ts';
+import { text } from './text.ts';
+
+const LANES_SHOWN = 6;
+
+const sizeOf = (lane: LaneInfo): number => lane.scheduled + lane.parked;
+
+export function Lanes(): ReactNode {
+  const t = useText(text);
+  const w = useText(words);
+  const query = useBrokerQuery(['fullest lanes'], async (tarry, signal) =>
+    (await tarry.lanes({ signal }))
+      .filter((lane) => sizeOf(lane) > 0)
+      .sort((a, b) => sizeOf(b) - sizeOf(a))
+      .slice(0, LANES_SHOWN),
+  );
+  const nameOf = (lane: LaneInfo): ReactNode => {
+    const name = <UserText>{lane.name || w.defaultExchange}</UserText>;
+    if (!lane.mayRead) return name;
+    return (
+      <Link to={lane.scheduled > 0 ? '/scheduled' : '/parked'} params={{ [lane.kind]: lane.name }}>
+        {name}
+      </Link>
+    );
+  };
+  return (
+    <Card title={t.lanes} description={t.lanesHint} flush>
+      <QueryState query={query} isEmpty={(lanes) => lanes.length === 0} empty={<Empty title={t.noLanes} />}>
+        {(lanes) => (
+          <Table
+            label={t.lanes}
+            rows={lanes}
+            rowKey={(lane) => `${lane.kind} ${lane.name}`}
+            columns={[
+              { id: 'name', header: w.lane, cell: nameOf },
+              { id: 'kind', header: t.kind, wide: true, cell: (lane) => <span className="muted">{w[lane.kind]}</span> },
+              { id: 'scheduled', header: w.scheduled, align: 'end', cell: (lane) => <Count value={lane.scheduled} /> },
+              { id: 'parked', header: w.parked, align: 'end', cell: (lane) => <Count value={lane.parked} /> },
+            ]}
+          />
+        )}
+      </QueryState>
+    </Card>
+  );
+}
