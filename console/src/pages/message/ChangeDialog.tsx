@@ -1,0 +1,167 @@
+/* Asking before a change to chosen messages, or to all that a filter chooses. */
+import { Ban, CalendarClock, Play, RotateCcw, Trash2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Filter, PendingMessage, When } from '../../../../src/client/index.ts';
+import {
+  Button,
+  Confirm,
+  ErrorNotice,
+  Facts,
+  Notice,
+  Time,
+  toast,
+  UserText,
+  useAction,
+  useBrokerQuery,
+  useText,
+  words,
+} from '../../kit/index.ts';
+import { ACTIONS, changeEach, VERBS, type Verb } from './change.ts';
+import { changeText } from './change-text.ts';
+import { followJob } from './Jobs.tsx';
+import { Lane } from './Lane.tsx';
+import { laneOf } from './lane.ts';
+import { useReasons } from './reasons.ts';
+import { FIRST_WHEN, WhenFields, whenOf } from './WhenFields.tsx';
+
+const ICONS = { cancel: Ban, discard: Trash2, release: Play, replay: RotateCcw, reschedule: CalendarClock };
+
+interface ChangeButtonsProps {
+  state: PendingMessage['state'];
+  /** For one message, where a bare "Cancel" would seem to close the drawer. */
+  single?: boolean;
+  onChoose: (verb: Verb) => void;
+}
+
+export function ChangeButtons({ state, single = false, onChoose }: ChangeButtonsProps): ReactNode {
+  const t = useText(changeText);
+  return VERBS[state].map((verb) => (
+    <Button
+      key={verb}
+      size={single ? 'normal' : 'small'}
+      className={ACTIONS[verb] === 'cancel' ? 'destroys' : undefined}
+      icon={ICONS[verb]}
+      onClick={() => onChoose(verb)}
+    >
+      {single && verb === 'cancel' ? t.cancelMessage : t[verb].button}
+    </Button>
+  ));
+}
+
+interface ChangeProps {
+  verb: Verb;
+  onClose: () => void;
+  onDone: () => void;
+}
+
+interface AskProps extends Omit<ChangeProps, 'onDone'> {
+  /** Absent while it is not known. */
+  count: number | undefined;
+  action: { mutate: (when: When) => void; isPending: boolean; error: unknown };
+  disabled?: boolean;
+  children: ReactNode;
+}
+
+function Ask({ verb, count, action, disabled, onClose, children }: AskProps): ReactNode {
+  const t = useText(changeText);
+  const [when, setWhen] = useState(FIRST_WHEN);
+  const what = count === undefined ? t.allMatching : t.messages(count);
+  return (
+    <Confirm
+      title={t[verb].ask(what)}
+      confirmLabel={t[verb].confirm(what)}
+      cancelLabel={t.back}
+      danger={ACTIONS[verb] === 'cancel'}
+      busy={action.isPending}
+      error={action.error}
+      disabled={disabled}
+      onConfirm={() => action.mutate(whenOf(when))}
+      onClose={onClose}
+    >
+      {children}
+      {verb === 'reschedule' && <WhenFields value={when} onChange={setWhen} />}
+      <p>{t[verb].effect}</p>
+    </Confirm>
+  );
+}
+
+const NAMES_SHOWN_MAX = 5;
+
+export function ChangeChosen(props: ChangeProps & { messages: readonly PendingMessage[] }): ReactNode {
+  const { verb, messages, onClose, onDone } = props;
+  const t = useText(changeText);
+  const action = useAction((tarry, when: When) => changeEach(tarry, messages, verb, when), {
+    inline: true,
+    done: (changed) => (changed > 0 ? t[verb].done(t.messages(changed)) : undefined),
+    onSuccess(changed) {
+      if (changed < messages.length) toast(t.tooLate(messages.length - changed), 'warning');
+      onDone();
+    },
+  });
+  return (
+    <Ask verb={verb} count={messages.length} action={action} onClose={onClose}>
+      <ul className="chosen-messages">
+        {messages.slice(0, NAMES_SHOWN_MAX).map(({ id, key, dueAt }) => (
+          <li key={id}>
+            <UserText mono>{key ?? id}</UserText>
+            <Time value={dueAt} />
+          </li>
+        ))}
+        {messages.length > NAMES_SHOWN_MAX && <li>+ {t.messages(messages.length - NAMES_SHOWN_MAX)}</li>}
+      </ul>
+    </Ask>
+  );
+}
+
+/** A filter as it stands in a URL. */
+export type ListFilter = Omit<Filter, 'dueFrom' | 'dueBefore'> & {
+  state: PendingMessage['state'];
+  dueFrom?: string;
+  dueBefore?: string;
+};
+
+export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passesOver: boolean }): ReactNode {
+  const { verb, filter, passesOver, onClose, onDone } = props;
+  const t = useText(changeText);
+  const w = useText(words);
+  const reasonOf = useReasons();
+  // A count may scan, so it is made only now, and once.
+  const counted = useBrokerQuery(['count', filter], (tarry, signal) => tarry.count(filter, { signal }), {
+    refetchMs: false,
+  });
+  const count = counted.isFetchedAfterMount && !counted.isError ? counted.data : undefined;
+  const action = useAction(
+    (tarry, when: When) => {
+      const action = ACTIONS[verb];
+      return tarry.jobs.start(action === 'reschedule' ? { action, filter, ...when } : { action, filter });
+    },
+    {
+      inline: true,
+      onSuccess(job) {
+        followJob(job, { total: count, verb });
+        onDone();
+      },
+    },
+  );
+  const lane = laneOf(filter);
+  const { reason, keyPrefix, dueFrom, dueBefore } = filter;
+  const isCounting = !counted.isFetchedAfterMount;
+  return (
+    <Ask verb={verb} count={count} action={action} disabled={isCounting || count === 0} onClose={onClose}>
+      <Facts
+        items={[
+          [w.lane, lane ? <Lane key="lane" lane={lane} /> : t.everyLane],
+          reason && [t.reason, reasonOf(reason).title],
+          keyPrefix && [t.keyPrefix, <UserText key="prefix" mono>{keyPrefix}</UserText>],
+          dueFrom && [t.dueFrom, <Time key="from" value={dueFrom} />],
+          dueBefore && [t.dueBefore, <Time key="before" value={dueBefore} />],
+        ]}
+      />
+      <p className="muted" role="status">
+        {isCounting ? t.counting : t.inBackground}
+      </p>
+      <ErrorNotice error={counted.error} />
+      {passesOver && <Notice tone="warning">{t.passesOver}</Notice>}
+    </Ask>
+  );
+}

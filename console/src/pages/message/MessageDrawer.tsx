@@ -1,0 +1,128 @@
+import { type ReactNode, useState } from 'react';
+import type { PendingMessage } from '../../../../src/client/index.ts';
+import {
+  Badge,
+  CopyButton,
+  Countdown,
+  Drawer,
+  Facts,
+  Link,
+  Notice,
+  QueryState,
+  Time,
+  UserText,
+  useBrokerQuery,
+  useParams,
+  useTarry,
+  useText,
+  words,
+} from '../../kit/index.ts';
+import { SHOWN_BYTES_MAX } from './body.ts';
+import { ChangeButtons, ChangeChosen } from './ChangeDialog.tsx';
+import type { Verb } from './change.ts';
+import { History } from './History.tsx';
+import { Lane } from './Lane.tsx';
+import { MessageContent } from './MessageContent.tsx';
+import { useReasons } from './reasons.ts';
+import { text } from './text.ts';
+
+function Copyable({ label, children }: { label: string; children: string }): ReactNode {
+  return (
+    <span className="copyable">
+      <UserText mono wrap>
+        {children}
+      </UserText>
+      <CopyButton text={children} label={label} />
+    </span>
+  );
+}
+
+export function ReasonNotice({ code }: { code: string }): ReactNode {
+  const { title, cause, remedy } = useReasons()(code);
+  return (
+    <Notice tone="warning" title={title}>
+      {cause} {remedy}
+    </Notice>
+  );
+}
+
+function Pending({ message }: { message: PendingMessage }): ReactNode {
+  const t = useText(text);
+  const w = useText(words);
+  const tarry = useTarry();
+  const { id, key, state, dueAt, lane, queue, routingKey, reason, attempt } = message;
+  const isForExchange = lane.kind === 'exchange';
+  const due = (
+    <span className="row">
+      <Time value={dueAt} ms />
+      {state === 'scheduled' && <Countdown to={dueAt} />}
+    </span>
+  );
+  return (
+    <>
+      {reason && <ReasonNotice code={reason} />}
+      <Facts
+        items={[
+          [t.state, <Badge key="state" tone={state}>{w[state]}</Badge>],
+          [t.due, due],
+          [w.lane, <Lane key="lane" lane={lane} linked />],
+          isForExchange && routingKey && [t.routingKey, <UserText key="routing" mono wrap>{routingKey}</UserText>],
+          isForExchange && queue && [t.onlyQueue, <Lane key="queue" lane={{ kind: 'queue', name: queue }} linked />],
+          attempt !== undefined && [t.nextAttempt, attempt],
+          key && [w.key, <Copyable key="key" label={t.copyKey}>{key}</Copyable>],
+          [t.id, <Copyable key="id" label={t.copyId}>{id}</Copyable>],
+        ]}
+      />
+      <MessageContent message={message} loadWhole={() => tarry.get({ id })} />
+    </>
+  );
+}
+
+function Found({ keyOrId, onClose }: { keyOrId: string; onClose: () => void }): ReactNode {
+  const t = useText(text);
+  const found = useBrokerQuery(['message', keyOrId], async (tarry, signal) => {
+    const options = { signal, bodyBytesMax: SHOWN_BYTES_MAX };
+    // The id comes first, so that no sender's key can stand in for the message that a row links to.
+    return (await tarry.get({ id: keyOrId }, options)) ?? (await tarry.get({ key: keyOrId }, options)) ?? null;
+  });
+  // The question is about the message that was shown, even if another takes its key meanwhile.
+  const [change, setChange] = useState<{ verb: Verb; messages: PendingMessage[] }>();
+  const message = found.data;
+  const actions = message?.mayChange && (
+    <ChangeButtons single state={message.state} onChoose={(verb) => setChange({ verb, messages: [message] })} />
+  );
+  return (
+    <Drawer title={<UserText mono>{message?.key ?? keyOrId}</UserText>} actions={actions} onClose={onClose}>
+      <QueryState query={found}>
+        {(pending) => (
+          <>
+            {pending ? (
+              <Pending message={pending} />
+            ) : (
+              <Notice title={t.notPending}>
+                {t.notPendingWhy}{' '}
+                <Link to="/scheduled" params={{ prefix: keyOrId }}>
+                  {t.findByPrefix}
+                </Link>
+              </Notice>
+            )}
+            <History keyOrId={pending?.key ?? keyOrId} />
+          </>
+        )}
+      </QueryState>
+      {change && (
+        <ChangeChosen
+          {...change}
+          onClose={() => setChange(undefined)}
+          onDone={change.verb === 'reschedule' ? () => setChange(undefined) : onClose}
+        />
+      )}
+    </Drawer>
+  );
+}
+
+/** Open while the URL has a `message`, which is a key or an id. */
+export function MessageDrawer(): ReactNode {
+  const [{ message }, setParams] = useParams();
+  return message ? <Found key={message} keyOrId={message} onClose={() => setParams({ message: undefined })} /> : null;
+}

@@ -1,0 +1,171 @@
+/* The list of scheduled messages, and that of parked ones. */
+import { Lock, SearchX } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { PendingMessage } from '../../../../src/client/index.ts';
+import {
+  Badge,
+  Card,
+  Checkbox,
+  type Column,
+  Countdown,
+  Empty,
+  isolate,
+  Link,
+  Pager,
+  QueryState,
+  Table,
+  Time,
+  UserText,
+  useBrokerQuery,
+  useIdentity,
+  useParams,
+  useText,
+  words,
+} from '../../kit/index.ts';
+import { BodyPreview } from '../message/BodyPreview.tsx';
+import type { ListFilter } from '../message/ChangeDialog.tsx';
+import { changeText } from '../message/change-text.ts';
+import { Lane } from '../message/Lane.tsx';
+import { useReasons } from '../message/reasons.ts';
+import { Filters } from './Filters.tsx';
+import { ListBar } from './ListBar.tsx';
+import { isNarrowed, loadRows, ROWS_MAX } from './listing.ts';
+import './scheduled.css';
+import { type Selection, useSelection } from './selection.ts';
+import { text } from './text.ts';
+
+function useColumns(state: ListFilter['state'], selection: Selection): (Column<PendingMessage> | false)[] {
+  const t = useText(text);
+  const c = useText(changeText);
+  const w = useText(words);
+  const reasonOf = useReasons();
+  const [params] = useParams();
+  const { offered, messages, toggle, select } = selection;
+  return [
+    offered.length > 0 && {
+      id: 'select',
+      header: (
+        <Checkbox
+          hideLabel
+          label={t.selectPage}
+          checked={messages.length === offered.length}
+          onChange={(isOn) => select(isOn ? 'page' : 'none')}
+        />
+      ),
+      cell: (row) =>
+        row.mayChange && (
+          <Checkbox
+            hideLabel
+            label={t.select(isolate(row.key ?? row.id))}
+            checked={messages.includes(row)}
+            onChange={(isOn) => toggle(row, isOn)}
+          />
+        ),
+    },
+    {
+      id: 'key',
+      header: t.keyOrId,
+      cell: ({ id, key, attempt }) => (
+        <span className="message-name">
+          <Link to={`/${state}`} params={{ ...params, message: id }}>
+            <UserText mono>{key ?? id}</UserText>
+          </Link>
+          {attempt !== undefined && <Badge>{t.retry(attempt)}</Badge>}
+        </span>
+      ),
+    },
+    state === 'scheduled'
+      ? { id: 'countdown', header: t.dueIn, cell: ({ dueAt }) => <Countdown to={dueAt} /> }
+      : { id: 'reason', header: c.reason, cell: ({ reason = '' }) => <Badge tone="parked">{reasonOf(reason).title}</Badge> },
+    { id: 'due', header: state === 'scheduled' ? t.dueAt : t.wasDue, wide: true, cell: ({ dueAt }) => <Time value={dueAt} /> },
+    { id: 'lane', header: w.lane, wide: true, cell: ({ lane }) => <Lane lane={lane} /> },
+    { id: 'body', header: t.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
+  ];
+}
+
+interface PendingListProps {
+  filter: ListFilter;
+  /** For when there are none at all. */
+  empty: ReactNode;
+}
+
+function Rows({ filter, empty }: PendingListProps): ReactNode {
+  const t = useText(text);
+  const [, setParams] = useParams();
+  const [cursors, setCursors] = useState<readonly string[]>([]);
+  const cursor = cursors.at(-1);
+  const page = useBrokerQuery(
+    ['pending', filter, cursor],
+    (tarry, signal) => loadRows(tarry, filter, cursor, signal),
+    { keepPrevious: true },
+  );
+  const { messages = [], next } = page.data ?? {};
+  const selection = useSelection(messages);
+  const columns = useColumns(filter.state, selection);
+  const isOnlyPage = cursor === undefined && next === undefined;
+  const turn = (to: readonly string[]): void => {
+    if (page.isPlaceholderData) return;
+    setCursors(to);
+    if (!selection.isAll) selection.select('none');
+  };
+  const noMatch = (
+    <Empty icon={SearchX} title={isOnlyPage ? t.noMatch : t.noneHere}>
+      {isOnlyPage ? t.noMatchHint : t.noneHereHint}
+    </Empty>
+  );
+  return (
+    <Card flush>
+      <QueryState query={page}>
+        {() => (
+          <div className="pending-list">
+            <ListBar filter={filter} selection={selection} wholeCount={isOnlyPage ? messages.length : undefined} />
+            {messages.length === 0 && (isOnlyPage && !isNarrowed(filter) ? empty : noMatch)}
+            {messages.length > 0 && (
+              <Table
+                label={t.messages}
+                rows={messages}
+                rowKey={({ id }) => id}
+                columns={columns}
+                pageSize={ROWS_MAX}
+                onRowClick={({ id }) => setParams({ message: id })}
+              />
+            )}
+            {!isOnlyPage && (
+              <Pager
+                onPrevious={cursor === undefined ? undefined : () => turn(cursors.slice(0, -1))}
+                onNext={next === undefined ? undefined : () => turn([...cursors, next])}
+              >
+                {t.page(cursors.length + 1)}
+              </Pager>
+            )}
+          </div>
+        )}
+      </QueryState>
+    </Card>
+  );
+}
+
+export function MayNotRead(): ReactNode {
+  const t = useText(text);
+  return (
+    <Empty icon={Lock} title={t.mayNotRead}>
+      {t.mayNotReadHint}
+    </Empty>
+  );
+}
+
+export function PendingList({ filter, empty }: PendingListProps): ReactNode {
+  if (!useIdentity().may('read'))
+    return (
+      <Card flush>
+        <MayNotRead />
+      </Card>
+    );
+  return (
+    <>
+      <Filters filter={filter} />
+      {/* Another filter starts at its first page, with nothing selected. */}
+      <Rows key={JSON.stringify(filter)} filter={filter} empty={empty} />
+    </>
+  );
+}
