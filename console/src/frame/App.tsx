@@ -4,7 +4,7 @@ import { Lock } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Identity } from '../../../src/client/index.ts';
 import { setBrokerNow } from '../kit/clock.ts';
-import { broker, isAway, isLoggedOut } from '../kit/connection.ts';
+import { broker, isAway, isLoggedOut, isUnreachable } from '../kit/connection.ts';
 import { rightsOf, VhostContext } from '../kit/data.ts';
 import { Empty, isolate, Link, Loading, Page, useText } from '../kit/index.ts';
 import { usePlace } from '../kit/location.ts';
@@ -24,7 +24,11 @@ interface Standing {
 
 /** Who the user is and where, and what time it is there. No page is shown before all of that is known. */
 async function loadStanding(wanted: string | undefined, signal: AbortSignal): Promise<Standing> {
-  const vhosts = await broker.vhosts({ signal });
+  const vhosts = await broker.vhosts({ signal }).catch((error: unknown) => {
+    if (isUnreachable(error)) isAway.set(true);
+    throw error;
+  });
+  isAway.set(false);
   const vhost = wanted ?? (vhosts.includes('/') ? '/' : (vhosts[0] ?? '/'));
   const isOpen = vhosts.includes(vhost);
   const tarry = isOpen ? broker.withVhost(vhost) : broker;
@@ -75,11 +79,12 @@ function Vhost({ standing, isChanging }: { standing: Standing; isChanging: boole
 
 function LoggedIn(): ReactNode {
   const wanted = usePlace().params.vhost;
+  const isDown = useStore(isAway);
   const { data, error, isPlaceholderData, refetch } = useQuery({
     queryKey: ['standing', wanted],
     queryFn: ({ signal }) => loadStanding(wanted, signal),
     // This is also what notices that the broker is back.
-    refetchInterval: useStore(isAway) ? 1000 : 15_000,
+    refetchInterval: ({ state }) => (isDown || state.error ? 1000 : 15_000),
     placeholderData: keepPreviousData,
   });
   if (data) return <Vhost standing={data} isChanging={isPlaceholderData} />;

@@ -12,7 +12,7 @@ import { words } from './words.ts';
 export function describeError(error: unknown): string {
   const w = words[language.get()];
   if (error instanceof TarryError && isUnreachable(error))
-    return error.outcomeUnknown ? `${w.away}. ${w.outcomeUnknown}` : w.away;
+    return error.outcomeUnknown ? w.outcomeUnknown : w.away;
   return visible(error instanceof Error ? error.message : String(error));
 }
 

@@ -5,6 +5,7 @@ import { createStore } from './store.ts';
 /** Where the broker is, with a proxy's path if there is one. It ends in a slash. */
 export const brokerUrl: string = new URL('.', location.href).href;
 
+/** Only the frame's own check ends it, so one call that keeps failing cannot set off reload after reload. */
 export const isAway = createStore(false);
 export const isLoggedOut = createStore(false);
 
@@ -20,7 +21,7 @@ isAway.subscribe(() => {
   if (!isAway.get()) void queryClient.invalidateQueries(undefined, { cancelRefetch: false });
 });
 
-/** Every request goes through here, so any of them may find that the broker has gone, or is back. */
+/** Every request goes through here, so any of them may find that the broker has gone, or the login has ended. */
 export async function brokerFetch(url: string, init: RequestInit): Promise<Response> {
   const headers = new Headers(init.headers);
   // The broker heeds the cookie only with this, which no other site can send.
@@ -28,7 +29,8 @@ export async function brokerFetch(url: string, init: RequestInit): Promise<Respo
   try {
     const response = await fetch(url, { ...init, headers });
     if (response.status === 401) isLoggedOut.set(true);
-    isAway.set(response.status >= 502 && response.status <= 504);
+    // This one is a proxy's, since the broker's own failures are JSON.
+    if (response.status >= 502 && !response.headers.get('content-type')?.includes('json')) isAway.set(true);
     return response;
   } catch (error) {
     if (!init.signal?.aborted) isAway.set(true);
@@ -41,5 +43,6 @@ export const broker: Tarry = connect(brokerUrl, { fetch: brokerFetch, retries: 0
 
 export function isUnreachable(error: unknown): boolean {
   if (!(error instanceof TarryError)) return false;
-  return ['connection-failed', 'timeout', 'not-ready'].includes(error.code) || (error.status ?? 0) >= 502;
+  if (error.status === undefined) return error.code === 'connection-failed' || error.code === 'timeout';
+  return error.code === 'bad-response' && error.status >= 502;
 }
