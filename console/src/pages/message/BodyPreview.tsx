@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { UserText, useFormat, useText } from '../../kit/index.ts';
 import { type CutBody, PREVIEW_BYTES_MAX } from './body.ts';
-import './message.css';
 import { text } from './text.ts';
 
 export function BodyPreview({ message: { body, bodyBase64, bodyBytes } }: { message: CutBody }): ReactNode {
@@ -11,7 +10,7 @@ export function BodyPreview({ message: { body, bodyBase64, bodyBytes } }: { mess
   if (bodyBase64 !== undefined) return <span className="muted">{t.binary + size}</span>;
   if (!body) return <span className="muted">{t.emptyBody}</span>;
   return (
-    <span className="body-preview muted">
+    <span className="muted">
       <UserText mono>{body.slice(0, PREVIEW_BYTES_MAX).replace(/[ \t\r\n]+/g, ' ')}</UserText>
     </span>
   );

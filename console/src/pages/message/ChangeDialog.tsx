@@ -100,7 +100,7 @@ export function ChangeChosen(props: ChangeProps & { messages: readonly PendingMe
   });
   return (
     <Ask verb={verb} count={messages.length} action={action} onClose={onClose}>
-      <ul className="chosen-messages">
+      <ul className="timed-list">
         {messages.slice(0, NAMES_SHOWN_MAX).map(({ id, key, dueAt }) => (
           <li key={id}>
             <UserText mono>{key ?? id}</UserText>

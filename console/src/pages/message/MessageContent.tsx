@@ -31,7 +31,7 @@ function Pairs({ title, pairs }: { title: string; pairs: readonly Pair[] }): Rea
   if (given.length === 0) return null;
   return (
     <Section title={title}>
-      <dl className="message-pairs">
+      <dl className="facts message-pairs">
         {given.map(([name, value]) => (
           <div key={name}>
             <dt>

@@ -11,7 +11,7 @@ interface SectionProps {
 export function Section({ title, actions, children }: SectionProps): ReactNode {
   return (
     <div className="message-section">
-      <div className="message-section-head">
+      <div className="spread">
         <h3>{title}</h3>
         {actions && <div className="row">{actions}</div>}
       </div>

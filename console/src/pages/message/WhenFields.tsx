@@ -112,8 +112,10 @@ export function WhenFields({ value, onChange, withNow = false }: WhenFieldsProps
       {kind !== 'now' && (
         <section className="due-preview" aria-label={t.preview}>
           <strong className="figure">{dueAt ? f.time(dueAt) : '–'}</strong>
-          <span className="muted">{timezone}</span>
-          <span className="muted">{dueAt && kind === 'at' && <Countdown to={dueAt} />}</span>
+          <span className="spread muted">
+            {timezone}
+            {dueAt && kind === 'at' && <Countdown to={dueAt} />}
+          </span>
           {timezone !== 'UTC' && (
             <>
               <span className="figure">{dueAt ? f.time(dueAt, { utc: true }) : '–'}</span>

@@ -1,0 +1,52 @@
+const count = (number: number): string => number.toLocaleString('en');
+
+const en = {
+  title: 'Parked and dead letters',
+  description: 'Messages that did not get through, why, and what to do about it.',
+  deadLetters: 'Dead letters',
+  reasons: 'Reasons',
+  nothingParked: 'Nothing is parked',
+  nothingParkedHint: 'A message that falls due or dies with nowhere to go is kept here, until you replay or discard it.',
+  noQueues: 'No queue receives dead letters',
+  noQueuesHint: 'Give a queue a dead-letter exchange, and bind another queue to that. What the first gives up will show here.',
+  deadLetterQueue: 'Dead-letter queue',
+  queueEmpty: 'No dead letters are waiting here',
+  queueEmptyHint: 'Those that a consumer holds are not shown.',
+  firstOf: (shown: number, all: number) => `The list and its reasons are of the first ${count(shown)} of ${count(all)}.`,
+  diedIn: 'Died in',
+  firstDied: 'First died',
+  times: 'Times',
+  notDead: 'Sent here directly',
+  replayAll: 'Replay all',
+  discardAll: 'Discard all',
+  replayEffect: (queue: string) =>
+    `Every ready message in ${queue} goes back to the queue that it died in, and starts its retries afresh. One stays here if that queue is missing or full, or if you may not send to it.`,
+  discardEffect: (queue: string) =>
+    `Every ready message in ${queue} is dropped, whatever its reason, including any that arrive before you confirm. This cannot be undone.`,
+};
+
+const zh: typeof en = {
+  title: '搁置与死信',
+  description: '哪些消息没能送达，原因是什么，该如何处理。',
+  deadLetters: '死信',
+  reasons: '原因',
+  nothingParked: '没有被搁置的消息',
+  nothingParkedHint: '到期或成为死信后无处可去的消息会保留在这里，直到你重放或丢弃。',
+  noQueues: '没有接收死信的队列',
+  noQueuesHint: '为队列设置死信交换机，再把另一个队列绑定上去，被放弃的消息就会显示在这里。',
+  deadLetterQueue: '死信队列',
+  queueEmpty: '这个队列里没有死信',
+  queueEmptyHint: '投递中的消息不在此显示。',
+  firstOf: (shown, all) => `共 ${count(all)} 条，列表和原因统计只包含前 ${count(shown)} 条。`,
+  diedIn: '来源队列',
+  firstDied: '首次成为死信',
+  times: '次数',
+  notDead: '直接发送到此',
+  replayAll: '全部重放',
+  discardAll: '全部丢弃',
+  replayEffect: (queue) =>
+    `${queue} 中所有就绪的消息都会回到各自的来源队列，重试次数重新计算。如果来源队列不存在、已满或你无权发送，消息会留在这里。`,
+  discardEffect: (queue) => `${queue} 中所有就绪的消息都会被丢弃，不论原因，包括确认之前新到达的消息。此操作无法撤销。`,
+};
+
+export const text = { en, zh };

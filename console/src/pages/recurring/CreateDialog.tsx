@@ -1,0 +1,132 @@
+import { type ReactNode, useId, useState } from 'react';
+import { type Schedule, type ScheduleInput, type Tarry, TarryError } from '../../../../src/client/index.ts';
+import { Dialog, Field, isolate, Segmented, timezone, useAction, useText, words } from '../../kit/index.ts';
+import { Section } from '../message/Section.tsx';
+import { binder, PayloadFields } from '../send/PayloadFields.tsx';
+import { firstPayload, payloadOf } from '../send/payload.ts';
+import { text as sendText } from '../send/text.ts';
+import { text } from './text.ts';
+
+interface RuleDraft extends Record<'name' | 'cron' | 'every' | 'timezone' | 'start' | 'end', string> {
+  kind: 'cron' | 'every';
+  missed: Schedule['missed'];
+}
+
+const FIRST_RULE: RuleDraft = {
+  name: '',
+  kind: 'cron',
+  cron: '0 9 * * *',
+  every: '1h',
+  timezone,
+  start: '',
+  end: '',
+  missed: 'all',
+};
+
+function ruleOf(draft: RuleDraft): Omit<ScheduleInput, 'message'> {
+  const { kind, timezone, start, end, missed } = draft;
+  return { [kind]: draft[kind], timezone, start: start || undefined, end: end || undefined, missed };
+}
+
+/** A put would replace a schedule of that name without a word. */
+async function isTaken(tarry: Tarry, name: string): Promise<boolean> {
+  try {
+    await tarry.schedules.get(name);
+    return true;
+  } catch (error) {
+    if (!(error instanceof TarryError)) throw error;
+    if (error.code === 'not-found') return false;
+    if (error.code === 'access-refused') return true;
+    throw error;
+  }
+}
+
+function RuleFields({ value, onChange }: { value: RuleDraft; onChange: (value: RuleDraft) => void }): ReactNode {
+  const t = useText(text);
+  const w = useText(words);
+  const zonesId = useId();
+  const bind = binder(value, onChange);
+  const { kind } = value;
+  return (
+    <>
+      <Field label={w.name}>
+        <input required {...bind('name')} />
+      </Field>
+      <Segmented
+        label={t.repeats}
+        value={kind}
+        onChange={(kind) => onChange({ ...value, kind })}
+        options={(['cron', 'every'] as const).map((each) => ({ value: each, label: t.kinds[each] }))}
+      />
+      <div className="grid-2">
+        <Field label={kind === 'cron' ? t.cron : t.interval} hint={kind === 'cron' ? t.cronHint : t.intervalHint}>
+          <input required className="mono" {...bind(kind)} />
+        </Field>
+        <Field label={t.timezone}>
+          <input required list={zonesId} {...bind('timezone')} />
+        </Field>
+      </div>
+      <datalist id={zonesId}>
+        {Intl.supportedValuesOf('timeZone').map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+      <details className="more-fields">
+        <summary>{t.bounds}</summary>
+        <div className="stack">
+          <div className="grid-2">
+            <Field label={t.startField}>
+              <input type="datetime-local" {...bind('start')} />
+            </Field>
+            <Field label={t.endField}>
+              <input type="datetime-local" {...bind('end')} />
+            </Field>
+          </div>
+          <Field label={t.missed}>
+            <select
+              value={value.missed}
+              onChange={({ target }) => onChange({ ...value, missed: target.value as RuleDraft['missed'] })}
+            >
+              {Object.entries(t.missedKinds).map(([each, label]) => (
+                <option key={each} value={each}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          </Field>
+        </div>
+      </details>
+    </>
+  );
+}
+
+export function CreateDialog({ onClose, onCreated }: { onClose: () => void; onCreated: (name: string) => void }): ReactNode {
+  const t = useText(text);
+  const s = useText(sendText);
+  const w = useText(words);
+  const [rule, setRule] = useState(FIRST_RULE);
+  const [payload, setPayload] = useState(() => firstPayload());
+  const create = useAction(
+    async (tarry) => {
+      const message = payloadOf(payload, s.badHeaders);
+      if (await isTaken(tarry, rule.name)) throw new Error(t.taken);
+      return tarry.schedules.put(rule.name, { ...ruleOf(rule), message });
+    },
+    { inline: true, done: ({ name }) => t.created(isolate(name)), onSuccess: ({ name }) => onCreated(name) },
+  );
+  return (
+    <Dialog
+      title={t.create}
+      submitLabel={w.create}
+      busy={create.isPending}
+      error={create.error}
+      onSubmit={() => create.mutate()}
+      onClose={onClose}
+    >
+      <RuleFields value={rule} onChange={setRule} />
+      <Section title={s.message}>
+        <PayloadFields value={payload} onChange={setPayload} rows={2} />
+      </Section>
+    </Dialog>
+  );
+}

@@ -1,0 +1,111 @@
+import { Lock, Send as SendIcon } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Accepted } from '../../../../src/client/index.ts';
+import {
+  Button,
+  Card,
+  Checkbox,
+  Empty,
+  ErrorNotice,
+  Field,
+  Link,
+  Notice,
+  Page,
+  useAction,
+  useFormat,
+  useIdentity,
+  useParams,
+  useText,
+} from '../../kit/index.ts';
+import { laneOf } from '../message/lane.ts';
+import { FIRST_WHEN, WhenFields, whenOf } from '../message/WhenFields.tsx';
+import { binder, PayloadFields } from './PayloadFields.tsx';
+import { firstPayload, payloadOf } from './payload.ts';
+import { text } from './text.ts';
+
+function Outcome({ accepted, mayRead }: { accepted: Accepted; mayRead: boolean }): ReactNode {
+  const t = useText(text);
+  const f = useFormat();
+  const { id, dueAt, outcome, warning } = accepted;
+  return (
+    <Notice tone={warning || outcome === 'kept' ? 'warning' : 'success'} title={t.outcomes[outcome]}>
+      {t.dueAt(f.time(dueAt))} {warning && t.noRoute}{' '}
+      {mayRead && (
+        <Link to="/scheduled" params={{ message: id }}>
+          {t.view}
+        </Link>
+      )}
+    </Notice>
+  );
+}
+
+function SendForm(): ReactNode {
+  const t = useText(text);
+  const rights = useIdentity();
+  const [params] = useParams();
+  const [payload, setPayload] = useState(() => firstPayload(laneOf(params)));
+  const [when, setWhen] = useState(FIRST_WHEN);
+  const [naming, setNaming] = useState({ key: '', mode: 'replace' as 'replace' | 'keep' });
+  const send = useAction(
+    async (tarry) => tarry.schedule({ ...payloadOf(payload, t.badHeaders), ...whenOf(when), ...(naming.key !== '' && naming) }),
+    { inline: true },
+  );
+  return (
+    <form
+      className="grid-2 send-form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!send.isPending) send.mutate();
+      }}
+    >
+      <Card title={t.message}>
+        <div className="stack">
+          <PayloadFields value={payload} onChange={setPayload} rows={8} />
+        </div>
+      </Card>
+      <div className="stack">
+        <Card title={t.timing}>
+          <div className="stack">
+            <WhenFields withNow value={when} onChange={setWhen} />
+            <Field label={t.key} hint={t.keyHint}>
+              <input className="mono" placeholder="order:42" {...binder(naming, setNaming)('key')} />
+            </Field>
+            {naming.key !== '' && (
+              <Checkbox
+                label={t.keep}
+                checked={naming.mode === 'keep'}
+                onChange={(isOn) => setNaming({ ...naming, mode: isOn ? 'keep' : 'replace' })}
+              />
+            )}
+            <div>
+              <Button type="submit" variant="primary" icon={SendIcon} busy={send.isPending}>
+                {t.send}
+              </Button>
+            </div>
+          </div>
+        </Card>
+        <div role="status">
+          <ErrorNotice error={send.error} />
+          {send.data && <Outcome accepted={send.data} mayRead={rights.may('read', payload.name)} />}
+        </div>
+      </div>
+    </form>
+  );
+}
+
+export default function Send(): ReactNode {
+  const t = useText(text);
+  return (
+    <Page title={t.title} description={t.description}>
+      {useIdentity().may('write') ? (
+        <SendForm />
+      ) : (
+        <Card flush>
+          <Empty icon={Lock} title={t.mayNotSend}>
+            {t.mayNotSendHint}
+          </Empty>
+        </Card>
+      )}
+    </Page>
+  );
+}
