@@ -19,7 +19,7 @@ import {
 import { ACTIONS, changeEach, VERBS, type Verb } from './change.ts';
 import { changeText } from './change-text.ts';
 import { followJob } from './Jobs.tsx';
-import { Lane } from './Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneOf } from './lane.ts';
 import { useReasons } from './reasons.ts';
 import { FIRST_WHEN, WhenFields, whenOf } from './WhenFields.tsx';
@@ -150,7 +150,7 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
     <Ask verb={verb} count={count} action={action} disabled={isCounting || count === 0} onClose={onClose}>
       <Facts
         items={[
-          [w.lane, lane ? <Lane key="lane" lane={lane} /> : t.everyLane],
+          [w.lane, lane ? <LaneLink withIcon key="lane" lane={lane} /> : t.everyLane],
           reason && [t.reason, reasonOf(reason).title],
           keyPrefix && [t.keyPrefix, <UserText key="prefix" mono>{keyPrefix}</UserText>],
           dueFrom && [t.dueFrom, <Time key="from" value={dueFrom} />],

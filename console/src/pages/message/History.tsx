@@ -11,7 +11,7 @@ import {
   useIdentity,
   useText,
 } from '../../kit/index.ts';
-import { Lane } from './Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { useReasons } from './reasons.ts';
 import { Section } from './Section.tsx';
 import { text } from './text.ts';
@@ -34,7 +34,7 @@ function Event({ event }: { event: TraceEvent }): ReactNode {
       <strong>{t.events[type] ?? type}</strong>
       <Time value={at} ms />
       <div className="muted">
-        <Lane lane={place} />
+        <LaneLink withIcon lane={place} />
         {details.map((detail) => detail && <span key={detail}>{detail}</span>)}
       </div>
     </li>

@@ -14,7 +14,7 @@ import {
 } from '../../kit/index.ts';
 import { SHOWN_BYTES_MAX } from '../message/body.ts';
 import { History } from '../message/History.tsx';
-import { Lane } from '../message/Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { MessageContent } from '../message/MessageContent.tsx';
 import { ReasonNotice } from '../message/MessageDrawer.tsx';
 import { text as messageText } from '../message/text.ts';
@@ -44,7 +44,7 @@ function Letter({ queue, id, onClose }: { queue: string; id: string; onClose: ()
       {death && (
         <Facts
           items={[
-            [t.diedIn, <Lane key="queue" lane={{ kind: 'queue', name: death.queue }} linked />],
+            [t.diedIn, <LaneLink withIcon key="queue" lane={{ kind: 'queue', name: death.queue }} />],
             [t.firstDied, <Time key="time" value={death.firstAt} />],
             [t.times, death.count],
           ]}

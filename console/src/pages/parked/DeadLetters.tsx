@@ -29,7 +29,7 @@ import { BodyPreview } from '../message/BodyPreview.tsx';
 import { PREVIEW_BYTES_MAX } from '../message/body.ts';
 import { changeText } from '../message/change-text.ts';
 import { followJob } from '../message/Jobs.tsx';
-import { Lane } from '../message/Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { useReasons } from '../message/reasons.ts';
 import { MayNotRead } from '../scheduled/PendingList.tsx';
 import { text as listText } from '../scheduled/text.ts';
@@ -108,7 +108,7 @@ function useColumns(queue: string): Column<PeekedMessage>[] {
       id: 'origin',
       header: t.diedIn,
       wide: true,
-      cell: ({ death }) => death && <Lane lane={{ kind: 'queue', name: death.queue }} />,
+      cell: ({ death }) => death && <LaneLink withIcon lane={{ kind: 'queue', name: death.queue }} />,
     },
     { id: 'died', header: t.firstDied, wide: true, cell: ({ death }) => death && <Time value={death.firstAt} /> },
     { id: 'body', header: l.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
@@ -135,7 +135,7 @@ function Letters({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNod
           empty={<Empty title={t.queueEmpty}>{t.queueEmptyHint}</Empty>}
         >
           {() => (
-            <>
+            <div className="pending-list">
               <Table
                 label={l.messages}
                 rows={chosen.length > 0 ? chosen : letters}
@@ -145,7 +145,7 @@ function Letters({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNod
                 onRowClick={({ id }) => setParams({ queue: name, message: id })}
               />
               {ready > letters.length && <Pager>{t.firstOf(letters.length, ready)}</Pager>}
-            </>
+            </div>
           )}
         </QueryState>
       </Card>

@@ -6,11 +6,11 @@ import {
   Page,
   QueryState,
   Tabs,
-  useBrokerQuery,
   useParams,
   useText,
   words,
 } from '../../kit/index.ts';
+import { useTopology } from '../lane/data.ts';
 import { Jobs } from '../message/Jobs.tsx';
 import { MessageDrawer } from '../message/MessageDrawer.tsx';
 import { filterOf, lanesIn, useLanes } from '../scheduled/listing.ts';
@@ -44,12 +44,8 @@ export default function Parked(): ReactNode {
   const [params] = useParams();
   const tab = params.tab === 'dead' ? 'dead' : 'parked';
   const lanes = useLanes();
-  const queues = useBrokerQuery(
-    ['dead-letter-queues'],
-    async (tarry, signal) => (await tarry.topology({ signal })).queues.filter((queue) => queue.deadLetterTarget),
-    // The topology may be large, and the other tab needs only a count from it.
-    { refetchMs: tab === 'dead' ? 5000 : 30_000 },
-  );
+  const topology = useTopology();
+  const queues = topology.data?.queues.filter(({ deadLetterTarget }) => deadLetterTarget);
   return (
     <Page title={t.title} description={t.description}>
       <Tabs
@@ -58,14 +54,14 @@ export default function Parked(): ReactNode {
         onChange={(tab) => navigate('/parked', tab === 'dead' ? { tab } : {})}
         tabs={[
           { value: 'parked', label: w.parked, count: lanes.data?.reduce((sum, { parked }) => sum + parked, 0) },
-          { value: 'dead', label: t.deadLetters, count: queues.data?.reduce((sum, { ready }) => sum + ready, 0) },
+          { value: 'dead', label: t.deadLetters, count: queues?.reduce((sum, { ready }) => sum + ready, 0) },
         ]}
       >
         <Jobs />
         {tab === 'parked' ? (
           <ParkedMessages />
         ) : (
-          <QueryState query={queues}>{(queues) => <DeadLetters queues={queues} />}</QueryState>
+          <QueryState query={topology}>{() => <DeadLetters queues={queues ?? []} />}</QueryState>
         )}
       </Tabs>
     </Page>

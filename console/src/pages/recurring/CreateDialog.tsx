@@ -1,6 +1,7 @@
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type Schedule, type ScheduleInput, type Tarry, TarryError } from '../../../../src/client/index.ts';
 import { Dialog, Field, isolate, Segmented, timezone, useAction, useText, words } from '../../kit/index.ts';
+import { Options, TextInput } from '../lane/inputs.tsx';
 import { Section } from '../message/Section.tsx';
 import { binder, PayloadFields } from '../send/PayloadFields.tsx';
 import { firstPayload, payloadOf } from '../send/payload.ts';
@@ -11,6 +12,8 @@ interface RuleDraft extends Record<'name' | 'cron' | 'every' | 'timezone' | 'sta
   kind: 'cron' | 'every';
   missed: Schedule['missed'];
 }
+
+const ZONES = Intl.supportedValuesOf('timeZone');
 
 const FIRST_RULE: RuleDraft = {
   name: '',
@@ -44,13 +47,12 @@ async function isTaken(tarry: Tarry, name: string): Promise<boolean> {
 function RuleFields({ value, onChange }: { value: RuleDraft; onChange: (value: RuleDraft) => void }): ReactNode {
   const t = useText(text);
   const w = useText(words);
-  const zonesId = useId();
   const bind = binder(value, onChange);
   const { kind } = value;
   return (
     <>
       <Field label={w.name}>
-        <input required {...bind('name')} />
+        <TextInput required {...bind('name')} />
       </Field>
       <Segmented
         label={t.repeats}
@@ -60,26 +62,21 @@ function RuleFields({ value, onChange }: { value: RuleDraft; onChange: (value: R
       />
       <div className="grid-2">
         <Field label={kind === 'cron' ? t.cron : t.interval} hint={kind === 'cron' ? t.cronHint : t.intervalHint}>
-          <input required className="mono" {...bind(kind)} />
+          <TextInput required className="mono" {...bind(kind)} />
         </Field>
         <Field label={t.timezone}>
-          <input required list={zonesId} {...bind('timezone')} />
+          <TextInput required suggestions={ZONES} {...bind('timezone')} />
         </Field>
       </div>
-      <datalist id={zonesId}>
-        {Intl.supportedValuesOf('timeZone').map((zone) => (
-          <option key={zone} value={zone} />
-        ))}
-      </datalist>
       <details className="more-fields">
         <summary>{t.bounds}</summary>
         <div className="stack">
           <div className="grid-2">
             <Field label={t.startField}>
-              <input type="datetime-local" {...bind('start')} />
+              <TextInput type="datetime-local" {...bind('start')} />
             </Field>
             <Field label={t.endField}>
-              <input type="datetime-local" {...bind('end')} />
+              <TextInput type="datetime-local" {...bind('end')} />
             </Field>
           </div>
           <Field label={t.missed}>
@@ -87,11 +84,7 @@ function RuleFields({ value, onChange }: { value: RuleDraft; onChange: (value: R
               value={value.missed}
               onChange={({ target }) => onChange({ ...value, missed: target.value as RuleDraft['missed'] })}
             >
-              {Object.entries(t.missedKinds).map(([each, label]) => (
-                <option key={each} value={each}>
-                  {label}
-                </option>
-              ))}
+              <Options labels={t.missedKinds} />
             </select>
           </Field>
         </div>

@@ -17,7 +17,7 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { Lane } from '../message/Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneOf, maySchedule } from '../message/lane.ts';
 import { MessageContent } from '../message/MessageContent.tsx';
 import { Section } from '../message/Section.tsx';
@@ -77,7 +77,7 @@ function Details({ schedule }: { schedule: Schedule }): ReactNode {
         items={[
           [t.state, <State key="state" schedule={schedule} />],
           [t.repeats, <Repeat key="repeat" schedule={schedule} />],
-          lane && [w.lane, <Lane key="lane" lane={lane} linked />],
+          lane && [w.lane, <LaneLink withIcon key="lane" lane={lane} />],
           message.routingKey && [m.routingKey, <UserText key="routing" mono wrap>{message.routingKey}</UserText>],
           start && [t.start, <Time key="start" value={start} />],
           end && [t.end, <Time key="end" value={end} />],

@@ -21,7 +21,7 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { Lane } from '../message/Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneOf } from '../message/lane.ts';
 import { MayNotRead } from '../scheduled/PendingList.tsx';
 import { CreateDialog } from './CreateDialog.tsx';
@@ -53,7 +53,7 @@ function useColumns(): Column<Schedule>[] {
             <Link to="/recurring" params={{ name }}>
               <UserText>{name}</UserText>
             </Link>
-            <span className="muted">{lane && <Lane lane={lane} />}</span>
+            <span className="muted">{lane && <LaneLink withIcon lane={lane} />}</span>
           </span>
         );
       },

@@ -25,7 +25,7 @@ import {
 import { BodyPreview } from '../message/BodyPreview.tsx';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { changeText } from '../message/change-text.ts';
-import { Lane } from '../message/Lane.tsx';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { useReasons } from '../message/reasons.ts';
 import { Filters } from './Filters.tsx';
 import { ListBar } from './ListBar.tsx';
@@ -78,7 +78,7 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
       ? { id: 'countdown', header: t.dueIn, cell: ({ dueAt }) => <Countdown to={dueAt} /> }
       : { id: 'reason', header: c.reason, cell: ({ reason = '' }) => <Badge tone="parked">{reasonOf(reason).title}</Badge> },
     { id: 'due', header: state === 'scheduled' ? t.dueAt : t.wasDue, wide: true, cell: ({ dueAt }) => <Time value={dueAt} /> },
-    { id: 'lane', header: w.lane, wide: true, cell: ({ lane }) => <Lane lane={lane} /> },
+    { id: 'lane', header: w.lane, wide: true, cell: ({ lane }) => <LaneLink withIcon lane={lane} /> },
     { id: 'body', header: t.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
   ];
 }

@@ -1,5 +1,8 @@
-import { type ChangeEvent, type ReactNode, useId } from 'react';
-import { Field, Segmented, useBrokerQuery, useIdentity, useText, words } from '../../kit/index.ts';
+import type { ComponentProps, ReactNode } from 'react';
+import type { LaneName, Topology } from '../../../../src/client/index.ts';
+import { useTopology } from '../lane/data.ts';
+import { TextInput } from '../lane/inputs.tsx';
+import { Field, Segmented, useIdentity, useText, words } from '../../kit/index.ts';
 import { maySchedule } from '../message/lane.ts';
 import { useSettled } from '../message/typing.ts';
 import type { PayloadDraft } from './payload.ts';
@@ -11,52 +14,38 @@ interface PayloadFieldsProps {
   onChange: (value: PayloadDraft) => void;
 }
 
-interface Bound {
-  value: string;
-  spellCheck: false;
-  autoComplete: 'off';
-  autoCapitalize: 'off';
-  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => void;
-}
-
 /** Gives the props of the input for each text of a draft. */
 export function binder<Draft extends Record<keyof Draft, string>>(
   draft: Draft,
   onChange: (draft: Draft) => void,
-): (name: keyof Draft) => Bound {
-  return (name) => ({
-    value: draft[name],
-    spellCheck: false,
-    autoComplete: 'off',
-    autoCapitalize: 'off',
-    onChange: ({ target }) => onChange({ ...draft, [name]: target.value }),
-  });
+): (name: keyof Draft) => { value: string; onChange: (value: string) => void } {
+  return (name) => ({ value: draft[name], onChange: (value) => onChange({ ...draft, [name]: value }) });
 }
 
-const SUGGESTED_MAX = 50;
+interface TextAreaProps extends Omit<ComponentProps<'textarea'>, 'onChange'> {
+  onChange: (value: string) => void;
+}
+
+function TextArea({ onChange, ...rest }: TextAreaProps): ReactNode {
+  return <textarea className="mono" spellCheck={false} autoCapitalize="off" onChange={({ target }) => onChange(target.value)} {...rest} />;
+}
+
+/** Neither the default exchange nor the one that cancels is a place to send to. */
+function namesIn({ queues, exchanges }: Topology, kind: LaneName['kind']): string[] {
+  const open = exchanges.filter(({ name, internal }) => name !== '' && name !== 'tarry.cancel' && !internal);
+  return (kind === 'queue' ? queues : open).filter(({ may }) => may.schedule).map(({ name }) => name);
+}
 
 function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
   const t = useText(text);
   const w = useText(words);
   const rights = useIdentity();
-  const listId = useId();
   const bind = binder(value, onChange);
   const { kind } = value;
   const name = useSettled(value.name);
-  const { data: known } = useBrokerQuery(
-    ['destinations'],
-    async (tarry, signal) => {
-      const { queues, exchanges } = await tarry.topology({ signal });
-      // Neither the default exchange nor the one that cancels is a place to send to.
-      const open = exchanges.filter(({ name, internal }) => name !== '' && name !== 'tarry.cancel' && !internal);
-      const namesOf = (all: typeof queues | typeof open): string[] =>
-        all.filter(({ may }) => may.schedule).map(({ name }) => name);
-      return { queue: namesOf(queues), exchange: namesOf(open) };
-    },
-    { refetchMs: 30_000 },
-  );
-  const suggested = (known?.[kind] ?? []).filter((each) => each.includes(value.name));
-  const isUnknown = kind === 'queue' && name !== '' && known && !known.queue.includes(name);
+  const topology = useTopology().data;
+  const known = topology && namesIn(topology, kind);
+  const isUnknown = kind === 'queue' && name !== '' && known && !known.includes(name);
   return (
     <>
       <Segmented
@@ -74,19 +63,14 @@ function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
           hint={isUnknown && t.noSuchQueue}
           error={name !== '' && !maySchedule(rights, { kind, name }) && t.mayNotSendHere}
         >
-          <input required list={listId} {...bind('name')} />
+          <TextInput required suggestions={known ?? []} {...bind('name')} />
         </Field>
         {kind === 'exchange' && (
           <Field label={t.routingKey}>
-            <input {...bind('routingKey')} />
+            <TextInput {...bind('routingKey')} />
           </Field>
         )}
       </div>
-      <datalist id={listId}>
-        {suggested.slice(0, SUGGESTED_MAX).map((each) => (
-          <option key={each} value={each} />
-        ))}
-      </datalist>
     </>
   );
 }
@@ -98,26 +82,26 @@ export function PayloadFields({ value, onChange, rows }: PayloadFieldsProps & { 
     <>
       <Destination value={value} onChange={onChange} />
       <Field label={t.body}>
-        <textarea className="mono" rows={rows} {...bind('body')} />
+        <TextArea rows={rows} {...bind('body')} />
       </Field>
       <details className="more-fields">
         <summary>{t.more}</summary>
         <div className="stack">
           <Field label={t.headers} hint={t.headersHint}>
-            <textarea className="mono" rows={3} placeholder={'{"region": "eu"}'} {...bind('headers')} />
+            <TextArea rows={3} placeholder={'{"region": "eu"}'} {...bind('headers')} />
           </Field>
           <div className="grid-2">
             <Field label={t.contentType}>
-              <input placeholder="application/json" {...bind('contentType')} />
+              <TextInput placeholder="application/json" {...bind('contentType')} />
             </Field>
             <Field label={t.priority}>
-              <input type="number" min={0} max={255} {...bind('priority')} />
+              <TextInput type="number" min={0} max={255} {...bind('priority')} />
             </Field>
             <Field label={t.group} hint={t.groupHint}>
-              <input {...bind('group')} />
+              <TextInput {...bind('group')} />
             </Field>
             <Field label={t.ttl} hint={t.ttlHint}>
-              <input {...bind('ttl')} />
+              <TextInput {...bind('ttl')} />
             </Field>
           </div>
         </div>

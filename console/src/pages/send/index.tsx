@@ -17,6 +17,7 @@ import {
   useParams,
   useText,
 } from '../../kit/index.ts';
+import { TextInput } from '../lane/inputs.tsx';
 import { laneOf } from '../message/lane.ts';
 import { FIRST_WHEN, WhenFields, whenOf } from '../message/WhenFields.tsx';
 import { binder, PayloadFields } from './PayloadFields.tsx';
@@ -68,7 +69,7 @@ function SendForm(): ReactNode {
           <div className="stack">
             <WhenFields withNow value={when} onChange={setWhen} />
             <Field label={t.key} hint={t.keyHint}>
-              <input className="mono" placeholder="order:42" {...binder(naming, setNaming)('key')} />
+              <TextInput className="mono" placeholder="order:42" {...binder(naming, setNaming)('key')} />
             </Field>
             {naming.key !== '' && (
               <Checkbox
