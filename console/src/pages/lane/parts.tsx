@@ -1,0 +1,137 @@
+/* What the page of a queue and that of an exchange have in common. */
+import { Pause, Play, SearchX, Send, Trash2, Waypoints } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Headers, LaneName, TopologyExchange, TopologyQueue } from '../../../../src/client/index.ts';
+import {
+  Badge, Button, Card, Confirm, Count, Empty, type Fact, isolate, Link, Notice, navigate, UserText,
+  useAction, useFormat, useText, words,
+} from '../../kit/index.ts';
+import { LaneLink, pageOf } from './LaneLink.tsx';
+import { laneText } from './text.ts';
+
+export type Lane = LaneName & (TopologyQueue | TopologyExchange);
+
+/** Its name in a list. */
+export function NameCell({ lane }: { lane: Lane }): ReactNode {
+  const l = useText(laneText);
+  return (
+    <span className="lane-link">
+      <LaneLink lane={lane} />
+      {lane.release.paused && <Badge tone="warning">{l.paused}</Badge>}
+    </span>
+  );
+}
+
+export function LaneActions({ lane, canSend }: { lane: Lane; canSend: boolean }): ReactNode {
+  const l = useText(laneText);
+  const w = useText(words);
+  const { kind, name, may, release } = lane;
+  const choice = kind === 'queue' ? { queue: name } : { exchange: name };
+  const toggle = useAction((tarry, pause: boolean) => tarry.admin.release[pause ? 'pause' : 'resume'](choice), {
+    done: (_, pause) => (pause ? l.pausedDone : l.resumedDone)(isolate(name || w.defaultExchange)),
+  });
+  return (
+    <>
+      {canSend && may.schedule && (
+        <Link to="/send" params={choice} button="default"><Send aria-hidden />{l.send}</Link>
+      )}
+      <Link to="/topology" params={choice} button="default"><Waypoints aria-hidden />{l.route}</Link>
+      {may.pause && (
+        <Button icon={release.paused ? Play : Pause} busy={toggle.isPending} onClick={() => toggle.mutate(!release.paused)}>
+          {release.paused ? l.resume : l.pause}
+        </Button>
+      )}
+    </>
+  );
+}
+
+/** `children` say what is lost. */
+export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode }): ReactNode {
+  const l = useText(laneText);
+  const w = useText(words);
+  const f = useFormat();
+  const [isAsking, setAsking] = useState(false);
+  const { kind, name, scheduled, parked } = lane;
+  const remove = useAction((tarry) => tarry[`${kind}s`].delete(name), {
+    inline: true,
+    done: () => l.deleted(isolate(name)),
+    onSuccess: () => navigate(pageOf(lane), {}, { replace: true }),
+  });
+  const close = (): void => {
+    setAsking(false);
+    remove.reset();
+  };
+  return (
+    <>
+      <Button icon={Trash2} onClick={() => setAsking(true)}>{w.delete}</Button>
+      {isAsking && (
+        <Confirm danger title={l.deleteTitle(isolate(name))} confirmLabel={w.delete} busy={remove.isPending} error={remove.error} onConfirm={() => remove.mutate()} onClose={close}>
+          <p>{children}</p>
+          {scheduled + parked > 0 && <p>{l.pendingStay(f.number(scheduled + parked))}</p>}
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
+  const l = useText(laneText);
+  const w = useText(words);
+  const counts: Partial<TopologyQueue> = { ...('ready' in lane && lane), scheduled: lane.scheduled, parked: lane.parked };
+  return (
+    <>
+      {lane.release.paused && <Notice tone="warning" title={l.pausedTitle}>{l.pausedHint}</Notice>}
+      <dl className="lane-counts">
+        {(['scheduled', 'ready', 'leased', 'parked'] as const).map((state) => {
+          const count = counts[state];
+          if (count === undefined) return null;
+          const isListed = lane.may.read && count > 0 && (state === 'scheduled' || state === 'parked');
+          const figure = <Count value={count} />;
+          return (
+            <div key={state}>
+              <dt className={`tally tally-${state}`}>{w[state]}</dt>
+              <dd>{isListed ? <Link to={`/${state}`} params={{ [lane.kind]: lane.name }}>{figure}</Link> : figure}</dd>
+            </div>
+          );
+        })}
+      </dl>
+    </>
+  );
+}
+
+export function useCommonFacts(lane: Lane): (Fact | false)[] {
+  const l = useText(laneText);
+  const f = useFormat();
+  const { durable, autoDelete, policy, release } = lane;
+  return [
+    [l.durable, durable ? l.yes : l.no],
+    autoDelete && [l.autoDelete, l.yes],
+    release.perSecond !== undefined && [l.releaseRate, l.perSecond(f.number(release.perSecond))],
+    policy !== undefined && [l.policy, <UserText key="policy">{policy}</UserText>],
+    Object.keys(lane.arguments).length > 0 && [l.arguments, <Entries key="arguments" of={lane.arguments} />],
+  ];
+}
+
+const ENTRIES_MAX = 30;
+
+/** Arguments, or a policy's definition. As JSON, since `"1"` and `1` do not match the same. */
+export function Entries({ of }: { of: Headers }): ReactNode {
+  const entries = Object.entries(of);
+  return (
+    <ul className="entries">
+      {entries.slice(0, ENTRIES_MAX).map(([name, value]) => (
+        <li key={name}><UserText mono>{`${name}: ${JSON.stringify(value)}`}</UserText></li>
+      ))}
+      {entries.length > ENTRIES_MAX && <li className="muted">+{entries.length - ENTRIES_MAX}</li>}
+    </ul>
+  );
+}
+
+export function Gone({ name }: { name: string }): ReactNode {
+  const l = useText(laneText);
+  return (
+    <Card>
+      <Empty icon={SearchX} title={l.gone(isolate(name))}>{l.goneHint}</Empty>
+    </Card>
+  );
+}
