@@ -1,9 +1,9 @@
 /* The calls that the console makes for a view. As a browser does, it makes them all at once. */
 import type { Http } from '../client/http.ts';
 import { requireEqual } from '../control/subject.ts';
+import { DAY_MS } from '../scale/load.ts';
 
 export const PAGE = 50;
-const DAY_MINUTES = 1440;
 
 export interface Backlog {
   readonly http: Http;
@@ -13,10 +13,10 @@ export interface Backlog {
 export const VIEWS = {
   overviewHour: overview('bucket=1m&buckets=60'),
   overviewDay: overview('bucket=15m&buckets=96'),
-  overviewDays: overview('bucket=6h&buckets=160'),
+  overviewDays: overview('bucket=12h&buckets=80'),
   list: list(() => ''),
   /** Half of the backlog is due before it. */
-  listRange: list(() => `&dueFrom=${Date.now() + 20 * DAY_MINUTES * 60_000}`),
+  listRange: list(() => `&dueFrom=${Date.now() + 20 * DAY_MS}`),
 };
 
 function overview(range: string): (backlog: Backlog) => Promise<number> {

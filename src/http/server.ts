@@ -65,7 +65,7 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
   });
   const inFlight = new InFlight();
   const shared = { broker, clock, log, inFlight };
-  mountV1(app, shared);
+  mountV1(app, { ...shared, version });
   mountBackup(app, shared);
   mountRabbitApi(app, { ...shared, version });
   mountMetrics(app, { broker, scrape });

@@ -21,8 +21,16 @@ const EVERYTHING = { configure: '.*', write: '.*', read: '.*' };
 const POLICY = { pattern: '^secret$', definition: { 'max-length': 1000 } };
 const RECEIPTS = { receipts: ['q1.1.1.1'] };
 
+/** Open routes whose answer here is not 200: there is no such asset, and the request is not the console's. */
+export const OPEN_STATUSES = { 'GET /assets/:name': 404, 'POST /v1/session': 403, 'DELETE /v1/session': 403 };
+
 /** `[statuses, body or query, what stands for the placeholders]`. A placeholder is `secret` unless it is named in the test. */
 export const RULES = {
+  'GET /': [OPEN],
+  'GET /licenses.txt': [OPEN],
+  'GET /assets/:name': [OPEN],
+  'POST /v1/session': [OPEN],
+  'DELETE /v1/session': [OPEN],
   'GET /healthz': [OPEN],
   'GET /readyz': [OPEN],
   'GET /v1/openapi.json': [OPEN],

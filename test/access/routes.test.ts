@@ -3,7 +3,7 @@ import { Table } from '../../src/core/message/table.ts';
 import { RABBIT_ROUTES } from '../../src/http/rabbit/routes.ts';
 import { contentFor, timed } from '../control/setup.ts';
 import { HOUR, startBroker } from '../support/broker.ts';
-import { RULES } from './route-rules.ts';
+import { OPEN_STATUSES, RULES } from './route-rules.ts';
 
 const OUTSIDERS = ['wrong', 'stranger', 'watcher'];
 /** A count that nothing else comes to. */
@@ -81,7 +81,7 @@ test('no route shows or changes anything for nobody, the wrong user, a user of a
   const before = await revision();
 
   for (const [route, [statuses]] of Object.entries(RULES)) {
-    expect.soft((await call(undefined, route)).status, `${route} as nobody`).toBe(statuses ? 401 : 200);
+    expect.soft((await call(undefined, route)).status, `${route} as nobody`).toBe(statuses ? 401 : (OPEN_STATUSES[route] ?? 200));
     for (const [index, status] of (statuses ?? []).entries()) {
       const user = OUTSIDERS[index];
       const answer = await call(user, route);
