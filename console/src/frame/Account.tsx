@@ -27,7 +27,13 @@ export function Account({ identity: { user, roles } }: { identity: Identity }): 
   const leave = (): Promise<void> => logOut().catch((error: unknown) => toast(describeError(error), 'danger'));
   return (
     <>
-      <Button variant="ghost" icon={CircleUser} className="account-button" aria-label={t.account(isolate(user))} popoverTarget={id}>
+      <Button
+        variant="ghost"
+        icon={CircleUser}
+        className="account-button"
+        aria-label={t.account(isolate(user))}
+        popoverTarget={id}
+      >
         <UserText>{user}</UserText>
       </Button>
       <div id={id} className="account" popover="auto">

@@ -11,7 +11,11 @@ function Crashed(): ReactNode {
   useEffect(() => isAway.subscribe(() => isAway.get() || location.reload()), []);
   return (
     <Page title={t.crashed}>
-      <Empty icon={CircleAlert} title={t.crashedHint} action={<Button onClick={() => location.reload()}>{t.reload}</Button>} />
+      <Empty
+        icon={CircleAlert}
+        title={t.crashedHint}
+        action={<Button onClick={() => location.reload()}>{t.reload}</Button>}
+      />
     </Page>
   );
 }

@@ -41,7 +41,12 @@ export function Sidebar({ vhost, vhosts, rights, onNavigate }: SidebarProps): Re
           {routes
             .filter((route) => route.isFor?.(rights) ?? true)
             .map((route) => (
-              <Link key={route.path} to={route.path} aria-current={route.path === path ? 'page' : undefined} onClick={onNavigate}>
+              <Link
+                key={route.path}
+                to={route.path}
+                aria-current={route.path === path ? 'page' : undefined}
+                onClick={onNavigate}
+              >
                 <route.icon aria-hidden />
                 {t[route.label]}
               </Link>

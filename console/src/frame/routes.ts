@@ -39,10 +39,28 @@ export const SECTIONS: readonly { label?: Label; routes: readonly Route[] }[] = 
   {
     label: 'messages',
     routes: [
-      { path: '/scheduled', label: 'scheduled', icon: CalendarClock, Page: lazy(() => import('../pages/scheduled/index.tsx')), isFor: readsMessages },
+      {
+        path: '/scheduled',
+        label: 'scheduled',
+        icon: CalendarClock,
+        Page: lazy(() => import('../pages/scheduled/index.tsx')),
+        isFor: readsMessages,
+      },
       { path: '/parked', label: 'parked', icon: CircleParking, Page: lazy(() => import('../pages/parked/index.tsx')) },
-      { path: '/recurring', label: 'recurring', icon: Repeat, Page: lazy(() => import('../pages/recurring/index.tsx')), isFor: readsMessages },
-      { path: '/send', label: 'send', icon: Send, Page: lazy(() => import('../pages/send/index.tsx')), isFor: (rights) => rights.may('write') },
+      {
+        path: '/recurring',
+        label: 'recurring',
+        icon: Repeat,
+        Page: lazy(() => import('../pages/recurring/index.tsx')),
+        isFor: readsMessages,
+      },
+      {
+        path: '/send',
+        label: 'send',
+        icon: Send,
+        Page: lazy(() => import('../pages/send/index.tsx')),
+        isFor: (rights) => rights.may('write'),
+      },
     ],
   },
   {
@@ -56,8 +74,19 @@ export const SECTIONS: readonly { label?: Label; routes: readonly Route[] }[] = 
   {
     label: 'broker',
     routes: [
-      { path: '/connections', label: 'connections', icon: Plug, Page: lazy(() => import('../pages/connections/index.tsx')) },
-      { path: '/admin', label: 'admin', icon: Settings, Page: lazy(() => import('../pages/admin/index.tsx')), isFor: (rights) => rights.hasRole('policymaker') },
+      {
+        path: '/connections',
+        label: 'connections',
+        icon: Plug,
+        Page: lazy(() => import('../pages/connections/index.tsx')),
+      },
+      {
+        path: '/admin',
+        label: 'admin',
+        icon: Settings,
+        Page: lazy(() => import('../pages/admin/index.tsx')),
+        isFor: (rights) => rights.hasRole('policymaker'),
+      },
     ],
   },
 ];

@@ -11,8 +11,7 @@ import { words } from './words.ts';
 /** The broker's own words are in English, and may quote a user's text. */
 export function describeError(error: unknown): string {
   const w = words[language.get()];
-  if (error instanceof TarryError && isUnreachable(error))
-    return error.outcomeUnknown ? w.outcomeUnknown : w.away;
+  if (error instanceof TarryError && isUnreachable(error)) return error.outcomeUnknown ? w.outcomeUnknown : w.away;
   return visible(error instanceof Error ? error.message : String(error));
 }
 
@@ -60,7 +59,7 @@ export function Empty({ title, icon: Icon = Inbox, action, children }: EmptyProp
       <Icon aria-hidden />
       <strong>{title}</strong>
       {children && <div className="muted">{children}</div>}
-      {action && <div className="row">{action}</div>}
+      {action && <div className="row empty-action">{action}</div>}
     </div>
   );
 }

@@ -1,7 +1,20 @@
 import { ChevronRight, CircleCheck, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Advisory } from '../../../../src/client/index.ts';
-import { Button, Card, Empty, Link, QueryState, Time, UserText, useBrokerQuery, useFormat, useText, visible, words } from '../../kit/index.ts';
+import {
+  Button,
+  Card,
+  Empty,
+  Link,
+  QueryState,
+  Time,
+  UserText,
+  useBrokerQuery,
+  useFormat,
+  useText,
+  visible,
+  words,
+} from '../../kit/index.ts';
 import { text } from './text.ts';
 
 const FIRST_SHOWN = 5;
@@ -55,7 +68,11 @@ export function Advisories(): ReactNode {
   const query = useBrokerQuery(['advisories'], (tarry, signal) => tarry.advisories({ signal }), { refetchMs: 15_000 });
   return (
     <Card title={t.advisories} description={t.advisoriesHint} flush>
-      <QueryState query={query} isEmpty={(all) => all.length === 0} empty={<Empty icon={CircleCheck} title={t.noAdvisories} />}>
+      <QueryState
+        query={query}
+        isEmpty={(all) => all.length === 0}
+        empty={<Empty icon={CircleCheck} title={t.noAdvisories} />}
+      >
         {(all) => (
           <>
             {all.slice(0, shown).map((advisory) => (

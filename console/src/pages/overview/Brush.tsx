@@ -30,7 +30,16 @@ export function Brush({ label, buckets, describe, onChoose }: BrushProps): React
   };
   const isDragging = (event: PointerEvent): boolean => event.currentTarget.hasPointerCapture(event.pointerId);
   const onKeyDown = (event: KeyboardEvent): void => {
-    const index = { ArrowLeft: head - 1, ArrowRight: head + 1, ArrowDown: head - 1, ArrowUp: head + 1, PageDown: head - 10, PageUp: head + 10, Home: 0, End: buckets }[event.key];
+    const index = {
+      ArrowLeft: head - 1,
+      ArrowRight: head + 1,
+      ArrowDown: head - 1,
+      ArrowUp: head + 1,
+      PageDown: head - 10,
+      PageUp: head + 10,
+      Home: 0,
+      End: buckets,
+    }[event.key];
     if (event.key === 'Enter') onChoose?.(span);
     if (event.key === 'Escape') setEnds(undefined);
     if (index === undefined || event.altKey) return;
@@ -64,7 +73,10 @@ export function Brush({ label, buckets, describe, onChoose }: BrushProps): React
     >
       {ends && (
         <>
-          <div className="brush-span" style={{ left: percent(span.first), width: percent(span.last - span.first + 1) }} />
+          <div
+            className="brush-span"
+            style={{ left: percent(span.first), width: percent(span.last - span.first + 1) }}
+          />
           <div className="brush-tip" style={{ left: middle, translate: `-${middle}` }}>
             <strong>{amount}</strong>
             <span className="muted">{when}</span>

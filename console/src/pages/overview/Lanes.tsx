@@ -1,6 +1,17 @@
 import type { ReactNode } from 'react';
 import type { LaneInfo } from '../../../../src/client/index.ts';
-import { Card, Count, Empty, Link, QueryState, Table, UserText, useBrokerQuery, useText, words } from '../../kit/index.ts';
+import {
+  Card,
+  Count,
+  Empty,
+  Link,
+  QueryState,
+  Table,
+  UserText,
+  useBrokerQuery,
+  useText,
+  words,
+} from '../../kit/index.ts';
 import { text } from './text.ts';
 
 const LANES_SHOWN = 6;

@@ -1,6 +1,19 @@
 import type { ReactNode } from 'react';
 import type { NodeInfo } from '../../../../src/client/index.ts';
-import { Badge, brokerNow, Card, type Column, Count, QueryState, Table, UserText, useBrokerQuery, useFormat, useText, words } from '../../kit/index.ts';
+import {
+  Badge,
+  brokerNow,
+  Card,
+  type Column,
+  Count,
+  QueryState,
+  Table,
+  UserText,
+  useBrokerQuery,
+  useFormat,
+  useText,
+  words,
+} from '../../kit/index.ts';
 import { text } from './text.ts';
 
 export function Nodes(): ReactNode {
@@ -9,7 +22,11 @@ export function Nodes(): ReactNode {
   const f = useFormat();
   const query = useBrokerQuery(['nodes'], (tarry, signal) => tarry.nodes({ signal }));
   /** Only the node that answers can tell these. */
-  const own = (id: string, header: string, cell: (self: NonNullable<NodeInfo['self']>) => string): Column<NodeInfo> => ({
+  const own = (
+    id: string,
+    header: string,
+    cell: (self: NonNullable<NodeInfo['self']>) => string,
+  ): Column<NodeInfo> => ({
     id,
     header,
     align: 'end',

@@ -1,7 +1,19 @@
 import { type ReactNode, useMemo } from 'react';
 import uPlot from 'uplot';
 import type { Timeline as Counts } from '../../../../src/client/index.ts';
-import { brokerNow, Card, navigate, QueryState, Segmented, timezone, useBrokerQuery, useFormat, useIdentity, useParams, useText } from '../../kit/index.ts';
+import {
+  brokerNow,
+  Card,
+  navigate,
+  QueryState,
+  Segmented,
+  timezone,
+  useBrokerQuery,
+  useFormat,
+  useIdentity,
+  useParams,
+  useText,
+} from '../../kit/index.ts';
 import { Brush, type Span } from './Brush.tsx';
 import { Chart, type Token } from './Chart.tsx';
 import { text } from './text.ts';
@@ -45,7 +57,10 @@ function Bars({ timeline: { from, bucket, counts } }: { timeline: Counts }): Rea
     const [begin, end] = timesOf(span);
     const count = sum(counts.slice(span.first, span.last + 1));
     const isOneDay = f.time(begin).slice(0, 10) === f.time(end).slice(0, 10);
-    return [`${f.time(begin).slice(0, 16)} – ${f.time(end).slice(isOneDay ? 11 : 5, 16)}`, t.messages(count, f.number(count))];
+    return [
+      `${f.time(begin).slice(0, 16)} – ${f.time(end).slice(isOneDay ? 11 : 5, 16)}`,
+      t.messages(count, f.number(count)),
+    ];
   };
   const list = (span: Span): void => {
     const [from, before] = timesOf(span).map((ms) => new Date(ms).toISOString());
