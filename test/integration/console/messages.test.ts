@@ -45,7 +45,9 @@ test('sends a message, finds it, reschedules it, cancels it, and then shows its 
   expect(await tarry.count()).toBe(0);
   await go(page, '/scheduled?message=order:42');
   await drawer.getByText('Not pending').waitFor();
-  await expect.poll(() => drawer.locator('li strong').allTextContents()).toEqual(['Scheduled', 'Rescheduled', 'Cancelled']);
+  await expect
+    .poll(() => drawer.locator('li strong').allTextContents())
+    .toEqual(['Scheduled', 'Rescheduled', 'Cancelled']);
 });
 
 test('pages and filters, and changes a selection or all that match, and nothing else', async () => {
@@ -86,7 +88,9 @@ test('pages and filters, and changes a selection or all that match, and nothing 
 test('replays what is parked for one reason, and dead letters, in Chinese', async () => {
   const { broker, tarry, open } = await startConsole();
   await tarry.queues.declare('dead');
-  await tarry.queues.declare('work', { arguments: { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' } });
+  await tarry.queues.declare('work', {
+    arguments: { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' },
+  });
   await tarry.exchanges.declare('gone');
   await tarry.scheduleBatch([
     ...times(2, (n) => ({ queue: 'late', key: `late:${n}`, delay: SECOND })),
@@ -126,7 +130,13 @@ test('shows hostile text as text, and only the start of 16 MiB, and offers a rea
   const { broker, tarry, open } = await startConsole();
   const markup = '<img src=x onerror=alert(1)>';
   const large = Buffer.alloc(16 * 1024 * 1024, 0xfe);
-  await tarry.schedule({ queue: markup, key: `${markup}\u202e&#`, delay: '1h', body: `${markup}\0`, headers: { [markup]: markup } });
+  await tarry.schedule({
+    queue: markup,
+    key: `${markup}\u202e&#`,
+    delay: '1h',
+    body: `${markup}\0`,
+    headers: { [markup]: markup },
+  });
   await tarry.schedule({ queue: 'files', key: 'large', delay: '2h', body: large });
   await broker.addUser('reader', { '/': { read: '.*' } });
   const page = await open('/scheduled', { user: 'reader', viewport: { width: 390, height: 800 } });

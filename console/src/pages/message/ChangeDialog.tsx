@@ -16,10 +16,10 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { ACTIONS, changeEach, VERBS, type Verb } from './change.ts';
 import { changeText } from './change-text.ts';
 import { followJob } from './Jobs.tsx';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneOf } from './lane.ts';
 import { useReasons } from './reasons.ts';
 import { FIRST_WHEN, WhenFields, whenOf } from './WhenFields.tsx';
@@ -152,7 +152,12 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
         items={[
           [w.lane, lane ? <LaneLink withIcon key="lane" lane={lane} /> : t.everyLane],
           reason && [t.reason, reasonOf(reason).title],
-          keyPrefix && [t.keyPrefix, <UserText key="prefix" mono>{keyPrefix}</UserText>],
+          keyPrefix && [
+            t.keyPrefix,
+            <UserText key="prefix" mono>
+              {keyPrefix}
+            </UserText>,
+          ],
           dueFrom && [t.dueFrom, <Time key="from" value={dueFrom} />],
           dueBefore && [t.dueBefore, <Time key="before" value={dueBefore} />],
         ]}

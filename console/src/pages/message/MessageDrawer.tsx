@@ -17,11 +17,11 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { SHOWN_BYTES_MAX } from './body.ts';
 import { ChangeButtons, ChangeChosen } from './ChangeDialog.tsx';
 import type { Verb } from './change.ts';
 import { History } from './History.tsx';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { MessageContent } from './MessageContent.tsx';
 import { useReasons } from './reasons.ts';
 import { text } from './text.ts';
@@ -63,14 +63,36 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
       {reason && <ReasonNotice code={reason} />}
       <Facts
         items={[
-          [t.state, <Badge key="state" tone={state}>{w[state]}</Badge>],
+          [
+            t.state,
+            <Badge key="state" tone={state}>
+              {w[state]}
+            </Badge>,
+          ],
           [t.due, due],
           [w.lane, <LaneLink withIcon key="lane" lane={lane} />],
-          isForExchange && routingKey && [t.routingKey, <UserText key="routing" mono wrap>{routingKey}</UserText>],
-          isForExchange && queue && [t.onlyQueue, <LaneLink withIcon key="queue" lane={{ kind: 'queue', name: queue }} />],
+          isForExchange &&
+            routingKey && [
+              t.routingKey,
+              <UserText key="routing" mono wrap>
+                {routingKey}
+              </UserText>,
+            ],
+          isForExchange &&
+            queue && [t.onlyQueue, <LaneLink withIcon key="queue" lane={{ kind: 'queue', name: queue }} />],
           attempt !== undefined && [t.nextAttempt, attempt],
-          key && [w.key, <Copyable key="key" label={t.copyKey}>{key}</Copyable>],
-          [t.id, <Copyable key="id" label={t.copyId}>{id}</Copyable>],
+          key && [
+            w.key,
+            <Copyable key="key" label={t.copyKey}>
+              {key}
+            </Copyable>,
+          ],
+          [
+            t.id,
+            <Copyable key="id" label={t.copyId}>
+              {id}
+            </Copyable>,
+          ],
         ]}
       />
       <MessageContent message={message} loadWhole={() => tarry.get({ id })} />

@@ -12,9 +12,9 @@ import {
   useTarry,
   useText,
 } from '../../kit/index.ts';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { SHOWN_BYTES_MAX } from '../message/body.ts';
 import { History } from '../message/History.tsx';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { MessageContent } from '../message/MessageContent.tsx';
 import { ReasonNotice } from '../message/MessageDrawer.tsx';
 import { text as messageText } from '../message/text.ts';
@@ -24,7 +24,12 @@ export const PEEKED_MAX = 100;
 
 type PeekOptions = Parameters<Tarry['queues']['peek']>[1];
 
-async function find(tarry: Tarry, queue: string, id: string, options?: PeekOptions): Promise<PeekedMessage | undefined> {
+async function find(
+  tarry: Tarry,
+  queue: string,
+  id: string,
+  options?: PeekOptions,
+): Promise<PeekedMessage | undefined> {
   return (await tarry.queues.peek(queue, { limit: PEEKED_MAX, ...options })).find((letter) => letter.id === id);
 }
 

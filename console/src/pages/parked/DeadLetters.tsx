@@ -25,11 +25,11 @@ import {
   useParams,
   useText,
 } from '../../kit/index.ts';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { BodyPreview } from '../message/BodyPreview.tsx';
 import { PREVIEW_BYTES_MAX } from '../message/body.ts';
 import { changeText } from '../message/change-text.ts';
 import { followJob } from '../message/Jobs.tsx';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { useReasons } from '../message/reasons.ts';
 import { MayNotRead } from '../scheduled/PendingList.tsx';
 import { text as listText } from '../scheduled/text.ts';

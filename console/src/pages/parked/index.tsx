@@ -1,15 +1,6 @@
 import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import {
-  Empty,
-  navigate,
-  Page,
-  QueryState,
-  Tabs,
-  useParams,
-  useText,
-  words,
-} from '../../kit/index.ts';
+import { Empty, navigate, Page, QueryState, Tabs, useParams, useText, words } from '../../kit/index.ts';
 import { useTopology } from '../lane/data.ts';
 import { Jobs } from '../message/Jobs.tsx';
 import { MessageDrawer } from '../message/MessageDrawer.tsx';

@@ -6,13 +6,16 @@ const en = {
   deadLetters: 'Dead letters',
   reasons: 'Reasons',
   nothingParked: 'Nothing is parked',
-  nothingParkedHint: 'A message that falls due or dies with nowhere to go is kept here, until you replay or discard it.',
+  nothingParkedHint:
+    'A message that falls due or dies with nowhere to go is kept here, until you replay or discard it.',
   noQueues: 'No queue receives dead letters',
-  noQueuesHint: 'Give a queue a dead-letter exchange, and bind another queue to that. What the first gives up will show here.',
+  noQueuesHint:
+    'Give a queue a dead-letter exchange, and bind another queue to that. What the first gives up will show here.',
   deadLetterQueue: 'Dead-letter queue',
   queueEmpty: 'No dead letters are waiting here',
   queueEmptyHint: 'Those that a consumer holds are not shown.',
-  firstOf: (shown: number, all: number) => `The list and its reasons are of the first ${count(shown)} of ${count(all)}.`,
+  firstOf: (shown: number, all: number) =>
+    `The list and its reasons are of the first ${count(shown)} of ${count(all)}.`,
   diedIn: 'Died in',
   firstDied: 'First died',
   times: 'Times',

@@ -93,7 +93,13 @@ function RuleFields({ value, onChange }: { value: RuleDraft; onChange: (value: R
   );
 }
 
-export function CreateDialog({ onClose, onCreated }: { onClose: () => void; onCreated: (name: string) => void }): ReactNode {
+export function CreateDialog({
+  onClose,
+  onCreated,
+}: {
+  onClose: () => void;
+  onCreated: (name: string) => void;
+}): ReactNode {
   const t = useText(text);
   const s = useText(sendText);
   const w = useText(words);

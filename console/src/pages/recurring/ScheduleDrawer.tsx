@@ -78,7 +78,12 @@ function Details({ schedule }: { schedule: Schedule }): ReactNode {
           [t.state, <State key="state" schedule={schedule} />],
           [t.repeats, <Repeat key="repeat" schedule={schedule} />],
           lane && [w.lane, <LaneLink withIcon key="lane" lane={lane} />],
-          message.routingKey && [m.routingKey, <UserText key="routing" mono wrap>{message.routingKey}</UserText>],
+          message.routingKey && [
+            m.routingKey,
+            <UserText key="routing" mono wrap>
+              {message.routingKey}
+            </UserText>,
+          ],
           start && [t.start, <Time key="start" value={start} />],
           end && [t.end, <Time key="end" value={end} />],
           lastRunAt && [t.lastRun, <Time key="last" value={lastRunAt} />],

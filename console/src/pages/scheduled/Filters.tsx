@@ -17,7 +17,7 @@ function LaneFilter({ filter }: { filter: ListFilter }): ReactNode {
   const t = useText(changeText);
   const f = useFormat();
   const [, setParams] = useParams();
-  const valueOf = (lane: LaneName | undefined): string => (lane ? JSON.stringify([lane.kind, lane.name]) : '');
+  const optionOf = (lane: LaneName | undefined): string => (lane ? JSON.stringify([lane.kind, lane.name]) : '');
   const chosen = laneOf(filter);
   const offered = (useLanes().data ?? [])
     .filter((lane) => lane.mayRead)
@@ -26,26 +26,32 @@ function LaneFilter({ filter }: { filter: ListFilter }): ReactNode {
     .sort((one, other) => other.count - one.count)
     .slice(0, LANES_OFFERED_MAX)
     .sort((one, other) => one.name.localeCompare(other.name));
-  const isOffered = !chosen || offered.some((lane) => valueOf(lane) === valueOf(chosen));
+  const isOffered = !chosen || offered.some((lane) => optionOf(lane) === optionOf(chosen));
   const lanes: (LaneName & { count?: number })[] = isOffered ? offered : [chosen, ...offered];
   return (
     <Field label={w.lane}>
       <select
         className="lane-filter"
-        value={valueOf(chosen)}
-        onChange={({ target }) => setParams({ ...choiceOf(lanes.find((lane) => valueOf(lane) === target.value)) })}
+        value={optionOf(chosen)}
+        onChange={({ target }) => setParams({ ...choiceOf(lanes.find((lane) => optionOf(lane) === target.value)) })}
       >
         <option value="">{t.everyLane}</option>
         {(['queue', 'exchange'] as const).map((kind) => {
           const options = lanes
             .filter((lane) => lane.kind === kind)
             .map((lane) => (
-              <option key={lane.name} value={valueOf(lane)}>
+              <option key={lane.name} value={optionOf(lane)}>
                 {isolate(lane.name) || w.defaultExchange}
                 {lane.count !== undefined && ` (${f.number(lane.count)})`}
               </option>
             ));
-          return options.length > 0 && <optgroup key={kind} label={w[kind]}>{options}</optgroup>;
+          return (
+            options.length > 0 && (
+              <optgroup key={kind} label={w[kind]}>
+                {options}
+              </optgroup>
+            )
+          );
         })}
       </select>
     </Field>
@@ -54,11 +60,11 @@ function LaneFilter({ filter }: { filter: ListFilter }): ReactNode {
 
 interface DraftInputProps extends ComponentProps<'input'> {
   value: string;
-  onPause: (value: string) => void;
+  onSettle: (value: string) => void;
 }
 
 /** Shows `value`, and reports what is typed at each pause, if it is valid. */
-function DraftInput({ value, onPause, ...rest }: DraftInputProps): ReactNode {
+function DraftInput({ value, onSettle, ...rest }: DraftInputProps): ReactNode {
   const [draft, setDraft] = useState(value);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
   useEffect(() => setDraft(value), [value]);
@@ -70,7 +76,7 @@ function DraftInput({ value, onPause, ...rest }: DraftInputProps): ReactNode {
       onChange={({ target }) => {
         setDraft(target.value);
         clearTimeout(timer.current);
-        if (target.validity.valid) timer.current = setTimeout(() => onPause(target.value), TYPING_PAUSE_MS);
+        if (target.validity.valid) timer.current = setTimeout(() => onSettle(target.value), TYPING_PAUSE_MS);
       }}
     />
   );
@@ -89,7 +95,9 @@ function TimeFilter({ label, param }: { label: string; param: 'from' | 'before' 
         min="1971-01-01T00:00"
         max="9999-12-31T23:59"
         value={instant ? f.time(instant).replace(' ', 'T').replace(/:00$/, '') : ''}
-        onPause={(local) => setParams({ [param]: local ? new Date(local).toISOString() : undefined }, { replace: true })}
+        onSettle={(local) =>
+          setParams({ [param]: local ? new Date(local).toISOString() : undefined }, { replace: true })
+        }
       />
     </Field>
   );
@@ -111,7 +119,7 @@ export function Filters({ filter }: { filter: ListFilter }): ReactNode {
           autoCapitalize="off"
           spellCheck={false}
           value={filter.keyPrefix ?? ''}
-          onPause={(prefix) => setParams({ prefix: prefix || undefined }, { replace: true })}
+          onSettle={(prefix) => setParams({ prefix: prefix || undefined }, { replace: true })}
         />
       </Field>
       <TimeFilter label={c.dueFrom} param="from" />

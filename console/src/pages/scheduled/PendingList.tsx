@@ -22,10 +22,10 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { LaneLink } from '../lane/LaneLink.tsx';
 import { BodyPreview } from '../message/BodyPreview.tsx';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { changeText } from '../message/change-text.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { useReasons } from '../message/reasons.ts';
 import { Filters } from './Filters.tsx';
 import { ListBar } from './ListBar.tsx';
@@ -76,8 +76,17 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
     },
     state === 'scheduled'
       ? { id: 'countdown', header: t.dueIn, cell: ({ dueAt }) => <Countdown to={dueAt} /> }
-      : { id: 'reason', header: c.reason, cell: ({ reason = '' }) => <Badge tone="parked">{reasonOf(reason).title}</Badge> },
-    { id: 'due', header: state === 'scheduled' ? t.dueAt : t.wasDue, wide: true, cell: ({ dueAt }) => <Time value={dueAt} /> },
+      : {
+          id: 'reason',
+          header: c.reason,
+          cell: ({ reason = '' }) => <Badge tone="parked">{reasonOf(reason).title}</Badge>,
+        },
+    {
+      id: 'due',
+      header: state === 'scheduled' ? t.dueAt : t.wasDue,
+      wide: true,
+      cell: ({ dueAt }) => <Time value={dueAt} />,
+    },
     { id: 'lane', header: w.lane, wide: true, cell: ({ lane }) => <LaneLink withIcon lane={lane} /> },
     { id: 'body', header: t.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
   ];
@@ -94,11 +103,9 @@ function Rows({ filter, empty }: PendingListProps): ReactNode {
   const [, setParams] = useParams();
   const [cursors, setCursors] = useState<readonly string[]>([]);
   const cursor = cursors.at(-1);
-  const page = useBrokerQuery(
-    ['pending', filter, cursor],
-    (tarry, signal) => loadRows(tarry, filter, cursor, signal),
-    { keepPrevious: true },
-  );
+  const page = useBrokerQuery(['pending', filter, cursor], (tarry, signal) => loadRows(tarry, filter, cursor, signal), {
+    keepPrevious: true,
+  });
   const { messages = [], next } = page.data ?? {};
   const selection = useSelection(messages);
   const columns = useColumns(filter.state, selection);

@@ -6,7 +6,13 @@ import { PREVIEW_BYTES_MAX } from '../message/body.ts';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { choiceOf, laneOf } from '../message/lane.ts';
 
-export const NO_FILTERS: Params = { ...choiceOf(undefined), prefix: undefined, from: undefined, before: undefined, reason: undefined };
+export const NO_FILTERS: Params = {
+  ...choiceOf(undefined),
+  prefix: undefined,
+  from: undefined,
+  before: undefined,
+  reason: undefined,
+};
 
 export function filterOf(state: ListFilter['state'], params: Params): ListFilter {
   return {

@@ -1,8 +1,8 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { LaneName, Topology } from '../../../../src/client/index.ts';
+import { Field, Segmented, useIdentity, useText, words } from '../../kit/index.ts';
 import { useTopology } from '../lane/data.ts';
 import { TextInput } from '../lane/inputs.tsx';
-import { Field, Segmented, useIdentity, useText, words } from '../../kit/index.ts';
 import { maySchedule } from '../message/lane.ts';
 import { useSettled } from '../message/typing.ts';
 import type { PayloadDraft } from './payload.ts';
@@ -27,7 +27,15 @@ interface TextAreaProps extends Omit<ComponentProps<'textarea'>, 'onChange'> {
 }
 
 function TextArea({ onChange, ...rest }: TextAreaProps): ReactNode {
-  return <textarea className="mono" spellCheck={false} autoCapitalize="off" onChange={({ target }) => onChange(target.value)} {...rest} />;
+  return (
+    <textarea
+      className="mono"
+      spellCheck={false}
+      autoCapitalize="off"
+      onChange={({ target }) => onChange(target.value)}
+      {...rest}
+    />
+  );
 }
 
 /** Neither the default exchange nor the one that cancels is a place to send to. */

@@ -48,7 +48,8 @@ function SendForm(): ReactNode {
   const [when, setWhen] = useState(FIRST_WHEN);
   const [naming, setNaming] = useState({ key: '', mode: 'replace' as 'replace' | 'keep' });
   const send = useAction(
-    async (tarry) => tarry.schedule({ ...payloadOf(payload, t.badHeaders), ...whenOf(when), ...(naming.key !== '' && naming) }),
+    async (tarry) =>
+      tarry.schedule({ ...payloadOf(payload, t.badHeaders), ...whenOf(when), ...(naming.key !== '' && naming) }),
     { inline: true },
   );
   return (
