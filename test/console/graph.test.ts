@@ -24,7 +24,11 @@ test('has a way for each binding and rule, and leaves out unused built-in exchan
       later: { type: 'x-delayed-message', arguments: { 'x-delayed-type': 'topic', 'alternate-exchange': 'rest' } },
       rest: { type: 'fanout' },
     },
-    queues: { wait: { 'x-message-ttl': 5000, ...deadTo('', 'work') }, work: { 'x-retry-delays': '1s 1m', ...deadTo('rest') }, failed: {} },
+    queues: {
+      wait: { 'x-message-ttl': 5000, ...deadTo('', 'work') },
+      work: { 'x-retry-delays': '1s 1m', ...deadTo('rest') },
+      failed: {},
+    },
     bindings: [
       ['later', { queue: 'work', routingKey: 'a.*' }],
       ['later', { queue: 'work', routingKey: 'b.*' }],
@@ -32,7 +36,14 @@ test('has a way for each binding and rule, and leaves out unused built-in exchan
     ],
   });
   const graph = graphOf(topology, advisories, true);
-  expect(waysOf(graph)).toEqual(['later alternate rest', 'later delay work', 'rest binding failed', 'wait ttl work', 'work dead-letter rest', 'work retry work']);
+  expect(waysOf(graph)).toEqual([
+    'later alternate rest',
+    'later delay work',
+    'rest binding failed',
+    'wait ttl work',
+    'work dead-letter rest',
+    'work retry work',
+  ]);
   expect(graph.ways.find(({ kind }) => kind === 'delay').keys.sort()).toEqual(['a.*', 'b.*']);
   expect(graph.stops.map(({ name }) => name).sort()).toEqual(['failed', 'later', 'rest', 'wait', 'work']);
   expect(deadEndsOf(graph)).toEqual([]);
@@ -51,7 +62,12 @@ test('marks dead ends, but not what may only be hidden from the user', async () 
   });
   const certain = ['b dead-letter-unroutable', 'c ttl-without-dead-letter', 'd retries-dropped', 'e dead-letter-cycle'];
   expect(deadEndsOf(graphOf(topology, advisories, false))).toEqual(certain);
-  expect(deadEndsOf(graphOf(topology, advisories, true))).toEqual([...certain, 'empty unbound', 'gone missing-queue', 'typo missing-exchange']);
+  expect(deadEndsOf(graphOf(topology, advisories, true))).toEqual([
+    ...certain,
+    'empty unbound',
+    'gone missing-queue',
+    'typo missing-exchange',
+  ]);
 });
 
 test('a neighbourhood has what leads in and out, and of a wide fan-out only a part', async () => {
@@ -72,8 +88,16 @@ test('a neighbourhood has what leads in and out, and of a wide fan-out only a pa
 });
 
 test('lays out a cycle, parallel arrows and a loop inside its bounds', () => {
-  const [box, label] = [{ width: 150, height: 50 }, { width: 60, height: 16 }];
-  const arrows = [[0, 1], [0, 1], [1, 2], [2, 0]].map(([from, to]) => ({ from, to, label }));
+  const [box, label] = [
+    { width: 150, height: 50 },
+    { width: 60, height: 16 },
+  ];
+  const arrows = [
+    [0, 1],
+    [0, 1],
+    [1, 2],
+    [2, 0],
+  ].map(([from, to]) => ({ from, to, label }));
   const placed = layOut({ boxes: [box, { ...box, loop: label }, box], arrows });
   const drawn = [...placed.arrows, placed.boxes[1].loop];
   for (const { path } of drawn) expect(path).toMatch(/^M[\d.,C ]+$/);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../../../src/client/index.ts';
-import { expectAccessible, startConsole } from './harness.ts';
 import { button, field, submit } from './forms.ts';
+import { expectAccessible, startConsole } from './harness.ts';
 
 test('lets a new user in with a permission and a token, and out again', async () => {
   const { tarry, origin, open } = await startConsole();
@@ -26,7 +26,11 @@ test('lets a new user in with a permission and a token, and out again', async ()
   await button(page, 'Create').click();
   const shop = connect(origin, { token: await field(page, 'Token').textContent() });
   await submit(page, 'Done');
-  expect(await shop.whoami()).toEqual({ user: 'shop', roles: ['management'], permission: { configure: '', write: '', read: '^orders\\.' } });
+  expect(await shop.whoami()).toEqual({
+    user: 'shop',
+    roles: ['management'],
+    permission: { configure: '', write: '', read: '^orders\\.' },
+  });
 
   await button(page, 'Delete the token checkout').click();
   await submit(page, 'Delete');
@@ -52,6 +56,10 @@ test('a policymaker edits a policy, and what was not touched stays as it was', a
   await field(page, 'Rule').last().fill('dead-letter-exchange');
   await field(page, 'Value').last().fill('404');
   await submit(page, 'Save');
-  expect((await tarry.admin.policies.get('orders')).definition).toEqual({ ...definition, 'max-length': 50, 'dead-letter-exchange': '404' });
+  expect((await tarry.admin.policies.get('orders')).definition).toEqual({
+    ...definition,
+    'max-length': 50,
+    'dead-letter-exchange': '404',
+  });
   expect(await page.getByRole('tab').allTextContents()).toEqual(['Policies', 'Tokens']);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { expectAccessible, seed, startConsole } from './harness.ts';
 import { button, field, submit } from './forms.ts';
+import { expectAccessible, seed, startConsole } from './harness.ts';
 
 test('builds a route, sees its dead end go, and takes it down again', async () => {
   const { tarry, open } = await startConsole();
@@ -16,10 +16,17 @@ test('builds a route, sees its dead end go, and takes it down again', async () =
   await expectAccessible(page);
   await field(page, 'Retry delays').fill('10s 1m');
   await submit(page, 'Create');
-  expect((await tarry.queues.get('wait')).arguments).toEqual({ 'x-message-ttl': 90_000, 'x-retry-delays': '10s 1m', 'x-dead-letter-exchange': 'later' });
+  expect((await tarry.queues.get('wait')).arguments).toEqual({
+    'x-message-ttl': 90_000,
+    'x-retry-delays': '10s 1m',
+    'x-dead-letter-exchange': 'later',
+  });
 
   await page.getByRole('link', { name: 'Topology' }).click();
-  await page.getByRole('figure').getByRole('link', { name: /later.*Dead end.*Does not exist/ }).waitFor();
+  await page
+    .getByRole('figure')
+    .getByRole('link', { name: /later.*Dead end.*Does not exist/ })
+    .waitFor();
   await page.getByRole('row', { name: /later.*it does not exist/ }).waitFor();
   await expectAccessible(page);
 

@@ -1,6 +1,16 @@
 import { type ReactNode, type SyntheticEvent, useState } from 'react';
 import type { Tracing } from '../../../../src/client/index.ts';
-import { Button, Card, Checkbox, ErrorNotice, QueryState, useAction, useBrokerQuery, useText, words } from '../../kit/index.ts';
+import {
+  Button,
+  Card,
+  Checkbox,
+  ErrorNotice,
+  QueryState,
+  useAction,
+  useBrokerQuery,
+  useText,
+  words,
+} from '../../kit/index.ts';
 import { DurationField } from '../lane/inputs.tsx';
 import { text } from './text.ts';
 
@@ -21,10 +31,13 @@ function HistoryForm({ tracing }: { tracing: Tracing }): ReactNode {
   const w = useText(words);
   const [enabled, setEnabled] = useState(tracing.enabled);
   const [retentionMs, setRetentionMs] = useState<number | undefined>(tracing.retention ?? DAY_MS);
-  const save = useAction((tarry) => tarry.admin.tracing.put({ enabled, retention: enabled ? retentionMs : undefined }), {
-    inline: true,
-    done: (saved) => (saved.enabled ? t.historyOn : t.historyOff),
-  });
+  const save = useAction(
+    (tarry) => tarry.admin.tracing.put({ enabled, retention: enabled ? retentionMs : undefined }),
+    {
+      inline: true,
+      done: (saved) => (saved.enabled ? t.historyOn : t.historyOff),
+    },
+  );
   const submit = (event: SyntheticEvent): void => {
     event.preventDefault();
     save.mutate();
@@ -32,11 +45,15 @@ function HistoryForm({ tracing }: { tracing: Tracing }): ReactNode {
   return (
     <form className="stack narrow-form" onSubmit={submit}>
       <Checkbox label={t.keepHistory} checked={enabled} onChange={setEnabled} />
-      {enabled && <DurationField label={t.retention} hint={t.retentionHint} initialMs={retentionMs} onChange={setRetentionMs} />}
+      {enabled && (
+        <DurationField label={t.retention} hint={t.retentionHint} initialMs={retentionMs} onChange={setRetentionMs} />
+      )}
       <p className="muted">{t.historyCost}</p>
       <ErrorNotice error={save.error} />
       <div>
-        <Button type="submit" variant="primary" busy={save.isPending} disabled={enabled && retentionMs === undefined}>{w.save}</Button>
+        <Button type="submit" variant="primary" busy={save.isPending} disabled={enabled && retentionMs === undefined}>
+          {w.save}
+        </Button>
       </div>
     </form>
   );

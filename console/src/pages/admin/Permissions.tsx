@@ -2,7 +2,18 @@ import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Permission } from '../../../../src/client/index.ts';
 import {
-  type Column, Dialog, Empty, Field, isolate, Notice, UserText, useAction, useBrokerQuery, useTarry, useText, words,
+  type Column,
+  Dialog,
+  Empty,
+  Field,
+  isolate,
+  Notice,
+  UserText,
+  useAction,
+  useBrokerQuery,
+  useTarry,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { TextInput } from '../lane/inputs.tsx';
 import { type FormProps, Records } from './Records.tsx';
@@ -14,11 +25,13 @@ const RIGHTS = ['configure', 'write', 'read'] as const;
 export function Permissions(): ReactNode {
   const t = useText(text);
   const w = useText(words);
-  const patterns = RIGHTS.map((right): Column<Permission> => ({
-    id: right,
-    header: t.rights[right],
-    cell: (row) => (row[right] ? <UserText mono>{row[right]}</UserText> : <span className="muted">{t.nothing}</span>),
-  }));
+  const patterns = RIGHTS.map(
+    (right): Column<Permission> => ({
+      id: right,
+      header: t.rights[right],
+      cell: (row) => (row[right] ? <UserText mono>{row[right]}</UserText> : <span className="muted">{t.nothing}</span>),
+    }),
+  );
   return (
     <Records
       title={t.tabs.permissions}
@@ -54,13 +67,26 @@ function PermissionForm({ row, rows, onClose }: FormProps<Permission>): ReactNod
     done: () => t.saved(name),
     onSuccess: onClose,
   });
-  const bound = (field: keyof Permission) => ({ value: draft[field], onChange: (value: string) => setDraft({ ...draft, [field]: value }) });
+  const bound = (field: keyof Permission) => ({
+    value: draft[field],
+    onChange: (value: string) => setDraft({ ...draft, [field]: value }),
+  });
   return (
-    <Dialog title={row ? t.editOne(name) : t.grant} busy={save.isPending} error={save.error} onSubmit={() => save.mutate()} onClose={onClose}>
+    <Dialog
+      title={row ? t.editOne(name) : t.grant}
+      busy={save.isPending}
+      error={save.error}
+      onSubmit={() => save.mutate()}
+      onClose={onClose}
+    >
       {!row && (
         <div className="field-pair">
-          <Field label={w.user}><TextInput required suggestions={users} {...bound('user')} /></Field>
-          <Field label={t.vhost}><TextInput required suggestions={vhosts} {...bound('vhost')} /></Field>
+          <Field label={w.user}>
+            <TextInput required suggestions={users} {...bound('user')} />
+          </Field>
+          <Field label={t.vhost}>
+            <TextInput required suggestions={vhosts} {...bound('vhost')} />
+          </Field>
         </div>
       )}
       <p className="muted">{t.patternsHint}</p>
@@ -69,7 +95,9 @@ function PermissionForm({ row, rows, onClose }: FormProps<Permission>): ReactNod
           <TextInput className="mono" placeholder={t.nothing} {...bound(right)} />
         </Field>
       ))}
-      {!row && rows.some((each) => each.user === user && each.vhost === vhost) && <Notice tone="warning">{t.replaces}</Notice>}
+      {!row && rows.some((each) => each.user === user && each.vhost === vhost) && (
+        <Notice tone="warning">{t.replaces}</Notice>
+      )}
     </Dialog>
   );
 }

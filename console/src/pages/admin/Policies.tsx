@@ -2,7 +2,18 @@ import { ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Policy } from '../../../../src/client/index.ts';
 import {
-  Dialog, Empty, Field, isolate, Notice, UserText, useAction, useBrokerQuery, useFormat, useIdentity, useText, words,
+  Dialog,
+  Empty,
+  Field,
+  isolate,
+  Notice,
+  UserText,
+  useAction,
+  useBrokerQuery,
+  useFormat,
+  useIdentity,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { hasRepeats, Options, type Pair, Pairs, TextInput } from '../lane/inputs.tsx';
 import { Entries } from '../lane/parts.tsx';
@@ -51,7 +62,11 @@ export function Policies(): ReactNode {
       title={t.tabs.policies}
       description={t.policiesHint}
       query={useBrokerQuery(['policies'], (tarry, signal) => tarry.admin.policies.list({ signal }))}
-      empty={<Empty icon={ScrollText} title={t.noPolicies}>{t.noPoliciesHint}</Empty>}
+      empty={
+        <Empty icon={ScrollText} title={t.noPolicies}>
+          {t.noPoliciesHint}
+        </Empty>
+      }
       rowKey={({ name }) => name}
       nameOf={({ name }) => isolate(name)}
       addLabel={t.newPolicy}
@@ -80,29 +95,63 @@ function PolicyForm({ row, rows, onClose }: FormProps<Policy>): ReactNode {
   const [applyTo, setApplyTo] = useState(row?.applyTo ?? 'queues');
   const [priority, setPriority] = useState(String(row?.priority ?? 0));
   const [pairs, setPairs] = useState(() =>
-    Object.entries(row?.definition ?? { '': '' }).map(([rule, value], id): Pair => ({ id, name: rule, value: typed(value) })),
+    Object.entries(row?.definition ?? { '': '' }).map(
+      ([rule, value], id): Pair => ({ id, name: rule, value: typed(value) }),
+    ),
   );
-  const policy = { pattern, applyTo, priority: Number(priority), definition: definitionOf(pairs, row?.definition ?? {}) };
-  const save = useAction((tarry) => tarry.admin.policies.put(name, policy), { inline: true, done: () => t.saved(isolate(name)), onSuccess: onClose });
+  const policy = {
+    pattern,
+    applyTo,
+    priority: Number(priority),
+    definition: definitionOf(pairs, row?.definition ?? {}),
+  };
+  const save = useAction((tarry) => tarry.admin.policies.put(name, policy), {
+    inline: true,
+    done: () => t.saved(isolate(name)),
+    onSuccess: onClose,
+  });
   const isTaken = !row && !save.isPending && rows.some((each) => each.name === name);
   const hintOf = ({ name: rule, value }: Pair): string | undefined => {
     if (RULES.get(rule) === 'ms') return /^\d+$/.test(value) ? f.duration(Number(value)) : t.milliseconds;
     return rule === 'retry-delays' ? t.delaysHint : undefined;
   };
   return (
-    <Dialog title={row ? t.editOne(isolate(name)) : t.newPolicy} submitLabel={row ? w.save : w.create} busy={save.isPending} error={save.error} disabled={isTaken || hasRepeats(pairs)} onSubmit={() => save.mutate()} onClose={onClose}>
-      {!row && <Field label={w.name} error={isTaken && l.taken}><TextInput required value={name} onChange={setName} /></Field>}
+    <Dialog
+      title={row ? t.editOne(isolate(name)) : t.newPolicy}
+      submitLabel={row ? w.save : w.create}
+      busy={save.isPending}
+      error={save.error}
+      disabled={isTaken || hasRepeats(pairs)}
+      onSubmit={() => save.mutate()}
+      onClose={onClose}
+    >
+      {!row && (
+        <Field label={w.name} error={isTaken && l.taken}>
+          <TextInput required value={name} onChange={setName} />
+        </Field>
+      )}
       {/* An empty pattern matches every name, which nobody should get by leaving it out. */}
       <Field label={t.pattern} hint={t.patternHint}>
         <TextInput className="mono" required={row?.pattern !== ''} value={pattern} onChange={setPattern} />
       </Field>
       <div className="field-pair">
         <Field label={t.applyTo}>
-          <select value={applyTo} onChange={(event) => setApplyTo(event.target.value as Policy['applyTo'])}><Options labels={t.targets} /></select>
+          <select value={applyTo} onChange={(event) => setApplyTo(event.target.value as Policy['applyTo'])}>
+            <Options labels={t.targets} />
+          </select>
         </Field>
-        <Field label={t.priority}><TextInput type="number" required value={priority} onChange={setPriority} /></Field>
+        <Field label={t.priority}>
+          <TextInput type="number" required value={priority} onChange={setPriority} />
+        </Field>
       </div>
-      <Pairs nameLabel={t.rule} addLabel={t.addRule} pairs={pairs} onChange={setPairs} suggestions={[...RULES.keys()]} hintOf={hintOf} />
+      <Pairs
+        nameLabel={t.rule}
+        addLabel={t.addRule}
+        pairs={pairs}
+        onChange={setPairs}
+        suggestions={[...RULES.keys()]}
+        hintOf={hintOf}
+      />
       <Notice>{t.atOnce}</Notice>
     </Dialog>
   );

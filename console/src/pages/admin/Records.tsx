@@ -4,7 +4,17 @@ import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ComponentType, type ReactNode, useState } from 'react';
 import type { Tarry } from '../../../../src/client/index.ts';
 import {
-  Button, Card, type Column, Confirm, IconButton, QueryState, Table, useAction, useParams, useText, words,
+  Button,
+  Card,
+  type Column,
+  Confirm,
+  IconButton,
+  QueryState,
+  Table,
+  useAction,
+  useParams,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { containing } from '../lane/data.ts';
 import { NoMatch, Search } from '../lane/Search.tsx';
@@ -57,24 +67,49 @@ export function Records<Row>(props: RecordsProps<Row>): ReactNode {
     cell: (row) => (
       <span className="row">
         {isEditable && <IconButton icon={Pencil} label={t.editOne(nameOf(row))} onClick={() => setEditing({ row })} />}
-        <IconButton icon={Trash2} label={t.deleteOne(nameOf(row))} disabled={isDeletable?.(row) === false} onClick={() => setDeleting(row)} />
+        <IconButton
+          icon={Trash2}
+          label={t.deleteOne(nameOf(row))}
+          disabled={isDeletable?.(row) === false}
+          onClick={() => setDeleting(row)}
+        />
       </span>
     ),
   };
   const actions = (
     <>
       {(q || all.length >= FILTER_FROM) && <Search />}
-      {!isReadOnly && <Button variant="primary" icon={Plus} disabled={!query.data} onClick={() => setEditing({})}>{props.addLabel}</Button>}
+      {!isReadOnly && (
+        <Button variant="primary" icon={Plus} disabled={!query.data} onClick={() => setEditing({})}>
+          {props.addLabel}
+        </Button>
+      )}
     </>
   );
   return (
     <Card flush title={title} description={props.description} actions={actions}>
       <QueryState query={query} isEmpty={({ length }) => length === 0} empty={props.empty}>
-        {() => rows.length === 0 ? <NoMatch /> : <Table key={q} label={title} rows={rows} rowKey={props.rowKey} columns={[...props.columns, !isReadOnly && buttons]} />}
+        {() =>
+          rows.length === 0 ? (
+            <NoMatch />
+          ) : (
+            <Table
+              key={q}
+              label={title}
+              rows={rows}
+              rowKey={props.rowKey}
+              columns={[...props.columns, !isReadOnly && buttons]}
+            />
+          )
+        }
       </QueryState>
       {editing && <Form row={editing.row} rows={all} onClose={() => setEditing(undefined)} />}
       {deleting && (
-        <Delete name={nameOf(deleting)} remove={(tarry) => props.remove(tarry, deleting)} onClose={() => setDeleting(undefined)}>
+        <Delete
+          name={nameOf(deleting)}
+          remove={(tarry) => props.remove(tarry, deleting)}
+          onClose={() => setDeleting(undefined)}
+        >
           {props.warningOf(deleting)}
         </Delete>
       )}
@@ -94,7 +129,15 @@ function Delete({ name, remove, onClose, children }: DeleteProps): ReactNode {
   const w = useText(words);
   const action = useAction(remove, { inline: true, done: () => l.deleted(name), onSuccess: onClose });
   return (
-    <Confirm danger title={l.deleteTitle(name)} confirmLabel={w.delete} busy={action.isPending} error={action.error} onConfirm={() => action.mutate()} onClose={onClose}>
+    <Confirm
+      danger
+      title={l.deleteTitle(name)}
+      confirmLabel={w.delete}
+      busy={action.isPending}
+      error={action.error}
+      onConfirm={() => action.mutate()}
+      onClose={onClose}
+    >
       <p>{children}</p>
     </Confirm>
   );

@@ -2,8 +2,22 @@ import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Token } from '../../../../src/client/index.ts';
 import {
-  Badge, Button, brokerNow, Code, Dialog, Empty, Field, isolate, Notice, Time, UserText,
-  useAction, useBrokerQuery, useIdentity, useText, words,
+  Badge,
+  Button,
+  brokerNow,
+  Code,
+  Dialog,
+  Empty,
+  Field,
+  isolate,
+  Notice,
+  Time,
+  UserText,
+  useAction,
+  useBrokerQuery,
+  useIdentity,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { Options, TextInput } from '../lane/inputs.tsx';
 import { type FormProps, Records } from './Records.tsx';
@@ -36,7 +50,11 @@ export function Tokens(): ReactNode {
           header: t.expires,
           cell: ({ expiresAt }) => {
             if (expiresAt === undefined) return <span className="muted">{t.never}</span>;
-            return Date.parse(expiresAt) > brokerNow() ? <Time value={expiresAt} /> : <Badge tone="warning">{t.expired}</Badge>;
+            return Date.parse(expiresAt) > brokerNow() ? (
+              <Time value={expiresAt} />
+            ) : (
+              <Badge tone="warning">{t.expired}</Badge>
+            );
           },
         },
       ]}
@@ -53,21 +71,48 @@ function TokenForm({ onClose }: FormProps<Token>): ReactNode {
   const [user, setUser] = useState(identity.user);
   const [description, setDescription] = useState('');
   const [life, setLife] = useState('90d');
-  const create = useAction((tarry) => tarry.admin.tokens.create({ user, description, expiresIn: life === 'never' ? undefined : life }), { inline: true });
+  const create = useAction(
+    (tarry) => tarry.admin.tokens.create({ user, description, expiresIn: life === 'never' ? undefined : life }),
+    { inline: true },
+  );
   if (create.data) {
     return (
-      <Dialog key="made" title={t.newToken} footer={<Button variant="primary" onClick={onClose}>{t.done}</Button>} onClose={onClose}>
+      <Dialog
+        key="made"
+        title={t.newToken}
+        footer={
+          <Button variant="primary" onClick={onClose}>
+            {t.done}
+          </Button>
+        }
+        onClose={onClose}
+      >
         <Notice tone="warning">{t.tokenOnce}</Notice>
         <Code label={t.token}>{create.data.token}</Code>
       </Dialog>
     );
   }
   return (
-    <Dialog title={t.newToken} submitLabel={w.create} busy={create.isPending} error={create.error} onSubmit={() => create.mutate()} onClose={onClose}>
-      <Field label={t.purpose}><TextInput required value={description} onChange={setDescription} /></Field>
-      {isAdministrator && <Field label={w.user}><TextInput required value={user} onChange={setUser} suggestions={users} /></Field>}
+    <Dialog
+      title={t.newToken}
+      submitLabel={w.create}
+      busy={create.isPending}
+      error={create.error}
+      onSubmit={() => create.mutate()}
+      onClose={onClose}
+    >
+      <Field label={t.purpose}>
+        <TextInput required value={description} onChange={setDescription} />
+      </Field>
+      {isAdministrator && (
+        <Field label={w.user}>
+          <TextInput required value={user} onChange={setUser} suggestions={users} />
+        </Field>
+      )}
       <Field label={t.expires}>
-        <select value={life} onChange={(event) => setLife(event.target.value)}><Options labels={t.lifetimes} /></select>
+        <select value={life} onChange={(event) => setLife(event.target.value)}>
+          <Options labels={t.lifetimes} />
+        </select>
       </Field>
     </Dialog>
   );

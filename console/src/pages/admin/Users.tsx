@@ -2,7 +2,18 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { Role, User } from '../../../../src/client/index.ts';
 import {
-  Badge, Checkbox, Dialog, Field, isolate, Notice, UserText, useAction, useBrokerQuery, useIdentity, useText, words,
+  Badge,
+  Checkbox,
+  Dialog,
+  Field,
+  isolate,
+  Notice,
+  UserText,
+  useAction,
+  useBrokerQuery,
+  useIdentity,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { TextInput } from '../lane/inputs.tsx';
 import { laneText } from '../lane/text.ts';
@@ -42,19 +53,33 @@ export function Users(): ReactNode {
         {
           id: 'name',
           header: w.name,
-          cell: ({ name }) => <span className="lane-link"><UserText>{name}</UserText>{name === me && <Badge tone="accent">{t.you}</Badge>}</span>,
+          cell: ({ name }) => (
+            <span className="lane-link">
+              <UserText>{name}</UserText>
+              {name === me && <Badge tone="accent">{t.you}</Badge>}
+            </span>
+          ),
         },
         {
           id: 'roles',
           header: t.roles,
           cell: ({ roles }) => (
             <div className="badges">
-              {roles.map((role) => <Badge key={role}><UserText>{role}</UserText></Badge>)}
+              {roles.map((role) => (
+                <Badge key={role}>
+                  <UserText>{role}</UserText>
+                </Badge>
+              ))}
               {roles.length === 0 && <span className="muted">{t.none}</span>}
             </div>
           ),
         },
-        { id: 'login', header: t.logsIn, wide: true, cell: ({ hasPassword }) => (hasPassword ? t.password : t.noPassword) },
+        {
+          id: 'login',
+          header: t.logsIn,
+          wide: true,
+          cell: ({ hasPassword }) => (hasPassword ? t.password : t.noPassword),
+        },
       ]}
     />
   );
@@ -78,7 +103,15 @@ function UserForm({ row, rows, onClose }: FormProps<User>): ReactNode {
   });
   const isTaken = !row && !save.isPending && rows.some((user) => user.name === name);
   return (
-    <Dialog title={row ? t.editOne(isolate(name)) : t.newUser} submitLabel={row ? w.save : w.create} busy={save.isPending} error={save.error} disabled={isTaken} onSubmit={() => save.mutate()} onClose={onClose}>
+    <Dialog
+      title={row ? t.editOne(isolate(name)) : t.newUser}
+      submitLabel={row ? w.save : w.create}
+      busy={save.isPending}
+      error={save.error}
+      disabled={isTaken}
+      onSubmit={() => save.mutate()}
+      onClose={onClose}
+    >
       {!row && (
         <Field label={w.name} error={isTaken && l.taken}>
           <TextInput required value={name} onChange={setName} />
@@ -92,7 +125,12 @@ function UserForm({ row, rows, onClose }: FormProps<User>): ReactNode {
         {ROLES.map((role) => (
           <Checkbox
             key={role}
-            label={<>{role}<span className="choice-hint muted small">{t.roleHints[role]}</span></>}
+            label={
+              <>
+                {role}
+                <span className="choice-hint muted small">{t.roleHints[role]}</span>
+              </>
+            }
             checked={roles.includes(role)}
             disabled={role === 'administrator' && row && isLastAdministrator(row, rows)}
             onChange={(isOn) => setChosen(ROLES.filter((each) => (each === role ? isOn : roles.includes(each))))}

@@ -22,7 +22,12 @@ export default function AdminPage(): ReactNode {
   const Panel = PANELS[tab];
   return (
     <Page title={t.title} description={t.description}>
-      <Tabs label={l.sections} value={tab} tabs={allowed.map((value) => ({ value, label: t.tabs[value] }))} onChange={(value) => setParams({ tab: value, q: undefined })}>
+      <Tabs
+        label={l.sections}
+        value={tab}
+        tabs={allowed.map((value) => ({ value, label: t.tabs[value] }))}
+        onChange={(value) => setParams({ tab: value, q: undefined })}
+      >
         <Panel />
       </Tabs>
     </Page>

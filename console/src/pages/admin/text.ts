@@ -62,9 +62,11 @@ const en = {
   tokenNamed: (name: string) => `the token ${name}`,
   deleteToken: 'Whatever uses it is refused from now on.',
 
-  policiesHint: 'A policy sets rules on the queues and exchanges whose names match. Only the one with the highest priority holds.',
+  policiesHint:
+    'A policy sets rules on the queues and exchanges whose names match. Only the one with the highest priority holds.',
   noPolicies: 'No policies',
-  noPoliciesHint: 'With one, you can add retries or dead-lettering to queues that exist, with no change to your applications.',
+  noPoliciesHint:
+    'With one, you can add retries or dead-lettering to queues that exist, with no change to your applications.',
   newPolicy: 'New policy',
   pattern: 'Pattern',
   patternHint: 'A regular expression for names, such as ^orders\\.',
@@ -85,7 +87,8 @@ const en = {
   atOnce: 'It holds at once, for existing queues too. A lower length limit drops or dead-letters the excess.',
   deletePolicy: 'Its rules stop holding at once. Another policy that matches may take its place.',
 
-  historyHint: 'Records what happens to each message in this vhost, so that a key or an id can still be looked up after it has gone.',
+  historyHint:
+    'Records what happens to each message in this vhost, so that a key or an id can still be looked up after it has gone.',
   keepHistory: 'Keep history',
   retention: 'Keep it for',
   retentionHint: 'From a message’s last event. At most 90 days.',
@@ -130,7 +133,11 @@ const zh: typeof en = {
   grant: '授予权限',
   vhost: '虚拟主机',
   rights: { configure: '配置', write: '写', read: '读' },
-  rightHints: { configure: '可以创建和删除哪些。', write: '可以向哪些发送消息，以及取消或改期。', read: '可以查看、消费和清空哪些。' },
+  rightHints: {
+    configure: '可以创建和删除哪些。',
+    write: '可以向哪些发送消息，以及取消或改期。',
+    read: '可以查看、消费和清空哪些。',
+  },
   patternsHint: '每项都是正则表达式，例如 ^orders\\.，或用 .* 表示全部。留空则什么都不匹配。',
   nothing: '无',
   replaces: '这会替换该用户在这个虚拟主机中已有的权限。',
@@ -159,7 +166,13 @@ const zh: typeof en = {
   pattern: '模式',
   patternHint: '匹配名称的正则表达式，例如 ^orders\\.',
   applyTo: '适用于',
-  targets: { all: '队列和交换机', queues: '队列', classic_queues: '经典队列', quorum_queues: '仲裁队列', exchanges: '交换机' },
+  targets: {
+    all: '队列和交换机',
+    queues: '队列',
+    classic_queues: '经典队列',
+    quorum_queues: '仲裁队列',
+    exchanges: '交换机',
+  },
   priority: '优先级',
   rules: '规则',
   rule: '规则',

@@ -1,7 +1,18 @@
 import { Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Consumer } from '../../../../src/client/index.ts';
-import { Badge, Card, Count, Empty, QueryState, Table, UserText, useBrokerQuery, useText, words } from '../../kit/index.ts';
+import {
+  Badge,
+  Card,
+  Count,
+  Empty,
+  QueryState,
+  Table,
+  UserText,
+  useBrokerQuery,
+  useText,
+  words,
+} from '../../kit/index.ts';
 import { containing } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { NoMatch } from '../lane/Search.tsx';
@@ -17,8 +28,15 @@ export function Consumers({ queue, filter }: { queue?: string; filter?: string }
       <QueryState query={query}>
         {(all) => {
           const wanted = all.filter((consumer) => queue === undefined || consumer.queue === queue);
-          if (wanted.length === 0) return <Empty icon={Unplug} title={t.noConsumers}>{t.noConsumersHint}</Empty>;
-          const rows = containing(wanted, filter, (each) => [each.queue, each.tag, each.user, each.connection].join(' '));
+          if (wanted.length === 0)
+            return (
+              <Empty icon={Unplug} title={t.noConsumers}>
+                {t.noConsumersHint}
+              </Empty>
+            );
+          const rows = containing(wanted, filter, (each) =>
+            [each.queue, each.tag, each.user, each.connection].join(' '),
+          );
           if (rows.length === 0) return <NoMatch />;
           return (
             <Table
@@ -27,17 +45,27 @@ export function Consumers({ queue, filter }: { queue?: string; filter?: string }
               // A tag is unique only in its channel, which not everyone is told.
               rowKey={(consumer) => String(rows.indexOf(consumer))}
               columns={[
-                queue === undefined && { id: 'queue', header: w.queue, cell: (each) => <LaneLink lane={{ kind: 'queue', name: each.queue }} /> },
+                queue === undefined && {
+                  id: 'queue',
+                  header: w.queue,
+                  cell: (each) => <LaneLink lane={{ kind: 'queue', name: each.queue }} />,
+                },
                 { id: 'tag', header: t.tag, cell: ({ tag }) => <UserText mono>{tag}</UserText> },
                 { id: 'state', header: t.state, cell: (consumer) => <State consumer={consumer} /> },
                 { id: 'user', header: w.user, wide: true, cell: ({ user = '' }) => <UserText>{user}</UserText> },
-                { id: 'connection', header: t.connection, wide: true, cell: ({ connection = '' }) => <UserText mono>{connection}</UserText> },
+                {
+                  id: 'connection',
+                  header: t.connection,
+                  wide: true,
+                  cell: ({ connection = '' }) => <UserText mono>{connection}</UserText>,
+                },
                 {
                   id: 'prefetch',
                   header: t.prefetch,
                   wide: true,
                   align: 'end',
-                  cell: ({ prefetch }) => (prefetch === 0 ? <span className="muted">{t.unlimited}</span> : <Count value={prefetch} />),
+                  cell: ({ prefetch }) =>
+                    prefetch === 0 ? <span className="muted">{t.unlimited}</span> : <Count value={prefetch} />,
                 },
               ]}
             />

@@ -2,8 +2,23 @@ import { Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Connection } from '../../../../src/client/index.ts';
 import {
-  Badge, Card, Count, Empty, Page, QueryState, Table, Tabs, Time, Toolbar, UserText,
-  useBrokerQuery, useFormat, useIdentity, useParams, useText, words,
+  Badge,
+  Card,
+  Count,
+  Empty,
+  Page,
+  QueryState,
+  Table,
+  Tabs,
+  Time,
+  Toolbar,
+  UserText,
+  useBrokerQuery,
+  useFormat,
+  useIdentity,
+  useParams,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { containing } from '../lane/data.ts';
 import { NoMatch, Search } from '../lane/Search.tsx';
@@ -18,7 +33,9 @@ export default function ConnectionsPage(): ReactNode {
   return (
     <Page title={t.title} description={t.description}>
       <Tabs label={t.title} tabs={tabs} value={tab} onChange={(value) => setParams({ tab: value })}>
-        <Toolbar><Search label={t.filter} /></Toolbar>
+        <Toolbar>
+          <Search label={t.filter} />
+        </Toolbar>
         {tab === 'consumers' ? <Consumers filter={params.q} /> : <Connections filter={params.q} />}
       </Tabs>
     </Page>
@@ -29,7 +46,8 @@ function clientOf({ clientName, clientProperties: { product, version } }: Connec
   return clientName ?? [product, version].filter((part) => typeof part === 'string').join(' ');
 }
 
-const addressOf = ({ peer: { address, port } }: Connection): string => `${address.includes(':') ? `[${address}]` : address}:${port}`;
+const addressOf = ({ peer: { address, port } }: Connection): string =>
+  `${address.includes(':') ? `[${address}]` : address}:${port}`;
 
 function Connections({ filter }: { filter: string | undefined }): ReactNode {
   const t = useText(text);
@@ -40,9 +58,15 @@ function Connections({ filter }: { filter: string | undefined }): ReactNode {
   return (
     <>
       <Card flush>
-        <QueryState query={query} isEmpty={({ length }) => length === 0} empty={<Empty icon={Unplug} title={t.noConnections} />}>
+        <QueryState
+          query={query}
+          isEmpty={({ length }) => length === 0}
+          empty={<Empty icon={Unplug} title={t.noConnections} />}
+        >
           {() =>
-            rows.length === 0 ? <NoMatch /> : (
+            rows.length === 0 ? (
+              <NoMatch />
+            ) : (
               <Table
                 label={t.connections}
                 rows={rows}
@@ -53,11 +77,27 @@ function Connections({ filter }: { filter: string | undefined }): ReactNode {
                   {
                     id: 'address',
                     header: t.address,
-                    cell: (each) => <><span className="mono">{addressOf(each)}</span> {each.tls && <Badge tone="success">TLS</Badge>}</>,
+                    cell: (each) => (
+                      <>
+                        <span className="mono">{addressOf(each)}</span> {each.tls && <Badge tone="success">TLS</Badge>}
+                      </>
+                    ),
                   },
                   { id: 'since', header: t.since, wide: true, cell: ({ connectedAt }) => <Time value={connectedAt} /> },
-                  { id: 'heartbeat', header: t.heartbeat, wide: true, align: 'end', cell: ({ heartbeat }) => (heartbeat ? f.duration(heartbeat) : t.off) },
-                  { id: 'channels', header: t.channels, wide: true, align: 'end', cell: ({ channels }) => <Count value={channels} /> },
+                  {
+                    id: 'heartbeat',
+                    header: t.heartbeat,
+                    wide: true,
+                    align: 'end',
+                    cell: ({ heartbeat }) => (heartbeat ? f.duration(heartbeat) : t.off),
+                  },
+                  {
+                    id: 'channels',
+                    header: t.channels,
+                    wide: true,
+                    align: 'end',
+                    cell: ({ channels }) => <Count value={channels} />,
+                  },
                 ]}
               />
             )

@@ -23,7 +23,15 @@ export function ExchangePage({ name }: { name: string }): ReactNode {
     </>
   );
   return (
-    <Page title={isolate(name) || w.defaultExchange} description={<Link className="way-back" to="/exchanges">← {t.all}</Link>} actions={actions}>
+    <Page
+      title={isolate(name) || w.defaultExchange}
+      description={
+        <Link className="way-back" to="/exchanges">
+          ← {t.all}
+        </Link>
+      }
+      actions={actions}
+    >
       <QueryState query={query}>
         {(topology) => {
           if (!exchange) return <Gone name={name || w.defaultExchange} />;
@@ -49,7 +57,12 @@ function Settings({ exchange }: { exchange: Exchange }): ReactNode {
     <Card title={l.settings}>
       <Facts
         items={[
-          [l.type, <span key="type">{match} <span className="muted">· {t.matches[match]}</span></span>],
+          [
+            l.type,
+            <span key="type">
+              {match} <span className="muted">· {t.matches[match]}</span>
+            </span>,
+          ],
           delayed && [t.delayed, l.yes],
           exchange.internal && [t.internal, l.yes],
           alternate && [t.alternate, <LaneLink key="alternate" lane={{ kind: 'exchange', name: alternate }} />],

@@ -18,19 +18,36 @@ export function NewExchange({ exchanges, onClose }: { exchanges: TopologyExchang
   const input: ExchangeInput = {
     type: delayed ? 'x-delayed-message' : match,
     internal,
-    arguments: { ...(delayed && { 'x-delayed-type': match }), ...(alternate !== '' && { 'alternate-exchange': alternate }) },
+    arguments: {
+      ...(delayed && { 'x-delayed-type': match }),
+      ...(alternate !== '' && { 'alternate-exchange': alternate }),
+    },
   };
-  const create = useAction((tarry) => tarry.exchanges.declare(name, input), { inline: true, done: () => l.created(isolate(name)), onSuccess: onClose });
+  const create = useAction((tarry) => tarry.exchanges.declare(name, input), {
+    inline: true,
+    done: () => l.created(isolate(name)),
+    onSuccess: onClose,
+  });
   const names = exchanges.filter(isBindable).map((exchange) => exchange.name);
   const isTaken = !create.isPending && names.includes(name);
   return (
-    <Dialog title={t.create} submitLabel={w.create} busy={create.isPending} error={create.error} disabled={isTaken} onSubmit={() => create.mutate()} onClose={onClose}>
+    <Dialog
+      title={t.create}
+      submitLabel={w.create}
+      busy={create.isPending}
+      error={create.error}
+      disabled={isTaken}
+      onSubmit={() => create.mutate()}
+      onClose={onClose}
+    >
       <Field label={w.name} error={isTaken && l.taken}>
         <TextInput required value={name} onChange={setName} />
       </Field>
       <Field label={l.type} hint={t.matches[match]}>
         <select value={match} onChange={(event) => setMatch(event.target.value as MatchType)}>
-          {Object.keys(t.matches).map((each) => <option key={each}>{each}</option>)}
+          {Object.keys(t.matches).map((each) => (
+            <option key={each}>{each}</option>
+          ))}
         </select>
       </Field>
       <Field label={t.alternate} hint={t.alternateHint}>

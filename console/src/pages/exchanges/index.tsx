@@ -1,8 +1,22 @@
-import { Plus, Shuffle } from 'lucide-react';
+import { Plus, Split } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Topology, TopologyExchange } from '../../../../src/client/index.ts';
 import {
-  Badge, Button, Card, Checkbox, Count, Empty, navigate, Page, QueryState, Table, Toolbar, useIdentity, useParams, useText, words,
+  Badge,
+  Button,
+  Card,
+  Checkbox,
+  Count,
+  Empty,
+  navigate,
+  Page,
+  QueryState,
+  Table,
+  Toolbar,
+  useIdentity,
+  useParams,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { containing, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
@@ -24,13 +38,19 @@ function ExchangesPage(): ReactNode {
   const [{ builtin }, setParams] = useParams();
   const [isCreating, setCreating] = useState(false);
   const create = useIdentity().may('configure') && (
-    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>{t.create}</Button>
+    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+      {t.create}
+    </Button>
   );
   return (
     <Page title={t.title} description={t.description} actions={create}>
       <Toolbar>
         <Search />
-        <Checkbox label={t.showBuiltIn} checked={builtin === 'all'} onChange={(all) => setParams({ builtin: all ? 'all' : undefined })} />
+        <Checkbox
+          label={t.showBuiltIn}
+          checked={builtin === 'all'}
+          onChange={(all) => setParams({ builtin: all ? 'all' : undefined })}
+        />
       </Toolbar>
       <Card flush>
         <QueryState query={query}>{(topology) => <ExchangeList topology={topology} />}</QueryState>
@@ -48,9 +68,17 @@ function ExchangeList({ topology }: { topology: Topology }): ReactNode {
   const bindings = new Map<string, number>();
   for (const { source } of topology.bindings) bindings.set(source, (bindings.get(source) ?? 0) + 1);
   const rows = containing(topology.exchanges, q, ({ name }) => name).filter(
-    ({ name, builtIn, scheduled, parked }) => !builtIn || q || builtin === 'all' || bindings.has(name) || scheduled + parked > 0,
+    ({ name, builtIn, scheduled, parked }) =>
+      !builtIn || q || builtin === 'all' || bindings.has(name) || scheduled + parked > 0,
   );
-  if (rows.length === 0) return q ? <NoMatch /> : <Empty icon={Shuffle} title={t.emptyTitle}>{t.emptyHint}</Empty>;
+  if (rows.length === 0)
+    return q ? (
+      <NoMatch />
+    ) : (
+      <Empty icon={Split} title={t.emptyTitle}>
+        {t.emptyHint}
+      </Empty>
+    );
   return (
     <Table
       key={q}
@@ -67,7 +95,13 @@ function ExchangeList({ topology }: { topology: Topology }): ReactNode {
           wide: true,
           cell: ({ rules }) => rules.alternate && <LaneLink lane={{ kind: 'exchange', name: rules.alternate }} />,
         },
-        { id: 'bindings', header: l.bindings, align: 'end', wide: true, cell: ({ name }) => <Count value={bindings.get(name) ?? 0} /> },
+        {
+          id: 'bindings',
+          header: l.bindings,
+          align: 'end',
+          wide: true,
+          cell: ({ name }) => <Count value={bindings.get(name) ?? 0} />,
+        },
         { id: 'scheduled', header: w.scheduled, align: 'end', cell: ({ scheduled }) => <Count value={scheduled} /> },
         { id: 'parked', header: w.parked, align: 'end', wide: true, cell: ({ parked }) => <Count value={parked} /> },
       ]}

@@ -2,7 +2,20 @@ import { Link2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Binding, BindingInput, LaneName, Topology, TopologyExchange } from '../../../../src/client/index.ts';
 import {
-  Button, Card, Confirm, Dialog, Empty, Field, isolate, Segmented, Table, UserText, useAction, useIdentity, useText, words,
+  Button,
+  Card,
+  Confirm,
+  Dialog,
+  Empty,
+  Field,
+  isolate,
+  Segmented,
+  Table,
+  UserText,
+  useAction,
+  useIdentity,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { hasRepeats, type Pair, Pairs, TextInput } from './inputs.tsx';
 import { LaneLink } from './LaneLink.tsx';
@@ -35,18 +48,28 @@ export function Bindings({ lane, topology }: { lane: Lane; topology: Topology })
   const isLocked = 'exclusive' in lane && lane.exclusive;
   const mayAdd = lane.kind === 'queue' ? !isLocked && lane.may.write && may('read') : lane.may.read && may('write');
   const mayAt = (kind: LaneName['kind'], name: string) => topology[`${kind}s`].find((each) => each.name === name)?.may;
-  const add = mayAdd && <Button icon={Plus} onClick={() => setAdding(true)}>{l.bind}</Button>;
+  const add = mayAdd && (
+    <Button icon={Plus} onClick={() => setAdding(true)}>
+      {l.bind}
+    </Button>
+  );
   return (
     <Card flush description={l.bindingsHint} title={l.bindings} actions={add}>
       {bindings.length === 0 ? (
-        <Empty icon={Link2} title={l.noBindings}>{l.noBindingsHint[lane.kind]}</Empty>
+        <Empty icon={Link2} title={l.noBindings}>
+          {l.noBindingsHint[lane.kind]}
+        </Empty>
       ) : (
         <Table
           label={l.bindings}
           rows={bindings}
           rowKey={(binding) => JSON.stringify(binding)}
           columns={[
-            { id: 'source', header: l.source, cell: ({ source }) => <LaneLink withIcon lane={{ kind: 'exchange', name: source }} /> },
+            {
+              id: 'source',
+              header: l.source,
+              cell: ({ source }) => <LaneLink withIcon lane={{ kind: 'exchange', name: source }} />,
+            },
             {
               id: 'key',
               header: l.routingKey,
@@ -57,16 +80,23 @@ export function Bindings({ lane, topology }: { lane: Lane; topology: Topology })
                 </>
               ),
             },
-            lane.kind === 'exchange' && { id: 'to', header: l.destination, cell: ({ destination }) => <LaneLink withIcon lane={destination} /> },
+            lane.kind === 'exchange' && {
+              id: 'to',
+              header: l.destination,
+              cell: ({ destination }) => <LaneLink withIcon lane={destination} />,
+            },
             {
               id: 'actions',
               header: w.actions,
               hideHeader: true,
               align: 'end',
               cell: (binding) =>
-                !isLocked && mayAt('exchange', binding.source)?.read &&
+                !isLocked &&
+                mayAt('exchange', binding.source)?.read &&
                 mayAt(binding.destination.kind, binding.destination.name)?.write && (
-                  <Button size="small" variant="ghost" onClick={() => setRemoving(binding)}>{l.unbind}</Button>
+                  <Button size="small" variant="ghost" onClick={() => setRemoving(binding)}>
+                    {l.unbind}
+                  </Button>
                 ),
             },
           ]}
@@ -93,12 +123,37 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
   const candidates = isInbound || kind === 'exchange' ? topology.exchanges.filter(isBindable) : topology.queues;
   const suggestions = candidates.filter(({ may }) => (isInbound ? may.read : may.write)).map((each) => each.name);
   const table = { 'x-match': needs, ...Object.fromEntries(headers.map((pair) => [pair.name, pair.value])) };
-  const binding = { source, destination: { kind, name }, routingKey: hasKey ? routingKey : '', arguments: match === 'headers' ? table : {} };
-  const bind = useAction((tarry) => tarry.exchanges.bind(source, inputOf(binding)), { inline: true, done: () => l.bound, onSuccess: onClose });
+  const binding = {
+    source,
+    destination: { kind, name },
+    routingKey: hasKey ? routingKey : '',
+    arguments: match === 'headers' ? table : {},
+  };
+  const bind = useAction((tarry) => tarry.exchanges.bind(source, inputOf(binding)), {
+    inline: true,
+    done: () => l.bound,
+    onSuccess: onClose,
+  });
   return (
-    <Dialog title={l.bind} submitLabel={l.bindConfirm} busy={bind.isPending} error={bind.error} disabled={match === 'headers' && hasRepeats(headers)} onSubmit={() => bind.mutate()} onClose={onClose}>
+    <Dialog
+      title={l.bind}
+      submitLabel={l.bindConfirm}
+      busy={bind.isPending}
+      error={bind.error}
+      disabled={match === 'headers' && hasRepeats(headers)}
+      onSubmit={() => bind.mutate()}
+      onClose={onClose}
+    >
       {!isInbound && (
-        <Segmented label={l.destinationKind} value={kind} onChange={setKind} options={[{ value: 'queue', label: w.queue }, { value: 'exchange', label: w.exchange }]} />
+        <Segmented
+          label={l.destinationKind}
+          value={kind}
+          onChange={setKind}
+          options={[
+            { value: 'queue', label: w.queue },
+            { value: 'exchange', label: w.exchange },
+          ]}
+        />
       )}
       <Field label={isInbound ? l.source : l.destinationName[kind]}>
         <TextInput required value={other} onChange={setOther} suggestions={suggestions} />
@@ -110,8 +165,22 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
       )}
       {match === 'headers' && (
         <>
-          <Segmented label={l.match} value={needs} onChange={setNeeds} options={[{ value: 'all', label: l.matchAll }, { value: 'any', label: l.matchAny }]} />
-          <Pairs nameLabel={l.header} addLabel={l.addHeader} pairs={headers} onChange={setHeaders} hintOf={() => l.asText} />
+          <Segmented
+            label={l.match}
+            value={needs}
+            onChange={setNeeds}
+            options={[
+              { value: 'all', label: l.matchAll },
+              { value: 'any', label: l.matchAny },
+            ]}
+          />
+          <Pairs
+            nameLabel={l.header}
+            addLabel={l.addHeader}
+            pairs={headers}
+            onChange={setHeaders}
+            hintOf={() => l.asText}
+          />
         </>
       )}
     </Dialog>
@@ -120,11 +189,30 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
 
 function Unbind({ binding, onClose }: { binding: Binding; onClose: () => void }): ReactNode {
   const l = useText(laneText);
-  const unbind = useAction((tarry) => tarry.exchanges.unbind(binding.source, inputOf(binding)), { inline: true, done: () => l.unbound, onSuccess: onClose });
+  const unbind = useAction((tarry) => tarry.exchanges.unbind(binding.source, inputOf(binding)), {
+    inline: true,
+    done: () => l.unbound,
+    onSuccess: onClose,
+  });
   return (
-    <Confirm danger title={l.unbindTitle} confirmLabel={l.unbind} busy={unbind.isPending} error={unbind.error} onConfirm={() => unbind.mutate()} onClose={onClose}>
+    <Confirm
+      danger
+      title={l.unbindTitle}
+      confirmLabel={l.unbind}
+      busy={unbind.isPending}
+      error={unbind.error}
+      onConfirm={() => unbind.mutate()}
+      onClose={onClose}
+    >
       <p>{l.unbindBody(isolate(binding.source), isolate(binding.destination.name))}</p>
-      {binding.routingKey && <p>{l.routingKey}: <UserText mono wrap>{binding.routingKey}</UserText></p>}
+      {binding.routingKey && (
+        <p>
+          {l.routingKey}:{' '}
+          <UserText mono wrap>
+            {binding.routingKey}
+          </UserText>
+        </p>
+      )}
     </Confirm>
   );
 }

@@ -1,7 +1,7 @@
+import { Layers, Split } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { LaneName } from '../../../../src/client/index.ts';
 import { Link, UserText, useText, words } from '../../kit/index.ts';
-import { Lane } from '../message/Lane.tsx';
 import './lane.css';
 
 export const pageOf = ({ kind }: LaneName): string => (kind === 'queue' ? '/queues' : '/exchanges');
@@ -13,9 +13,14 @@ export function LaneLabel({ lane: { name } }: { lane: LaneName }): ReactNode {
 
 /** To its own page, or `to` another that takes `queue` or `exchange`. */
 export function LaneLink({ lane, to, withIcon }: { lane: LaneName; to?: string; withIcon?: boolean }): ReactNode {
+  const w = useText(words);
+  const Icon = lane.kind === 'queue' ? Layers : Split;
   return (
-    <Link className="lane-link" to={to ?? pageOf(lane)} params={{ [to ? lane.kind : 'name']: lane.name }}>
-      {withIcon ? <Lane lane={lane} /> : <LaneLabel lane={lane} />}
-    </Link>
+    <span className="lane-link">
+      {withIcon && <Icon role="img" aria-label={w[lane.kind]} />}
+      <Link to={to ?? pageOf(lane)} params={{ [to ? lane.kind : 'name']: lane.name }}>
+        <LaneLabel lane={lane} />
+      </Link>
+    </span>
   );
 }

@@ -28,9 +28,11 @@ export function TextInput({ onChange, suggestions, ...rest }: TextInputProps): R
       />
       {suggestions && (
         <datalist id={list}>
-          {containing(suggestions, rest.value, String).slice(0, SUGGESTIONS_MAX).map((each) => (
-            <option key={each} value={each} />
-          ))}
+          {containing(suggestions, rest.value, String)
+            .slice(0, SUGGESTIONS_MAX)
+            .map((each) => (
+              <option key={each} value={each} />
+            ))}
         </datalist>
       )}
     </>
@@ -61,12 +63,21 @@ export function DurationField({ label, hint, initialMs, onChange }: DurationFiel
   return (
     <div className="field-pair">
       <Field label={label} hint={hint}>
-        <input type="number" min={0} step="any" placeholder={l.optional} value={amount} onChange={(event) => change(event.target.value, unitMs)} />
+        <input
+          type="number"
+          min={0}
+          step="any"
+          placeholder={l.optional}
+          value={amount}
+          onChange={(event) => change(event.target.value, unitMs)}
+        />
       </Field>
       <Field label={l.unit}>
         <select value={unitMs} onChange={(event) => change(amount, Number(event.target.value))}>
           {UNITS_MS.map((unit) => (
-            <option key={unit} value={unit}>{l.units[unit]}</option>
+            <option key={unit} value={unit}>
+              {l.units[unit]}
+            </option>
           ))}
         </select>
       </Field>
@@ -100,7 +111,12 @@ export function Pairs({ nameLabel, addLabel, pairs, onChange, suggestions, hintO
       {pairs.map((pair) => (
         <div key={pair.id} className="field-pair removable">
           <Field label={nameLabel} error={isRepeated(pair) && l.repeated}>
-            <TextInput required value={pair.name} suggestions={suggestions} onChange={(name) => change(pair, { name })} />
+            <TextInput
+              required
+              value={pair.name}
+              suggestions={suggestions}
+              onChange={(name) => change(pair, { name })}
+            />
           </Field>
           <Field label={l.value} hint={hintOf?.(pair)}>
             <TextInput value={pair.value} onChange={(value) => change(pair, { value })} />
@@ -109,7 +125,9 @@ export function Pairs({ nameLabel, addLabel, pairs, onChange, suggestions, hintO
         </div>
       ))}
       <div>
-        <Button size="small" icon={Plus} onClick={add}>{addLabel}</Button>
+        <Button size="small" icon={Plus} onClick={add}>
+          {addLabel}
+        </Button>
       </div>
     </>
   );
@@ -119,6 +137,8 @@ export const hasRepeats = (pairs: Pair[]): boolean => new Set(pairs.map(({ name 
 
 export function Options({ labels }: { labels: Record<string, string> }): ReactNode {
   return Object.entries(labels).map(([value, label]) => (
-    <option key={value} value={value}>{label}</option>
+    <option key={value} value={value}>
+      {label}
+    </option>
   ));
 }

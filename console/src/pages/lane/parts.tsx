@@ -1,10 +1,24 @@
 /* What the page of a queue and that of an exchange have in common. */
-import { Pause, Play, SearchX, Send, Trash2, Waypoints } from 'lucide-react';
+import { Pause, Play, SearchX, Send, Trash2, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Headers, LaneName, TopologyExchange, TopologyQueue } from '../../../../src/client/index.ts';
 import {
-  Badge, Button, Card, Confirm, Count, Empty, type Fact, isolate, Link, Notice, navigate, UserText,
-  useAction, useFormat, useText, words,
+  Badge,
+  Button,
+  Card,
+  Confirm,
+  Count,
+  Empty,
+  type Fact,
+  isolate,
+  Link,
+  Notice,
+  navigate,
+  UserText,
+  useAction,
+  useFormat,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { LaneLink, pageOf } from './LaneLink.tsx';
 import { laneText } from './text.ts';
@@ -33,11 +47,21 @@ export function LaneActions({ lane, canSend }: { lane: Lane; canSend: boolean })
   return (
     <>
       {canSend && may.schedule && (
-        <Link to="/send" params={choice} button="default"><Send aria-hidden />{l.send}</Link>
+        <Link to="/send" params={choice} button="default">
+          <Send aria-hidden />
+          {l.send}
+        </Link>
       )}
-      <Link to="/topology" params={choice} button="default"><Waypoints aria-hidden />{l.route}</Link>
+      <Link to="/topology" params={choice} button="default">
+        <Workflow aria-hidden />
+        {l.route}
+      </Link>
       {may.pause && (
-        <Button icon={release.paused ? Play : Pause} busy={toggle.isPending} onClick={() => toggle.mutate(!release.paused)}>
+        <Button
+          icon={release.paused ? Play : Pause}
+          busy={toggle.isPending}
+          onClick={() => toggle.mutate(!release.paused)}
+        >
           {release.paused ? l.resume : l.pause}
         </Button>
       )}
@@ -63,9 +87,19 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
   };
   return (
     <>
-      <Button icon={Trash2} onClick={() => setAsking(true)}>{w.delete}</Button>
+      <Button icon={Trash2} onClick={() => setAsking(true)}>
+        {w.delete}
+      </Button>
       {isAsking && (
-        <Confirm danger title={l.deleteTitle(isolate(name))} confirmLabel={w.delete} busy={remove.isPending} error={remove.error} onConfirm={() => remove.mutate()} onClose={close}>
+        <Confirm
+          danger
+          title={l.deleteTitle(isolate(name))}
+          confirmLabel={w.delete}
+          busy={remove.isPending}
+          error={remove.error}
+          onConfirm={() => remove.mutate()}
+          onClose={close}
+        >
           <p>{children}</p>
           {scheduled + parked > 0 && <p>{l.pendingStay(f.number(scheduled + parked))}</p>}
         </Confirm>
@@ -77,10 +111,18 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
 export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
   const l = useText(laneText);
   const w = useText(words);
-  const counts: Partial<TopologyQueue> = { ...('ready' in lane && lane), scheduled: lane.scheduled, parked: lane.parked };
+  const counts: Partial<TopologyQueue> = {
+    ...('ready' in lane && lane),
+    scheduled: lane.scheduled,
+    parked: lane.parked,
+  };
   return (
     <>
-      {lane.release.paused && <Notice tone="warning" title={l.pausedTitle}>{l.pausedHint}</Notice>}
+      {lane.release.paused && (
+        <Notice tone="warning" title={l.pausedTitle}>
+          {l.pausedHint}
+        </Notice>
+      )}
       <dl className="lane-counts">
         {(['scheduled', 'ready', 'leased', 'parked'] as const).map((state) => {
           const count = counts[state];
@@ -90,7 +132,15 @@ export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
           return (
             <div key={state}>
               <dt className={`tally tally-${state}`}>{w[state]}</dt>
-              <dd>{isListed ? <Link to={`/${state}`} params={{ [lane.kind]: lane.name }}>{figure}</Link> : figure}</dd>
+              <dd>
+                {isListed ? (
+                  <Link to={`/${state}`} params={{ [lane.kind]: lane.name }}>
+                    {figure}
+                  </Link>
+                ) : (
+                  figure
+                )}
+              </dd>
             </div>
           );
         })}
@@ -120,7 +170,9 @@ export function Entries({ of }: { of: Headers }): ReactNode {
   return (
     <ul className="entries">
       {entries.slice(0, ENTRIES_MAX).map(([name, value]) => (
-        <li key={name}><UserText mono>{`${name}: ${JSON.stringify(value)}`}</UserText></li>
+        <li key={name}>
+          <UserText mono>{`${name}: ${JSON.stringify(value)}`}</UserText>
+        </li>
       ))}
       {entries.length > ENTRIES_MAX && <li className="muted">+{entries.length - ENTRIES_MAX}</li>}
     </ul>
@@ -131,7 +183,9 @@ export function Gone({ name }: { name: string }): ReactNode {
   const l = useText(laneText);
   return (
     <Card>
-      <Empty icon={SearchX} title={l.gone(isolate(name))}>{l.goneHint}</Empty>
+      <Empty icon={SearchX} title={l.gone(isolate(name))}>
+        {l.goneHint}
+      </Empty>
     </Card>
   );
 }

@@ -17,7 +17,16 @@ interface Draft {
   routingKey: string;
 }
 
-const BLANK: Draft = { name: '', ttlMs: undefined, retryDelays: '', lengthMax: '', overflow: 'drop-head', deadLetters: 'none', target: '', routingKey: '' };
+const BLANK: Draft = {
+  name: '',
+  ttlMs: undefined,
+  retryDelays: '',
+  lengthMax: '',
+  overflow: 'drop-head',
+  deadLetters: 'none',
+  target: '',
+  routingKey: '',
+};
 
 /** Only what was asked for, since a client that declares the queue too must repeat each one. */
 function argumentsOf({ ttlMs, retryDelays, lengthMax, overflow, deadLetters, target, routingKey }: Draft): Headers {
@@ -45,20 +54,42 @@ export function NewQueue({ topology, onClose }: { topology: Topology | undefined
   });
   const isTaken = !create.isPending && topology?.queues.some(({ name }) => name === draft.name);
   return (
-    <Dialog title={t.create} submitLabel={w.create} busy={create.isPending} error={create.error} disabled={isTaken} onSubmit={() => create.mutate()} onClose={onClose}>
+    <Dialog
+      title={t.create}
+      submitLabel={w.create}
+      busy={create.isPending}
+      error={create.error}
+      disabled={isTaken}
+      onSubmit={() => create.mutate()}
+      onClose={onClose}
+    >
       <Field label={w.name} error={isTaken && l.taken}>
         <TextInput required value={draft.name} onChange={(name) => change({ name })} />
       </Field>
       <DurationField label={t.ttl} hint={t.ttlHint} onChange={(ttlMs) => change({ ttlMs })} />
       <Field label={t.retryDelays} hint={t.retryHint}>
-        <TextInput placeholder={l.optional} value={draft.retryDelays} onChange={(retryDelays) => change({ retryDelays })} />
+        <TextInput
+          placeholder={l.optional}
+          value={draft.retryDelays}
+          onChange={(retryDelays) => change({ retryDelays })}
+        />
       </Field>
       <div className="field-pair">
         <Field label={t.lengthMax}>
-          <TextInput type="number" min={0} placeholder={l.optional} value={draft.lengthMax} onChange={(lengthMax) => change({ lengthMax })} />
+          <TextInput
+            type="number"
+            min={0}
+            placeholder={l.optional}
+            value={draft.lengthMax}
+            onChange={(lengthMax) => change({ lengthMax })}
+          />
         </Field>
         <Field label={t.overflow}>
-          <select disabled={draft.lengthMax === ''} value={draft.overflow} onChange={(event) => change({ overflow: event.target.value as Draft['overflow'] })}>
+          <select
+            disabled={draft.lengthMax === ''}
+            value={draft.overflow}
+            onChange={(event) => change({ overflow: event.target.value as Draft['overflow'] })}
+          >
             <Options labels={t.overflows} />
           </select>
         </Field>
@@ -68,27 +99,47 @@ export function NewQueue({ topology, onClose }: { topology: Topology | undefined
   );
 }
 
-function DeadLetterFields({ draft, change, topology }: { draft: Draft; change: (part: Partial<Draft>) => void; topology: Topology | undefined }): ReactNode {
+function DeadLetterFields({
+  draft,
+  change,
+  topology,
+}: {
+  draft: Draft;
+  change: (part: Partial<Draft>) => void;
+  topology: Topology | undefined;
+}): ReactNode {
   const t = useText(text);
   const { deadLetters, target } = draft;
-  const known = (deadLetters === 'queue' ? topology?.queues : topology?.exchanges.filter(isBindable))?.map(({ name }) => name);
+  const known = (deadLetters === 'queue' ? topology?.queues : topology?.exchanges.filter(isBindable))?.map(
+    ({ name }) => name,
+  );
   return (
     <>
       <Field label={t.deadLetters} hint={t.deadLetterHint}>
-        <select value={deadLetters} onChange={(event) => change({ deadLetters: event.target.value as Draft['deadLetters'], target: '' })}>
+        <select
+          value={deadLetters}
+          onChange={(event) => change({ deadLetters: event.target.value as Draft['deadLetters'], target: '' })}
+        >
           <Options labels={t.deadLettersGo} />
         </select>
       </Field>
       {deadLetters === 'none' ? (
         (draft.ttlMs !== undefined || draft.retryDelays !== '') && <Notice tone="warning">{t.vanishes}</Notice>
       ) : (
-        <Field label={deadLetters === 'queue' ? t.deadLetterQueue : t.deadLetterExchange} hint={target !== '' && known?.includes(target) === false && t.notYet}>
+        <Field
+          label={deadLetters === 'queue' ? t.deadLetterQueue : t.deadLetterExchange}
+          hint={target !== '' && known?.includes(target) === false && t.notYet}
+        >
           <TextInput required value={target} suggestions={known} onChange={(name) => change({ target: name })} />
         </Field>
       )}
       {deadLetters === 'exchange' && (
         <Field label={t.deadLetterKey}>
-          <TextInput placeholder={t.ownKey} value={draft.routingKey} onChange={(routingKey) => change({ routingKey })} />
+          <TextInput
+            placeholder={t.ownKey}
+            value={draft.routingKey}
+            onChange={(routingKey) => change({ routingKey })}
+          />
         </Field>
       )}
     </>

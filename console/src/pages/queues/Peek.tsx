@@ -2,8 +2,24 @@ import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PeekedMessage, TopologyQueue } from '../../../../src/client/index.ts';
 import {
-  Button, Card, Count, Countdown, Drawer, Empty, Facts, Link, Notice, QueryState, Table, Time, UserText,
-  useBrokerQuery, useParams, useTarry, useText, words,
+  Button,
+  Card,
+  Count,
+  Countdown,
+  Drawer,
+  Empty,
+  Facts,
+  Link,
+  Notice,
+  QueryState,
+  Table,
+  Time,
+  UserText,
+  useBrokerQuery,
+  useParams,
+  useTarry,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneText } from '../lane/text.ts';
@@ -18,18 +34,30 @@ export function Peek({ queue }: { queue: TopologyQueue }): ReactNode {
   const w = useText(words);
   const [{ message: open }, setParams] = useParams();
   // Not polled, since the head of a busy queue would move on while it is being read.
-  const query = useBrokerQuery(['peek', queue.name], (tarry, signal) => tarry.queues.peek(queue.name, { ...PEEK, signal }), { refetchMs: false });
+  const query = useBrokerQuery(
+    ['peek', queue.name],
+    (tarry, signal) => tarry.queues.peek(queue.name, { ...PEEK, signal }),
+    { refetchMs: false },
+  );
   const actions = (
     <>
       {queue.deadLetterTarget && query.data?.some(({ death }) => death) && (
-        <Link to="/parked" params={{ tab: 'dead', queue: queue.name }} button="default">{t.manageDead}</Link>
+        <Link to="/parked" params={{ tab: 'dead', queue: queue.name }} button="default">
+          {t.manageDead}
+        </Link>
       )}
-      <Button icon={RefreshCw} busy={query.isFetching} onClick={() => void query.refetch()}>{w.refresh}</Button>
+      <Button icon={RefreshCw} busy={query.isFetching} onClick={() => void query.refetch()}>
+        {w.refresh}
+      </Button>
     </>
   );
   return (
     <Card flush title={t.peek} description={t.peekHint(PEEK.limit)} actions={actions}>
-      <QueryState query={query} isEmpty={({ length }) => length === 0} empty={<Empty title={t.noneReady}>{t.noneReadyHint}</Empty>}>
+      <QueryState
+        query={query}
+        isEmpty={({ length }) => length === 0}
+        empty={<Empty title={t.noneReady}>{t.noneReadyHint}</Empty>}
+      >
         {(messages) => (
           <Table
             label={t.peek}
@@ -42,12 +70,20 @@ export function Peek({ queue }: { queue: TopologyQueue }): ReactNode {
                 id: 'key',
                 header: t.keyOrId,
                 cell: ({ id, key }) => (
-                  <Link to="/queues" params={{ name: queue.name, message: id }}><UserText mono>{key ?? id}</UserText></Link>
+                  <Link to="/queues" params={{ name: queue.name, message: id }}>
+                    <UserText mono>{key ?? id}</UserText>
+                  </Link>
                 ),
               },
               { id: 'body', header: t.body, cell: (message) => <BodyPreview message={message} /> },
               { id: 'due', header: t.dueAt, wide: true, cell: ({ dueAt }) => dueAt && <Time value={dueAt} /> },
-              { id: 'deliveries', header: t.deliveries, wide: true, align: 'end', cell: ({ deliveries }) => <Count value={deliveries} /> },
+              {
+                id: 'deliveries',
+                header: t.deliveries,
+                wide: true,
+                align: 'end',
+                cell: ({ deliveries }) => <Count value={deliveries} />,
+              },
             ]}
           />
         )}
@@ -59,7 +95,17 @@ export function Peek({ queue }: { queue: TopologyQueue }): ReactNode {
   );
 }
 
-function Peeked({ queue, id, messages, onClose }: { queue: string; id: string; messages: PeekedMessage[]; onClose: () => void }): ReactNode {
+function Peeked({
+  queue,
+  id,
+  messages,
+  onClose,
+}: {
+  queue: string;
+  id: string;
+  messages: PeekedMessage[];
+  onClose: () => void;
+}): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
   const w = useText(words);
@@ -71,16 +117,30 @@ function Peeked({ queue, id, messages, onClose }: { queue: string; id: string; m
     if (!whole) throw new Error(t.outOfReach);
     return whole;
   };
-  const history = <Link to="/scheduled" params={{ message: id }} button="default">{t.history}</Link>;
+  const history = (
+    <Link to="/scheduled" params={{ message: id }} button="default">
+      {t.history}
+    </Link>
+  );
   return (
     <Drawer title={message?.key ? <UserText>{message.key}</UserText> : t.message} actions={history} onClose={onClose}>
       {message ? (
         <>
           <Facts
             items={[
-              [t.id, <UserText key="id" mono>{id}</UserText>],
+              [
+                t.id,
+                <UserText key="id" mono>
+                  {id}
+                </UserText>,
+              ],
               [w.exchange, <LaneLink key="exchange" lane={{ kind: 'exchange', name: message.exchange }} />],
-              message.routingKey && [l.routingKey, <UserText key="key" mono>{message.routingKey}</UserText>],
+              message.routingKey && [
+                l.routingKey,
+                <UserText key="key" mono>
+                  {message.routingKey}
+                </UserText>,
+              ],
               message.dueAt && [t.dueAt, <Time key="due" ms value={message.dueAt} />],
               message.expiresAt && [t.expiresAt, <Countdown key="expires" to={message.expiresAt} />],
               [t.deliveries, <Count key="deliveries" value={message.deliveries} />],

@@ -2,7 +2,20 @@ import { Eraser } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Topology, TopologyQueue } from '../../../../src/client/index.ts';
 import {
-  Button, Card, Confirm, Facts, isolate, Link, Page, QueryState, Tabs, UserText, useAction, useFormat, useParams, useText,
+  Button,
+  Card,
+  Confirm,
+  Facts,
+  isolate,
+  Link,
+  Page,
+  QueryState,
+  Tabs,
+  UserText,
+  useAction,
+  useFormat,
+  useParams,
+  useText,
 } from '../../kit/index.ts';
 import { Consumers } from '../connections/Consumers.tsx';
 import { Bindings, bindingsAt } from '../lane/Bindings.tsx';
@@ -21,11 +34,17 @@ export function QueuePage({ name }: { name: string }): ReactNode {
   const found = query.data?.queues.find((each) => each.name === name);
   const queue: Queue | undefined = found && { ...found, kind: 'queue' };
   return (
-    <Page title={isolate(name)} description={<Link className="way-back" to="/queues">← {t.all}</Link>} actions={queue && <Actions queue={queue} />}>
+    <Page
+      title={isolate(name)}
+      description={
+        <Link className="way-back" to="/queues">
+          ← {t.all}
+        </Link>
+      }
+      actions={queue && <Actions queue={queue} />}
+    >
       <QueryState query={query}>
-        {(topology) =>
-          queue ? <Sections queue={queue} topology={topology} /> : <Gone name={name} />
-        }
+        {(topology) => (queue ? <Sections queue={queue} topology={topology} /> : <Gone name={name} />)}
       </QueryState>
     </Page>
   );
@@ -41,9 +60,13 @@ function Actions({ queue }: { queue: Queue }): ReactNode {
     <>
       <LaneActions lane={queue} canSend />
       {isOpen && queue.may.read && (
-        <Button icon={Eraser} disabled={queue.ready === 0} onClick={() => setPurging(true)}>{t.purge}</Button>
+        <Button icon={Eraser} disabled={queue.ready === 0} onClick={() => setPurging(true)}>
+          {t.purge}
+        </Button>
       )}
-      {isOpen && queue.may.configure && <DeleteLane lane={queue}>{t.deleteBody(f.number(queue.ready + queue.leased))}</DeleteLane>}
+      {isOpen && queue.may.configure && (
+        <DeleteLane lane={queue}>{t.deleteBody(f.number(queue.ready + queue.leased))}</DeleteLane>
+      )}
       {isPurging && <Purge queue={queue} onClose={() => setPurging(false)} />}
     </>
   );
@@ -52,9 +75,21 @@ function Actions({ queue }: { queue: Queue }): ReactNode {
 function Purge({ queue, onClose }: { queue: Queue; onClose: () => void }): ReactNode {
   const t = useText(text);
   const f = useFormat();
-  const purge = useAction((tarry) => tarry.queues.purge(queue.name), { inline: true, done: (count) => t.purged(f.number(count)), onSuccess: onClose });
+  const purge = useAction((tarry) => tarry.queues.purge(queue.name), {
+    inline: true,
+    done: (count) => t.purged(f.number(count)),
+    onSuccess: onClose,
+  });
   return (
-    <Confirm danger title={t.purgeTitle(isolate(queue.name))} confirmLabel={t.purge} busy={purge.isPending} error={purge.error} onConfirm={() => purge.mutate()} onClose={onClose}>
+    <Confirm
+      danger
+      title={t.purgeTitle(isolate(queue.name))}
+      confirmLabel={t.purge}
+      busy={purge.isPending}
+      error={purge.error}
+      onConfirm={() => purge.mutate()}
+      onClose={onClose}
+    >
       <p>{t.purgeBody(f.number(queue.ready))}</p>
     </Confirm>
   );
@@ -88,7 +123,8 @@ function Settings({ queue }: { queue: Queue }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
   const f = useFormat();
-  const { type, ttl, expires, lengthMax, bodyBytesMax, overflow, deadLetter, retryDelays, deliveryLimit, priorityMax } = queue.rules;
+  const { type, ttl, expires, lengthMax, bodyBytesMax, overflow, deadLetter, retryDelays, deliveryLimit, priorityMax } =
+    queue.rules;
   const key = deadLetter?.routingKey;
   return (
     <Card title={l.settings} description={l.settingsHint}>
@@ -100,7 +136,16 @@ function Settings({ queue }: { queue: Queue }): ReactNode {
           deadLetter
             ? [t.deadLetterExchange, <LaneLink key="exchange" lane={{ kind: 'exchange', name: deadLetter.exchange }} />]
             : [t.deadLetters, t.dropped],
-          deadLetter && [t.deadLetterKey, key === undefined ? t.ownKey : <UserText mono>{key}</UserText>],
+          deadLetter && [
+            t.deadLetterKey,
+            key === undefined ? (
+              t.ownKey
+            ) : (
+              <UserText key="key" mono>
+                {key}
+              </UserText>
+            ),
+          ],
           lengthMax !== undefined && [t.lengthMax, f.number(lengthMax)],
           bodyBytesMax !== undefined && [t.bytesMax, f.bytes(bodyBytesMax)],
           (lengthMax ?? bodyBytesMax) !== undefined && [t.overflow, t.overflows[overflow]],

@@ -2,8 +2,22 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { TopologyQueue } from '../../../../src/client/index.ts';
 import {
-  Badge, Button, Card, type Column, Count, Empty, navigate, Page, QueryState, Table, Toolbar,
-  useFormat, useIdentity, useParams, useText, words,
+  Badge,
+  Button,
+  Card,
+  type Column,
+  Count,
+  Empty,
+  navigate,
+  Page,
+  QueryState,
+  Table,
+  Toolbar,
+  useFormat,
+  useIdentity,
+  useParams,
+  useText,
+  words,
 } from '../../kit/index.ts';
 import { containing, useTopology } from '../lane/data.ts';
 import { NameCell } from '../lane/parts.tsx';
@@ -25,11 +39,21 @@ function QueuesPage(): ReactNode {
   const topology = useTopology();
   const [isCreating, setCreating] = useState(false);
   const create = useIdentity().may('configure') && (
-    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>{t.create}</Button>
+    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+      {t.create}
+    </Button>
   );
   return (
     <Page title={t.title} description={t.description} actions={create}>
-      <QueryState query={topology} isEmpty={({ queues }) => queues.length === 0} empty={<Card><Empty title={t.emptyTitle}>{t.emptyHint}</Empty></Card>}>
+      <QueryState
+        query={topology}
+        isEmpty={({ queues }) => queues.length === 0}
+        empty={
+          <Card>
+            <Empty title={t.emptyTitle}>{t.emptyHint}</Empty>
+          </Card>
+        }
+      >
         {({ queues }) => <QueueList queues={queues} />}
       </QueryState>
       {isCreating && <NewQueue topology={topology.data} onClose={() => setCreating(false)} />}
@@ -46,26 +70,36 @@ function QueueList({ queues }: { queues: TopologyQueue[] }): ReactNode {
   const sort = COUNTS.find((count) => count === params.sort);
   const rows = containing(queues, params.q, ({ name }) => name);
   if (sort) rows.sort((a, b) => b[sort] - a[sort]);
-  const counts = COUNTS.map((id): Column<TopologyQueue> => ({
-    id,
-    header: labels[id],
-    align: 'end',
-    wide: id !== 'scheduled' && id !== 'ready' && id !== sort,
-    cell: (queue) => <Count value={queue[id]} />,
-  }));
+  const counts = COUNTS.map(
+    (id): Column<TopologyQueue> => ({
+      id,
+      header: labels[id],
+      align: 'end',
+      wide: id !== 'scheduled' && id !== 'ready' && id !== sort,
+      cell: (queue) => <Count value={queue[id]} />,
+    }),
+  );
   return (
     <>
       <Toolbar>
         <Search />
-        <select aria-label={t.sort} value={sort ?? ''} onChange={(event) => setParams({ sort: event.target.value || undefined })}>
+        <select
+          aria-label={t.sort}
+          value={sort ?? ''}
+          onChange={(event) => setParams({ sort: event.target.value || undefined })}
+        >
           <option value="">{t.sortedBy(w.name)}</option>
           {COUNTS.map((count) => (
-            <option key={count} value={count}>{t.sortedBy(labels[count])}</option>
+            <option key={count} value={count}>
+              {t.sortedBy(labels[count])}
+            </option>
           ))}
         </select>
       </Toolbar>
       <Card flush>
-        {rows.length === 0 ? <NoMatch /> : (
+        {rows.length === 0 ? (
+          <NoMatch />
+        ) : (
           <Table
             // Back to the first page.
             key={`${sort} ${params.q}`}

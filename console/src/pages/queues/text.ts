@@ -45,7 +45,8 @@ const en = {
   purgeBody: (count: string) =>
     `Its ready messages (${count}) are dropped for good, and are not dead-lettered. What is scheduled or leased stays.`,
   purged: (count: string) => `Messages purged: ${count}`,
-  deleteBody: (count: string) => `Its bindings and the messages in it (${count}) go for good, and its consumers are cancelled.`,
+  deleteBody: (count: string) =>
+    `Its bindings and the messages in it (${count}) go for good, and its consumers are cancelled.`,
   peek: 'Next in line',
   peekHint: (count: number) => `Up to ${count} ready messages. Looking leases nothing, and changes no order.`,
   noneReady: 'Nothing is ready',
@@ -85,7 +86,11 @@ const zh: typeof en = {
   lengthBadge: (count) => `上限 ${count}`,
   bytesMax: '大小上限',
   overflow: '队列满时',
-  overflows: { 'drop-head': '放弃最早的消息', 'reject-publish': '拒收新消息', 'reject-publish-dlx': '拒收新消息并转为死信' },
+  overflows: {
+    'drop-head': '放弃最早的消息',
+    'reject-publish': '拒收新消息',
+    'reject-publish-dlx': '拒收新消息并转为死信',
+  },
   deadLetters: '死信',
   deadLetterBadge: '转发死信',
   deadLetterHint: '过期、被最终拒绝或放不下的消息。',

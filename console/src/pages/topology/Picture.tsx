@@ -1,4 +1,4 @@
-import { Clock, Inbox, Pause, Shuffle, TriangleAlert } from 'lucide-react';
+import { Clock, Layers, Pause, Split, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link, UserText, useFormat, useText, words } from '../../kit/index.ts';
 import { LaneLabel } from '../lane/LaneLink.tsx';
@@ -33,7 +33,10 @@ export function Picture({ graph, centre }: { graph: Graph; centre: Stop | undefi
   const { width, height, ...placed } = useMemo(() => layOut(JSON.parse(sketch)), [sketch]);
   const drawn: [Way | undefined, Arrow | undefined][] = [
     ...arrows.map((way, index): [Way, Arrow | undefined] => [way, placed.arrows[index]]),
-    ...graph.stops.map((stop, index): [Way | undefined, Arrow | undefined] => [loopAt(stop), placed.boxes[index]?.loop]),
+    ...graph.stops.map((stop, index): [Way | undefined, Arrow | undefined] => [
+      loopAt(stop),
+      placed.boxes[index]?.loop,
+    ]),
   ];
 
   return (
@@ -49,7 +52,12 @@ export function Picture({ graph, centre }: { graph: Graph; centre: Stop | undefi
           {drawn.map(
             ([way, arrow]) =>
               way && (
-                <path key={keyOf(way)} className={`way way-${way.kind}`} d={arrow?.path} markerEnd={`url(#head-${way.kind})`} />
+                <path
+                  key={keyOf(way)}
+                  className={`way way-${way.kind}`}
+                  d={arrow?.path}
+                  markerEnd={`url(#head-${way.kind})`}
+                />
               ),
           )}
           {drawn.map(
@@ -104,7 +112,12 @@ function useLines(): (way: Way) => string[] {
       case 'delay':
         return few([...new Set(way.keys.map((key) => key || t.emptyKey))], 3);
       case 'retry':
-        return [few(way.delaysMs.map((ms) => f.duration(ms)), 4).join(' · ')];
+        return [
+          few(
+            way.delaysMs.map((ms) => f.duration(ms)),
+            4,
+          ).join(' · '),
+        ];
       case 'alternate':
         return [t.short.alternate];
       default: {
@@ -122,7 +135,7 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
   const { kind, name, queue, exchange, deadEnds } = stop;
   const lane = queue ?? exchange;
   const isDeadEnd = deadEnds.length > 0;
-  const Icon = kind === 'queue' ? Inbox : exchange?.rules.delayed ? Clock : Shuffle;
+  const Icon = kind === 'queue' ? Layers : exchange?.rules.delayed ? Clock : Split;
   const counts = { scheduled: lane?.scheduled, ready: queue?.ready, parked: lane?.parked };
   const shown = (['scheduled', 'ready', 'parked'] as const).filter((state) => counts[state]);
   const classes = ['stop', `stop-${kind}`, !lane && 'stop-absent', isDeadEnd && 'stop-dead', isCentre && 'stop-centre'];
@@ -130,12 +143,12 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
     <div className={classes.filter(Boolean).join(' ')}>
       <Link to="/topology" params={{ [kind]: name }}>
         <span className="stop-name">
-          <Icon size={14} aria-label={w[kind]} role="img" />
+          <Icon aria-label={w[kind]} role="img" />
           <LaneLabel lane={stop} />
-          {isDeadEnd && <TriangleAlert size={14} className="stop-mark" aria-label={t.deadEnd} role="img" />}
+          {isDeadEnd && <TriangleAlert className="stop-mark" aria-label={t.deadEnd} role="img" />}
         </span>
         <span className="stop-facts">
-          {lane?.release.paused && <Pause size={11} aria-label={t.paused} role="img" />}
+          {lane?.release.paused && <Pause aria-label={t.paused} role="img" />}
           {!lane && (isDeadEnd ? t.missing : t.hidden)}
           {exchange && <span>{exchange.rules.match}</span>}
           {queue && shown.length === 0 && t.nothingWaiting}

@@ -41,7 +41,10 @@ function How({ way }: { way: Way }): ReactNode {
       {keys.length > 0 && (
         <div className="muted">
           <UserText mono wrap>
-            {keys.slice(0, KEYS_MAX).map((key) => key || t.emptyKey).join(', ')}
+            {keys
+              .slice(0, KEYS_MAX)
+              .map((key) => key || t.emptyKey)
+              .join(', ')}
           </UserText>
           {keys.length > KEYS_MAX && ` ${t.more(f.number(keys.length - KEYS_MAX))}`}
         </div>

@@ -1,9 +1,23 @@
-import { Waypoints } from 'lucide-react';
+import { Workflow } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Topology } from '../../../../src/client/index.ts';
 import {
-  Card, Empty, ErrorNotice, isolate, Link, Notice, Page, QueryState, Segmented, Table, Toolbar,
-  useBrokerQuery, useFormat, useIdentity, useParams, useText,
+  Card,
+  Empty,
+  ErrorNotice,
+  isolate,
+  Link,
+  Notice,
+  Page,
+  QueryState,
+  Segmented,
+  Table,
+  Toolbar,
+  useBrokerQuery,
+  useFormat,
+  useIdentity,
+  useParams,
+  useText,
 } from '../../kit/index.ts';
 import { containing, useTopology } from '../lane/data.ts';
 import { LaneLabel, pageOf } from '../lane/LaneLink.tsx';
@@ -27,15 +41,23 @@ function Routes({ topology }: { topology: Topology }): ReactNode {
   const t = useText(text);
   const [{ q, view }, setParams] = useParams();
   const identity = useIdentity();
-  const advisories = useBrokerQuery(['advisories'], (tarry, signal) => tarry.advisories({ signal }), { refetchMs: 30_000 });
+  const advisories = useBrokerQuery(['advisories'], (tarry, signal) => tarry.advisories({ signal }), {
+    refetchMs: 30_000,
+  });
   const seesAll = identity.hasRole('monitoring') || identity.permission?.read === '.*';
   const graph = useMemo(() => graphOf(topology, advisories.data ?? [], seesAll), [topology, advisories.data, seesAll]);
 
   if (graph.stops.length === 0) {
-    const action = <Link to="/queues" button="default">{t.toQueues}</Link>;
+    const action = (
+      <Link to="/queues" button="default">
+        {t.toQueues}
+      </Link>
+    );
     return (
       <Card>
-        <Empty title={t.emptyTitle} icon={Waypoints} action={action}>{t.emptyHint}</Empty>
+        <Empty title={t.emptyTitle} icon={Workflow} action={action}>
+          {t.emptyHint}
+        </Empty>
       </Card>
     );
   }
@@ -73,9 +95,15 @@ function View({ graph }: { graph: Graph }): ReactNode {
   const actions = centre && (
     <>
       {(centre.queue ?? centre.exchange) && (
-        <Link to={pageOf(centre)} params={{ name: centre.name }} button="default">{t.open[centre.kind]}</Link>
+        <Link to={pageOf(centre)} params={{ name: centre.name }} button="default">
+          {t.open[centre.kind]}
+        </Link>
       )}
-      {whole && <Link to="/topology" button="default">{t.showAll}</Link>}
+      {whole && (
+        <Link to="/topology" button="default">
+          {t.showAll}
+        </Link>
+      )}
     </>
   );
   const title = centre && (
@@ -87,7 +115,12 @@ function View({ graph }: { graph: Graph }): ReactNode {
     <>
       {wanted !== undefined && !chosen && <Notice tone="warning">{t.notHere(isolate(wanted))}</Notice>}
       {shown.stops.length > 0 && (
-        <Card flush title={title} description={[!whole && t.tooLarge, near?.isCut && t.cut].filter(Boolean).join(' ') || undefined} actions={actions}>
+        <Card
+          flush
+          title={title}
+          description={[!whole && t.tooLarge, near?.isCut && t.cut].filter(Boolean).join(' ') || undefined}
+          actions={actions}
+        >
           {params.view === 'text' ? <Ways ways={shown.ways} /> : <Picture graph={shown} centre={centre} />}
         </Card>
       )}
@@ -135,11 +168,18 @@ const LISTED_MAX = 24;
 function StopList({ stops }: { stops: Stop[] }): ReactNode {
   const t = useText(text);
   const f = useFormat();
-  if (stops.length === 0) return <p className="muted" role="status">{t.noMatch}</p>;
+  if (stops.length === 0)
+    return (
+      <p className="muted" role="status">
+        {t.noMatch}
+      </p>
+    );
   return (
     <ul className="stop-list">
       {stops.slice(0, LISTED_MAX).map((stop) => (
-        <li key={stop.id}><StopLink stop={stop} /></li>
+        <li key={stop.id}>
+          <StopLink stop={stop} />
+        </li>
       ))}
       {stops.length > LISTED_MAX && <li className="muted">{t.more(f.number(stops.length - LISTED_MAX))}</li>}
     </ul>
