@@ -133,7 +133,14 @@ export function parseOptions(args: readonly string[]): Options {
 
   program.parse(args, { from: 'user' });
 
-  const { control = false, console: views = false, overhead = false, postgres = false, json = false, ...settings } = program.opts();
+  const {
+    control = false,
+    console: views = false,
+    overhead = false,
+    postgres = false,
+    json = false,
+    ...settings
+  } = program.opts();
   settings.tarryBurst ??= Math.min(TARRY_BURST_FACTOR * settings.burst, COUNT_MAX);
   for (const flag of ['pid', 'method']) {
     if (!settings.url && program.getOptionValueSource(flag) === 'cli') program.error(`error: --${flag} needs --url`);

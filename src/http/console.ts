@@ -67,7 +67,9 @@ export function mountConsole(app: FastifyInstance): void {
 }
 
 function describe(reply: FastifyReply, file: string, caching: string): FastifyReply {
-  return reply.headers({ ...GUARDS, 'cache-control': caching }).type(TYPES[extname(file)] ?? 'application/octet-stream');
+  return reply
+    .headers({ ...GUARDS, 'cache-control': caching })
+    .type(TYPES[extname(file)] ?? 'application/octet-stream');
 }
 
 async function loadAsset(name: string): Promise<Asset> {

@@ -55,7 +55,10 @@ test('a login ends at logout, after 12 hours, with a new password, and with its 
   await broker.advance(1);
   expect(await status(second)).toBe(401);
 
-  for (const end of [() => broker.directory.putUser('ann', { password: null }), () => broker.directory.deleteUser('ann')]) {
+  for (const end of [
+    () => broker.directory.putUser('ann', { password: null }),
+    () => broker.directory.deleteUser('ann'),
+  ]) {
     const [own, others] = [await logIn(), await logIn('guest')];
     await end();
     await broker.addUser('ann');

@@ -81,7 +81,9 @@ test('no route shows or changes anything for nobody, the wrong user, a user of a
   const before = await revision();
 
   for (const [route, [statuses]] of Object.entries(RULES)) {
-    expect.soft((await call(undefined, route)).status, `${route} as nobody`).toBe(statuses ? 401 : (OPEN_STATUSES[route] ?? 200));
+    expect
+      .soft((await call(undefined, route)).status, `${route} as nobody`)
+      .toBe(statuses ? 401 : (OPEN_STATUSES[route] ?? 200));
     for (const [index, status] of (statuses ?? []).entries()) {
       const user = OUTSIDERS[index];
       const answer = await call(user, route);

@@ -22,7 +22,7 @@ const ALLOWED = {
 };
 
 function check(files: Record<string, string>): { status: number | null; stdout: string } {
-  const args = [join(ROOT, 'node_modules/.bin/depcruise'), '--config', join(ROOT, '.dependency-cruiser.js'), ];
+  const args = [join(ROOT, 'node_modules/.bin/depcruise'), '--config', join(ROOT, '.dependency-cruiser.js')];
   return spawnSync(process.execPath, [...args, 'src', 'console/src'], { cwd: scratchTree(files), encoding: 'utf8' });
 }
 
