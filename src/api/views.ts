@@ -52,7 +52,9 @@ export function peekedView({ entry, content }: Loaded<Ready>, queue: string, lim
 }
 
 function lastDeathOf({ deaths: [last] }: DeadLetter): T.Death | undefined {
-  return last && { queue: last.queue, reason: last.reason, count: last.count, firstAt: timestampOf(last.seconds * 1000) };
+  return (
+    last && { queue: last.queue, reason: last.reason, count: last.count, firstAt: timestampOf(last.seconds * 1000) }
+  );
 }
 
 export function receivedView({ id, receipt, attempt, leaseUntil, dueAt, message }: ReceivedMessage): T.ReceivedMessage {

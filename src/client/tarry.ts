@@ -3,7 +3,17 @@ import { admin } from './admin.ts';
 import type { Connection } from './connection.ts';
 import { hasCode, invalid, refuseUnknown, TarryError } from './errors.ts';
 import type { Parts, Send } from './send.ts';
-import type { CallOptions, Deliveries, Exchanges, Jobs, ListOptions, Queues, Schedules, Target, Tarry } from './types.ts';
+import type {
+  CallOptions,
+  Deliveries,
+  Exchanges,
+  Jobs,
+  ListOptions,
+  Queues,
+  Schedules,
+  Target,
+  Tarry,
+} from './types.ts';
 import { base64Of, pathName, toJson } from './values.ts';
 import { sleep } from './waiting.ts';
 import { QueueWorker } from './worker.ts';

@@ -49,7 +49,9 @@ test('the topology has the rules that hold, from arguments and policies', async 
   await tarry.exchanges.unbind('later', binding);
   expect((await other.topology()).bindings).toEqual([]);
   await expect(tarry.exchanges.bind('later', {})).rejects.toMatchObject({ field: 'queue' });
-  await expect(tarry.exchanges.bind('later', { ...binding, exchange: 'x' })).rejects.toMatchObject({ field: 'exchange' });
+  await expect(tarry.exchanges.bind('later', { ...binding, exchange: 'x' })).rejects.toMatchObject({
+    field: 'exchange',
+  });
   await expect(tarry.exchanges.declare('later')).rejects.toMatchObject({ code: 'conflict' });
   await tarry.exchanges.delete('later');
   expect(named((await other.topology()).exchanges, 'later')).toBeUndefined();
@@ -233,7 +235,9 @@ test('consumers are those of every node, and connections those of this node and 
 
   const nodes = await tarry.nodes();
   expect(nodes).toHaveLength(broker.peer ? 2 : 1);
-  expect(nodes.filter(({ self }) => self)).toMatchObject([{ id: consumer.node, consumers: 1, self: { connections: 2 } }]);
+  expect(nodes.filter(({ self }) => self)).toMatchObject([
+    { id: consumer.node, consumers: 1, self: { connections: 2 } },
+  ]);
 });
 
 test('activity has the rates and the lateness of the last minutes', async () => {

@@ -19,6 +19,7 @@ it.each(['id', 'key'])('inspects, reschedules, releases and cancels by %s', asyn
     id,
     key: 'k',
     state: 'scheduled',
+    mayChange: true,
     dueAt: iso(30 * MINUTE),
     lane: { kind: 'queue', name: 'q' },
     queue: 'q',
@@ -135,7 +136,9 @@ it('declares, shows, purges and deletes queues, and counts what is in them', asy
   expect(await api.get('/v1/queues/q')).toEqual({ ...info, ...counts });
   expect(await api.get('/v1/queues')).toMatchObject({ queues: [{ name: 'brief' }, { name: 'q', ...counts }] });
   expect(await api.get('/v1/stats')).toEqual({ ...counts, queues: 2, consumers: 0, now: iso() });
-  expect(await api.get('/v1/lanes')).toEqual({ lanes: [{ kind: 'queue', name: 'q', scheduled: 1, parked: 0, parkedByReason: {}, mayRead: true, mayChange: true }] });
+  expect(await api.get('/v1/lanes')).toEqual({
+    lanes: [{ kind: 'queue', name: 'q', scheduled: 1, parked: 0, parkedByReason: {}, mayRead: true, mayChange: true }],
+  });
 
   expect(await api.post('/v1/queues/q/purge')).toEqual({ count: 2 });
   await api.delete('/v1/queues/q');

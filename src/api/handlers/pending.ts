@@ -46,7 +46,12 @@ async function page<View>(
   { session, input, clock }: Request<T.Filter & T.Paging & T.BodyLimit>,
   viewOf: (message: PendingMessage) => View,
 ): Promise<T.Page<View>> {
-  const { items, next } = await session.control.listAs(viewOf, filterOf(input, clock.now()), pagingOf(input), input.bodyBytesMax);
+  const { items, next } = await session.control.listAs(
+    viewOf,
+    filterOf(input, clock.now()),
+    pagingOf(input),
+    input.bodyBytesMax,
+  );
   return defined({ messages: items, next });
 }
 

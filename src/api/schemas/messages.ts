@@ -101,16 +101,21 @@ export const BatchInput = object(
 );
 
 export const BODY_LIMIT = {
-  bodyBytesMax: optional(whole('Cuts bodies in the answer to this many bytes, and adds `bodyBytes`.', 0, BODY_BYTES_MAX)),
+  bodyBytesMax: optional(
+    whole('Cuts bodies in the answer to this many bytes, and adds `bodyBytes`.', 0, BODY_BYTES_MAX),
+  ),
 };
 
 export const BodyLimit = object(BODY_LIMIT);
 
-export const RescheduleInput = object({ ...WHEN, ...BODY_LIMIT }, {
-  title: 'RescheduleInput',
-  description: 'One of `delay`, `at` and `level`.',
-  examples: [{ delay: '1h' }],
-});
+export const RescheduleInput = object(
+  { ...WHEN, ...BODY_LIMIT },
+  {
+    title: 'RescheduleInput',
+    description: 'One of `delay`, `at` and `level`.',
+    examples: [{ delay: '1h' }],
+  },
+);
 
 const Id = text('Opaque. It survives a reschedule.');
 

@@ -36,7 +36,11 @@ const DEFINITIONS = {
   getById: { summary: 'Inspect a pending message', input: M.BodyLimit, result: M.PendingMessage },
   rescheduleById: { summary: 'Give a pending message a new time', input: M.RescheduleInput, result: M.PendingMessage },
   cancelById: { summary: 'Cancel a scheduled message, or discard a parked one' },
-  releaseById: { summary: 'Make a scheduled message due now, or replay a parked one', input: M.BodyLimit, result: M.PendingMessage },
+  releaseById: {
+    summary: 'Make a scheduled message due now, or replay a parked one',
+    input: M.BodyLimit,
+    result: M.PendingMessage,
+  },
   getByKey: { summary: 'Inspect the message that has this key', input: M.BodyLimit, result: M.PendingMessage },
   rescheduleByKey: {
     summary: 'Give the message that has this key a new time',
@@ -88,7 +92,10 @@ const DEFINITIONS = {
   deleteExchange: { summary: 'Delete an exchange and its bindings' },
   bind: { summary: 'Bind a queue or another exchange to this one', input: G.BindingInput },
   unbind: { summary: 'Remove a binding, if it exists', input: G.BindingInput },
-  listConsumers: { summary: 'List the AMQP consumers of every node', result: object({ consumers: Type.Array(G.Consumer) }) },
+  listConsumers: {
+    summary: 'List the AMQP consumers of every node',
+    result: object({ consumers: Type.Array(G.Consumer) }),
+  },
   listConnections: {
     summary: "List this node's AMQP connections to the vhost",
     result: object({ connections: Type.Array(G.Connection) }),

@@ -1,5 +1,12 @@
 /* What the schemas are made of. One with a `title` becomes a named component of the OpenAPI document. */
-import Type, { type TInteger, type TObject, type TProperties, type TSchema, type TSchemaOptions, type TString } from 'typebox';
+import Type, {
+  type TInteger,
+  type TObject,
+  type TProperties,
+  type TSchema,
+  type TSchemaOptions,
+  type TString,
+} from 'typebox';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
 import { isPlainObject, isText } from '../fields.ts';
 import type * as T from '../types.ts';
@@ -37,7 +44,7 @@ export function choice<const C extends string[]>(values: readonly [...C], descri
 }
 
 /** The same schema under each of these names. */
-export function each<Name extends string, S extends TSchema>(names: readonly Name[], schema: S): Record<Name, S> {
+export function each<const Name extends string, S extends TSchema>(names: readonly Name[], schema: S): Record<Name, S> {
   return Object.fromEntries(names.map((name) => [name, schema])) as Record<Name, S>;
 }
 

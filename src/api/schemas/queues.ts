@@ -16,26 +16,31 @@ export const PENDING = { scheduled: whole('Not due yet.'), parked: whole('Kept b
 const COUNTS = { ...PENDING, ready: whole('Waiting for a consumer.'), leased: whole('With a consumer.') };
 
 export const QUEUE = {
-    name: text("The queue's name."),
-    durable: flag('It outlives a restart.'),
-    exclusive: flag('It belongs to one AMQP connection.'),
-    autoDelete: flag('It goes with its last AMQP consumer.'),
-    arguments: Arguments,
-    policy: optional(text('The name of the policy that applies to it.')),
-    consumers: whole('AMQP consumers.'),
-    ...COUNTS,
+  name: text("The queue's name."),
+  durable: flag('It outlives a restart.'),
+  exclusive: flag('It belongs to one AMQP connection.'),
+  autoDelete: flag('It goes with its last AMQP consumer.'),
+  arguments: Arguments,
+  policy: optional(text('The name of the policy that applies to it.')),
+  consumers: whole('AMQP consumers.'),
+  ...COUNTS,
 };
 
-export const QueueInfo = object(QUEUE,
-  { title: 'QueueInfo', description: "`scheduled` and `parked` are those of the queue's own lane." },
-);
+export const QueueInfo = object(QUEUE, {
+  title: 'QueueInfo',
+  description: "`scheduled` and `parked` are those of the queue's own lane.",
+});
 
-export const LaneInfo = object({
-  ...LANE, ...PENDING,
-  parkedByReason: object(each(PARK_REASONS, optional(whole('Absent if there are none.', 1)))),
-  mayRead: flag('Whether the caller may list its messages.'),
-  mayChange: flag('Whether the caller may cancel, reschedule and release them. A job takes both.'),
-}, { title: 'LaneInfo' });
+export const LaneInfo = object(
+  {
+    ...LANE,
+    ...PENDING,
+    parkedByReason: object(each(PARK_REASONS, optional(whole('Absent if there are none.', 1)))),
+    mayRead: flag('Whether the caller may list its messages.'),
+    mayChange: flag('Whether the caller may cancel, reschedule and release them. A job takes both.'),
+  },
+  { title: 'LaneInfo' },
+);
 
 export const Stats = object(
   {

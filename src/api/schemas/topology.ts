@@ -25,7 +25,10 @@ const Internal = flag('Only other exchanges may route to it.');
 export const ExchangeInput = object(
   {
     type: optional(
-      choice([...MATCH_TYPES, 'x-delayed-message'], '`direct` unless set. The last needs the argument `x-delayed-type`.'),
+      choice(
+        [...MATCH_TYPES, 'x-delayed-message'],
+        '`direct` unless set. The last needs the argument `x-delayed-type`.',
+      ),
     ),
     durable: optional(flag('True unless set.')),
     autoDelete: optional(AutoDelete),

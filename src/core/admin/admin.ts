@@ -98,7 +98,9 @@ export class Admin {
         for (const { node } of queue.consumers.values()) consumers.set(node, (consumers.get(node) ?? 0) + 1);
       }
       const self = this.#services.store.node;
-      return [...attempt.view.nodes].sort().map((id) => ({ id, isSelf: id === self, consumers: consumers.get(id) ?? 0 }));
+      return [...attempt.view.nodes]
+        .sort()
+        .map((id) => ({ id, isSelf: id === self, consumers: consumers.get(id) ?? 0 }));
     });
   }
 

@@ -50,7 +50,8 @@ export function deadLetterTargets(sources: Iterable<Queue>): Set<Queue> {
     const exchange = deadLetterExchangeOf(source);
     if (!exchange) continue;
     const keys = keysAt.get(exchange) ?? new Set();
-    for (const key of deadLetterKeysOf(source) ?? [undefined]) keys.add(exchange.rules.match === 'fanout' ? undefined : key);
+    for (const key of deadLetterKeysOf(source) ?? [undefined])
+      keys.add(exchange.rules.match === 'fanout' ? undefined : key);
     keysAt.set(exchange, keys);
   }
   const targets = new Set<Queue>();

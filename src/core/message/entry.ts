@@ -86,7 +86,15 @@ export interface Leased extends InQueue {
   readonly extended: boolean;
 }
 
-export const PARK_REASONS = ['no-route', 'no-exchange', 'cycle', 'queue-full', 'delivery-limit', 'bad-delay', 'corrupt'] as const;
+export const PARK_REASONS = [
+  'no-route',
+  'no-exchange',
+  'cycle',
+  'queue-full',
+  'delivery-limit',
+  'bad-delay',
+  'corrupt',
+] as const;
 export type ParkReason = (typeof PARK_REASONS)[number];
 /** Only the reasons that some message has. */
 export type ReasonCounts = Readonly<Partial<Record<ParkReason, number>>>;
