@@ -64,10 +64,10 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
     else sendProblem(reply, { status: 503, code: 'not-ready', detail: reason });
   });
   const inFlight = new InFlight();
-  const shared = { broker, clock, log, inFlight };
-  mountV1(app, { ...shared, version });
+  const shared = { broker, clock, log, inFlight, version };
+  mountV1(app, shared);
   mountBackup(app, shared);
-  mountRabbitApi(app, { ...shared, version });
+  mountRabbitApi(app, shared);
   mountMetrics(app, { broker, scrape });
   mountDocs(app);
   mountSession(app, shared);

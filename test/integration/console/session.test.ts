@@ -38,7 +38,7 @@ test("logs in and out under a proxy's prefix, and comes to the page that was ask
   expect(await page.context().cookies()).toMatchObject([{ path: '/tarry/v1', httpOnly: true, sameSite: 'Strict' }]);
 
   await page.reload();
-  await button(page, 'Account').click();
+  await page.getByRole('button', { name: /^Account/ }).click();
   await button(page, 'Log out').click();
   await button(page, 'Log in').waitFor();
   expect(await page.context().cookies()).toEqual([]);
