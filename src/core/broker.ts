@@ -182,8 +182,8 @@ export class Broker {
       ...options,
       open,
       joining: (services) => {
-        services.engine.onStep.add((report) => this.#activity.record(report));
         onJoin(services);
+        services.engine.onStep.add((report) => this.#activity.record(report));
       },
       begin: (edit: Edit) => {
         // A rejoin must not undo the operator's resume.

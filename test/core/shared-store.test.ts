@@ -8,16 +8,19 @@ import { LevelStore } from '../../src/store/level/level-store.ts';
 import { recordingLog } from '../support/log.ts';
 import { temporaryDirectory } from '../support/process.ts';
 
+const except = (real, changed, method) =>
+  new Proxy(real, { get: (_, name) => (name === changed ? method : (real[name]?.bind?.(real) ?? real[name])) });
+
 /** The least that a store may do: it supplies only what was asked for, and throws every other decision away. */
 function grudging(store) {
   let decisions = 0;
   const step = (needs, decide) =>
     store.step(needs, (view) => {
       const asked = new Set(needs.queues.keys());
-      const changes = decide({ ...view, queue: (id) => (asked.has(id) ? view.queue(id) : undefined) });
+      const changes = decide(except(view, 'queue', (id) => (asked.has(id) ? view.queue(id) : undefined)));
       return changes && decisions++ % 2 === 1 ? changes : undefined;
     });
-  return new Proxy(store, { get: (_, name) => (name === 'step' ? step : (store[name]?.bind?.(store) ?? store[name])) });
+  return except(store, 'step', step);
 }
 
 test('the core asks for what it lacks, and deciding twice does nothing twice', async () => {

@@ -104,7 +104,8 @@ it('shows and delivers over HTTP all that was published over AMQP', async () => 
     headers: AS_JSON,
   };
   const { id, ...pending } = await api.get('/v1/keys/order:42');
-  expect(pending).toEqual({ ...expected, state: 'scheduled', lane: { kind: 'exchange', name: 'amq.topic' } });
+  const lane = { kind: 'exchange', name: 'amq.topic' };
+  expect(pending).toEqual({ ...expected, state: 'scheduled', lane, mayChange: true });
   await api.broker.advance(30 * MINUTE);
   expect(await api.receive('q', { lease: '1m' })).toEqual([
     { ...expected, id, attempt: 1, receipt: expect.any(String), leaseUntil: iso(31 * MINUTE) },
