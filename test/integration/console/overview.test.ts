@@ -46,7 +46,7 @@ test('dragging over the timeline, or the keyboard, lists the messages of that ra
   await page.mouse.down();
   await page.mouse.move(x + (width * 10.5) / 60, y + 50);
   await page.mouse.up();
-  await page.getByText('minute:19').waitFor();
+  await page.getByRole('link', { name: 'minute:19' }).waitFor();
   expect(paramsOf(page)).toEqual({ from: minutes(10), before: minutes(20) });
 
   await page.mouse.move(0, 0);
@@ -69,7 +69,7 @@ test('each snippet of an empty broker schedules a message, whatever the vhost is
   const fileOf = (name) => join(directory, name === 'Node' ? 'first.mjs' : name);
   for (const name of Object.keys(programs)) {
     await page.getByRole('tab', { name }).click();
-    await writeFile(fileOf(name), await page.getByRole('region', { name }).textContent());
+    await writeFile(fileOf(name), await page.getByRole('region', { name, exact: true }).textContent());
   }
   await expectAccessible(page);
 

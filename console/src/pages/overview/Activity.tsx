@@ -7,9 +7,9 @@ import { Chart, type Token } from './Chart.tsx';
 import { text } from './text.ts';
 
 const LINES = [
-  { event: 'published', color: '--scheduled' },
-  { event: 'released', color: '--ready' },
-  { event: 'delivered', color: '--leased' },
+  { event: 'published', color: '--scheduled-mark' },
+  { event: 'released', color: '--ready-mark' },
+  { event: 'delivered', color: '--leased-mark' },
   { event: 'acked', color: '--muted' },
 ] as const;
 

@@ -24,6 +24,7 @@ function Item({ advisory: { code, subject, explanation, remedy, seenAt } }: { ad
   const t = useText(text);
   const w = useText(words);
   const titles: Record<string, string | undefined> = t.advisory;
+  const translated = t.remedies[code];
   const name = subject.name || w.defaultExchange;
   const where = (
     <>
@@ -41,10 +42,18 @@ function Item({ advisory: { code, subject, explanation, remedy, seenAt } }: { ad
         <ChevronRight aria-hidden />
       </summary>
       <div>
-        <p lang="en">{visible(explanation)}</p>
-        <p>
-          <strong>{t.remedy}</strong>
-          <span lang="en">{visible(remedy)}</span>
+        {translated && (
+          <p>
+            <strong>{t.remedy}</strong>
+            {translated}
+          </p>
+        )}
+        <p lang="en" className={translated && 'muted'}>
+          {visible(explanation)}
+        </p>
+        <p lang="en" className={translated && 'muted'}>
+          <strong>{text.en.remedy}</strong>
+          {visible(remedy)}
         </p>
         <div className="spread small">
           {(subject.kind === 'queue' || subject.kind === 'exchange') && (

@@ -19,8 +19,12 @@ interface ChartProps {
 }
 
 /** Pixels around the plot. The axes are at the bottom and the left. */
-const MARGIN = { top: 8, right: 16, bottom: 26, left: 44 };
+const MARGIN = { top: 8, right: 22, bottom: 26, left: 44 };
 const DAY_MS = 86_400_000;
+const TIME_STEPS_MS = [
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * 60_000),
+  ...[1, 2, 4, 5, 10, 20].map((days) => days * DAY_MS),
+];
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
 
 function axesOf(token: Token, f: Format): uPlot.Axis[] {
@@ -29,20 +33,23 @@ function axesOf(token: Token, f: Format): uPlot.Axis[] {
   const label = (ms: number, stepMs: number): string => {
     const time = f.time(ms).slice(11);
     if (stepMs >= DAY_MS || time === '00:00:00') return day.format(ms);
-    return stepMs < 60_000 ? time : time.slice(0, 5);
+    return time.slice(0, 5);
   };
   return [
     {
       ...common,
       size: MARGIN.bottom,
-      space: 76,
+      gap: 9,
+      space: (_plot, _axis, _min, _max, width) => Math.max(44, width / 13),
+      incrs: TIME_STEPS_MS,
       grid: { show: false },
       values: (_plot, ticks, _axis, _space, stepMs) => ticks.map((ms) => label(ms, stepMs)),
     },
     {
       ...common,
       size: MARGIN.left,
-      space: 36,
+      gap: 8,
+      space: 30,
       incrs: WHOLE_STEPS,
       grid: { stroke: token('--border'), width: 1 },
       values: (_plot, ticks) => ticks.map((value) => f.compact(value)),

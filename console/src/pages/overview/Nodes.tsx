@@ -56,7 +56,9 @@ export function Nodes(): ReactNode {
             columns={[
               { id: 'name', header: w.node, cell: nameOf },
               own('version', t.version, (self) => self.version),
-              own('uptime', t.uptime, (self) => f.duration(Math.max(0, brokerNow() - Date.parse(self.startedAt)))),
+              own('uptime', t.uptime, (self) =>
+                f.duration(Math.max(0, Math.floor((brokerNow() - Date.parse(self.startedAt)) / 1000) * 1000)),
+              ),
               own('memory', t.memory, (self) => f.bytes(self.memoryBytes)),
               own('connections', t.connections, (self) => f.number(self.connections)),
               { id: 'consumers', header: t.consumers, align: 'end', cell: (node) => <Count value={node.consumers} /> },

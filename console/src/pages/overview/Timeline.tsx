@@ -76,7 +76,8 @@ function Bars({ timeline: { from, bucket, counts } }: { timeline: Counts }): Rea
         )}
       </Chart>
       <div className="spread muted small">
-        <span>{mayList && t.dragHint}</span>
+        {mayList && <span className="drag-hint">{t.dragHint}</span>}
+        {mayList && <span className="keys-hint">{t.keysHint}</span>}
         <span>{timezone}</span>
       </div>
     </>

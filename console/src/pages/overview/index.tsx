@@ -24,9 +24,9 @@ function Counts({ stats }: { stats: Stats }): ReactNode {
   return (
     <div className="overview-counts">
       {states.map(({ state, to, hint }) => (
-        <Link key={state} to={to} className={`card tone-${state}`}>
+        <Link key={state} to={to} className="card">
           <span>
-            <i className="dot" />
+            <i className="dot" style={{ background: `var(--${state}-mark)` }} />
             {w[state]}
           </span>
           <strong className="figure">{f.number(stats[state])}</strong>

@@ -12,9 +12,10 @@ const en = {
   day: '24 hours',
   month: '40 days',
   total: (count: number, shown: string, range: string) =>
-    `${shown} ${count === 1 ? 'message' : 'messages'} in the next ${range}`,
+    `${shown} ${count === 1 ? 'message' : 'messages'} in the next ${range.replace(/^1 /, '')}`,
   messages: (count: number, shown: string) => `${shown} ${count === 1 ? 'message' : 'messages'}`,
-  dragHint: 'Click or drag to list them. By keyboard: arrows, Shift to extend, then Enter.',
+  dragHint: 'Click or drag to list them.',
+  keysHint: 'Arrows move, Shift extends, and Enter lists them.',
   nothingDue: 'Nothing falls due in this range',
 
   activity: 'Messages a second',
@@ -54,6 +55,8 @@ const en = {
     'client-clock-off': 'A client’s clock is off',
     'node-clock-off': 'A node’s clock is off',
   },
+  /** In English the broker's own remedy, which is more exact, is enough. */
+  remedies: {} as Record<string, string | undefined>,
 
   nodes: 'Nodes',
   thisNode: 'This node',
@@ -86,7 +89,8 @@ const zh: typeof en = {
   month: '40 天',
   total: (_, shown, range) => `未来 ${range}内有 ${shown} 条消息到期`,
   messages: (_, shown) => `${shown} 条消息`,
-  dragHint: '点击或拖动即可列出消息。键盘：方向键移动，Shift 扩选，Enter 打开。',
+  dragHint: '点击或拖动即可列出消息。',
+  keysHint: '方向键移动，Shift 扩选，Enter 列出消息。',
   nothingDue: '这段时间内没有消息到期',
 
   activity: '每秒消息数',
@@ -125,6 +129,20 @@ const zh: typeof en = {
     'x-delay-ignored': 'x-delay 没有生效',
     'client-clock-off': '客户端时钟不准',
     'node-clock-off': '节点时钟不准',
+  },
+  remedies: {
+    'ttl-without-dead-letter':
+      '为队列设置死信交换机（用策略即可，无需重新声明），或改用 x-deliver-in 直接发往目标队列。',
+    'consumer-on-waiting-queue': '改为消费死信最终到达的队列。',
+    'temporary-waiting-queue': '声明队列时不要设为独占或自动删除。',
+    'expires-before-ttl': '去掉 x-expires。',
+    'dead-letter-exchange-missing': '声明该交换机，并为它绑定队列。',
+    'dead-letter-unroutable': '为死信交换机绑定队列，或设置 x-dead-letter-routing-key。',
+    'dead-letter-cycle': '把死信引向别处，或改用 x-retry-delays。',
+    'misspelt-argument': '按下面给出的拼写改正参数名。',
+    'x-delay-ignored': '改用 x-deliver-in，它对任何交换机都有效。',
+    'client-clock-off': '校准客户端的时钟，或改为发送延迟时长。',
+    'node-clock-off': '校准节点和 PostgreSQL 的时钟。',
   },
 
   nodes: '节点',
