@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { SECOND } from '../../support/broker.ts';
+import { button } from './forms.ts';
 import { expectAccessible, startConsole } from './harness.ts';
 
-const button = (within, name) => within.getByRole('button', { name, exact: true });
 const link = (within, name) => within.getByRole('link', { name, exact: true });
 const dialog = (page, name) => page.getByRole('dialog', { name, exact: true });
 const field = (within, label) => within.getByLabel(label, { exact: true });
@@ -91,6 +91,10 @@ test('replays what is parked for one reason, and dead letters, in Chinese', asyn
   await tarry.queues.declare('work', {
     arguments: { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' },
   });
+  // A TTL that serves as a delay makes a dead-letter target of the working queue too.
+  await tarry.queues.declare('wait', {
+    arguments: { 'x-message-ttl': 1000, 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'work' },
+  });
   await tarry.exchanges.declare('gone');
   await tarry.scheduleBatch([
     ...times(2, (n) => ({ queue: 'late', key: `late:${n}`, delay: SECOND })),
@@ -101,6 +105,7 @@ test('replays what is parked for one reason, and dead letters, in Chinese', asyn
   await broker.advance(SECOND);
   await tarry.nack('work', await tarry.receive('work'), { deadLetter: true });
   await tarry.queues.declare('late');
+  await tarry.scheduleBatch(times(2, () => ({ queue: 'work', body: 'new' })));
 
   const page = await open('/parked', { locale: 'zh-CN', colorScheme: 'dark' });
   await page.getByText('创建或绑定队列，然后重放。').waitFor();
@@ -115,7 +120,7 @@ test('replays what is parked for one reason, and dead letters, in Chinese', asyn
   expect(await tarry.queues.get('late')).toMatchObject({ ready: 2 });
   expect(await tarry.get({ key: 'lost' })).toMatchObject({ reason: 'no-exchange' });
 
-  await page.getByRole('tab', { name: '死信' }).click();
+  await page.getByRole('tab', { name: /^死信\s*1$/ }).click();
   await link(page, 'failed').click();
   await dialog(page, 'failed').getByText('被拒绝').waitFor();
   expect(await field(dialog(page, 'failed'), '消息体').textContent()).toBe('failing');
@@ -123,7 +128,7 @@ test('replays what is parked for one reason, and dead letters, in Chinese', asyn
   await button(page, '全部重放').click();
   await button(page, '重放 1 条消息').click();
   await page.getByText('这个队列里没有死信').waitFor();
-  expect(await tarry.receive('work')).toMatchObject([{ body: 'failing' }]);
+  expect((await tarry.queues.peek('work')).map(({ body }) => body)).toEqual(['new', 'new', 'failing']);
 });
 
 test('shows hostile text as text, and only the start of 16 MiB, and offers a reader no change', async () => {

@@ -39,7 +39,7 @@ export function ChangeButtons({ state, single = false, onChoose }: ChangeButtons
     <Button
       key={verb}
       size={single ? 'normal' : 'small'}
-      className={ACTIONS[verb] === 'cancel' ? 'destroys' : undefined}
+      className={ACTIONS[verb] === 'cancel' ? 'change destroys' : 'change'}
       icon={ICONS[verb]}
       onClick={() => onChoose(verb)}
     >
@@ -80,7 +80,7 @@ function Ask({ verb, count, action, disabled, onClose, children }: AskProps): Re
     >
       {children}
       {verb === 'reschedule' && <WhenFields value={when} onChange={setWhen} />}
-      <p>{t[verb].effect}</p>
+      {when.kind !== 'at' && <p>{t[verb].effect}</p>}
     </Confirm>
   );
 }

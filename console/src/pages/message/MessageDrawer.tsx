@@ -41,7 +41,8 @@ export function ReasonNotice({ code }: { code: string }): ReactNode {
   const { title, cause, remedy } = useReasons()(code);
   return (
     <Notice tone="warning" title={title}>
-      {cause} {remedy}
+      <p>{cause}</p>
+      <p>{remedy}</p>
     </Notice>
   );
 }
@@ -55,7 +56,11 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
   const due = (
     <span className="row">
       <Time value={dueAt} ms />
-      {state === 'scheduled' && <Countdown to={dueAt} />}
+      {state === 'scheduled' && (
+        <span className="muted">
+          <Countdown to={dueAt} />
+        </span>
+      )}
     </span>
   );
   return (
@@ -114,7 +119,7 @@ function Found({ keyOrId, onClose }: { keyOrId: string; onClose: () => void }): 
     <ChangeButtons single state={message.state} onChoose={(verb) => setChange({ verb, messages: [message] })} />
   );
   return (
-    <Drawer title={<UserText mono>{message?.key ?? keyOrId}</UserText>} actions={actions} onClose={onClose}>
+    <Drawer title={<UserText>{message?.key ?? keyOrId}</UserText>} actions={actions} onClose={onClose}>
       <QueryState query={found}>
         {(pending) => (
           <>

@@ -44,7 +44,7 @@ function Letter({ queue, id, onClose }: { queue: string; id: string; onClose: ()
   );
   const death = found.data?.death;
   return (
-    <Drawer title={<UserText mono>{found.data?.key ?? id}</UserText>} onClose={onClose}>
+    <Drawer title={<UserText>{found.data?.key ?? id}</UserText>} onClose={onClose}>
       {death && <ReasonNotice code={death.reason} />}
       {death && (
         <Facts

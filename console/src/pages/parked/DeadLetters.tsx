@@ -12,6 +12,7 @@ import {
   Field,
   isolate,
   Link,
+  Notice,
   Pager,
   QueryState,
   Table,
@@ -36,6 +37,11 @@ import { text as listText } from '../scheduled/text.ts';
 import { DeadLetterDrawer, PEEKED_MAX } from './DeadLetterDrawer.tsx';
 import { Reasons } from './Reasons.tsx';
 import { text } from './text.ts';
+
+/** Dead-lettering also serves as a delay, and then leads to a queue whose messages are work, and no failures. */
+export function isWorking({ consumers, leased, rules }: TopologyQueue): boolean {
+  return consumers > 0 || leased > 0 || rules.deadLetter !== undefined;
+}
 
 function Actions({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNode {
   const t = useText(text);
@@ -115,7 +121,8 @@ function useColumns(queue: string): Column<PeekedMessage>[] {
   ];
 }
 
-function Letters({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNode {
+function Letters({ queue }: { queue: TopologyQueue }): ReactNode {
+  const { name, ready } = queue;
   const t = useText(text);
   const l = useText(listText);
   const [{ reason }, setParams] = useParams();
@@ -127,6 +134,11 @@ function Letters({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNod
   const chosen = letters.filter(({ death }) => death && death.reason === reason);
   return (
     <>
+      {(isWorking(queue) || letters.some(({ death }) => !death)) && (
+        <Notice tone="warning" title={t.working}>
+          {t.workingHint}
+        </Notice>
+      )}
       <Reasons counts={letters.flatMap(({ death }) => (death ? [[death.reason, 1] as const] : []))} />
       <Card flush>
         <QueryState
@@ -159,8 +171,14 @@ export function DeadLetters({ queues }: { queues: readonly TopologyQueue[] }): R
   const f = useFormat();
   const [params, setParams] = useParams();
   // It stays the same once it has been emptied, so that no other queue slips under the buttons.
-  const [fullest] = useState(() => queues.toSorted((one, other) => other.ready - one.ready)[0]?.name);
+  const [fullest] = useState(
+    () =>
+      queues.toSorted((one, other) => Number(isWorking(one)) - Number(isWorking(other)) || other.ready - one.ready)[0]
+        ?.name,
+  );
   const queue = queues.find(({ name }) => name === (params.queue ?? fullest)) ?? queues[0];
+  const optionsOf = (some: readonly TopologyQueue[]): ReactNode =>
+    some.map(({ name, ready }) => <option key={name} value={name}>{`${isolate(name)} (${f.number(ready)})`}</option>);
   if (!queue)
     return (
       <Card flush>
@@ -176,9 +194,10 @@ export function DeadLetters({ queues }: { queues: readonly TopologyQueue[] }): R
             value={queue.name}
             onChange={({ target }) => setParams({ queue: target.value, reason: undefined })}
           >
-            {queues.map(({ name, ready }) => (
-              <option key={name} value={name}>{`${isolate(name)} (${f.number(ready)})`}</option>
-            ))}
+            {optionsOf(queues.filter((each) => !isWorking(each)))}
+            {queues.some(isWorking) && (
+              <optgroup label={t.workingQueues}>{optionsOf(queues.filter(isWorking))}</optgroup>
+            )}
           </select>
         </Field>
         {queue.may.read && <Actions key={queue.name} queue={queue} />}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Count, Link, useParams, useText } from '../../kit/index.ts';
+import { Badge, Count, Link, useParams, useText } from '../../kit/index.ts';
 import { useReasons } from '../message/reasons.ts';
 import './parked.css';
 import { text } from './text.ts';
@@ -21,7 +21,7 @@ export function Reasons({ counts }: { counts: Iterable<readonly [code: string, c
           const isChosen = code === params.reason;
           return (
             <li key={code} className="card">
-              <div className="spread">
+              <div className="row">
                 <Link
                   to="/parked"
                   params={{ ...params, reason: isChosen ? undefined : code }}
@@ -29,7 +29,9 @@ export function Reasons({ counts }: { counts: Iterable<readonly [code: string, c
                 >
                   {title}
                 </Link>
-                <Count value={count} />
+                <Badge tone="parked">
+                  <Count value={count} />
+                </Badge>
               </div>
               <p className="muted">{cause}</p>
               <p>{remedy}</p>

@@ -6,7 +6,7 @@ import { Jobs } from '../message/Jobs.tsx';
 import { MessageDrawer } from '../message/MessageDrawer.tsx';
 import { filterOf, lanesIn, useLanes } from '../scheduled/listing.ts';
 import { PendingList } from '../scheduled/PendingList.tsx';
-import { DeadLetters } from './DeadLetters.tsx';
+import { DeadLetters, isWorking } from './DeadLetters.tsx';
 import { Reasons } from './Reasons.tsx';
 import { text } from './text.ts';
 
@@ -45,7 +45,11 @@ export default function Parked(): ReactNode {
         onChange={(tab) => navigate('/parked', tab === 'dead' ? { tab } : {})}
         tabs={[
           { value: 'parked', label: w.parked, count: lanes.data?.reduce((sum, { parked }) => sum + parked, 0) },
-          { value: 'dead', label: t.deadLetters, count: queues?.reduce((sum, { ready }) => sum + ready, 0) },
+          {
+            value: 'dead',
+            label: t.deadLetters,
+            count: queues?.reduce((sum, queue) => sum + (isWorking(queue) ? 0 : queue.ready), 0),
+          },
         ]}
       >
         <Jobs />

@@ -12,6 +12,10 @@ const en = {
   noQueuesHint:
     'Give a queue a dead-letter exchange, and bind another queue to that. What the first gives up will show here.',
   deadLetterQueue: 'Dead-letter queue',
+  workingQueues: 'Working queues that receive dead letters',
+  working: 'This looks like a working queue',
+  workingHint:
+    'Dead letters can arrive here, as they do when a TTL serves as a delay, but its messages may be ordinary work.',
   queueEmpty: 'No dead letters are waiting here',
   queueEmptyHint: 'Those that a consumer holds are not shown.',
   firstOf: (shown: number, all: number) =>
@@ -19,13 +23,13 @@ const en = {
   diedIn: 'Died in',
   firstDied: 'First died',
   times: 'Times',
-  notDead: 'Sent here directly',
+  notDead: 'Not a dead letter',
   replayAll: 'Replay all',
   discardAll: 'Discard all',
   replayEffect: (queue: string) =>
     `Every ready message in ${queue} goes back to the queue that it died in, and starts its retries afresh. One stays here if that queue is missing or full, or if you may not send to it.`,
   discardEffect: (queue: string) =>
-    `Every ready message in ${queue} is dropped, whatever its reason, including any that arrive before you confirm. This cannot be undone.`,
+    `Every ready message in ${queue} is dropped, dead letter or not, including any that arrive before you confirm. This cannot be undone.`,
 };
 
 const zh: typeof en = {
@@ -38,18 +42,22 @@ const zh: typeof en = {
   noQueues: '没有接收死信的队列',
   noQueuesHint: '为队列设置死信交换机，再把另一个队列绑定上去，被放弃的消息就会显示在这里。',
   deadLetterQueue: '死信队列',
+  workingQueues: '也接收死信的业务队列',
+  working: '这看起来是一个业务队列',
+  workingHint: '死信会进入这个队列（例如用 TTL 实现延迟时），但其中的消息可能是正常的待处理消息。',
   queueEmpty: '这个队列里没有死信',
   queueEmptyHint: '投递中的消息不在此显示。',
   firstOf: (shown, all) => `共 ${count(all)} 条，列表和原因统计只包含前 ${count(shown)} 条。`,
   diedIn: '来源队列',
   firstDied: '首次成为死信',
   times: '次数',
-  notDead: '直接发送到此',
+  notDead: '不是死信',
   replayAll: '全部重放',
   discardAll: '全部丢弃',
   replayEffect: (queue) =>
     `${queue} 中所有就绪的消息都会回到各自的来源队列，重试次数重新计算。如果来源队列不存在、已满或你无权发送，消息会留在这里。`,
-  discardEffect: (queue) => `${queue} 中所有就绪的消息都会被丢弃，不论原因，包括确认之前新到达的消息。此操作无法撤销。`,
+  discardEffect: (queue) =>
+    `${queue} 中所有就绪的消息都会被丢弃，不论是不是死信，包括确认之前新到达的消息。此操作无法撤销。`,
 };
 
 export const text = { en, zh };

@@ -69,7 +69,7 @@ function useColumns(): Column<Schedule>[] {
         ) : (
           <span className="schedule-cell">
             <Countdown to={next} />
-            <span className="muted">
+            <span className="muted wide">
               <Time value={next} />
             </span>
           </span>

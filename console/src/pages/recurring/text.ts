@@ -1,6 +1,6 @@
 const en = {
   title: 'Recurring schedules',
-  description: 'Messages that are sent again and again, by cron or at an interval.',
+  description: 'Messages that repeat, by cron or at an interval.',
   create: 'New schedule',
   none: 'No recurring schedules',
   noneHint: 'A schedule sends its message at each run, once, even across restarts.',

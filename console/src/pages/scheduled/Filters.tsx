@@ -90,6 +90,7 @@ function TimeFilter({ label, param }: { label: string; param: 'from' | 'before' 
   return (
     <Field label={label}>
       <DraftInput
+        className={instant ? 'time-filter' : 'time-filter unset'}
         type="datetime-local"
         step="any"
         min="1971-01-01T00:00"

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { PendingMessage } from '../../../../src/client/index.ts';
-import { Button, IconButton, useText } from '../../kit/index.ts';
+import { Button, IconButton, timezone, useText } from '../../kit/index.ts';
 import { ChangeButtons, ChangeChosen, ChangeMatching, type ListFilter } from '../message/ChangeDialog.tsx';
 import type { Verb } from '../message/change.ts';
 import { changeText } from '../message/change-text.ts';
@@ -39,12 +39,16 @@ export function ListBar({ filter, selection, wholeCount }: ListBarProps): ReactN
             {isSelecting && (isAll ? t.allSelected : t.selected(messages.length))}
             {!isSelecting && (count === undefined ? t.matching : c.messages(count))}
           </strong>
-          {!isSelecting && <span className="muted">{filter.keyPrefix ? t.byKey : t.byDueTime}</span>}
-          {isSelecting && <IconButton icon={X} label={t.unselect} onClick={() => select('none')} />}
+          {!isSelecting && (
+            <span className="list-order muted">
+              {filter.keyPrefix ? t.byKey : t.byDueTime} · {timezone}
+            </span>
+          )}
+          {isSelecting && !isAll && <IconButton icon={X} label={t.unselect} onClick={() => select('none')} />}
           <div className="row">
-            {!isAll && lanes.some(({ mayChange }) => mayChange) && (
-              <Button size="small" variant="ghost" onClick={() => select('all')}>
-                {t.selectAll}
+            {(isAll || lanes.some(({ mayChange }) => mayChange)) && (
+              <Button size="small" variant="ghost" onClick={() => select(isAll ? 'none' : 'all')}>
+                {isAll ? t.unselect : t.selectAll}
               </Button>
             )}
             {isSelecting && (

@@ -75,7 +75,15 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
       ),
     },
     state === 'scheduled'
-      ? { id: 'countdown', header: t.dueIn, cell: ({ dueAt }) => <Countdown to={dueAt} /> }
+      ? {
+          id: 'countdown',
+          header: t.dueIn,
+          cell: ({ dueAt }) => (
+            <span className="countdown">
+              <Countdown to={dueAt} />
+            </span>
+          ),
+        }
       : {
           id: 'reason',
           header: c.reason,
@@ -87,7 +95,21 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
       wide: true,
       cell: ({ dueAt }) => <Time value={dueAt} />,
     },
-    { id: 'lane', header: w.lane, wide: true, cell: ({ lane }) => <LaneLink withIcon lane={lane} /> },
+    {
+      id: 'lane',
+      header: w.lane,
+      wide: true,
+      cell: ({ lane, routingKey }) => (
+        <span className="message-name">
+          <LaneLink withIcon lane={lane} />
+          {lane.kind === 'exchange' && routingKey && (
+            <span className="muted">
+              <UserText mono>{routingKey}</UserText>
+            </span>
+          )}
+        </span>
+      ),
+    },
     { id: 'body', header: t.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
   ];
 }

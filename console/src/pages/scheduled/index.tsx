@@ -1,6 +1,6 @@
 import { CalendarClock, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Empty, Link, Page, useIdentity, useParams, useText, words } from '../../kit/index.ts';
+import { Empty, Link, Page, useIdentity, useParams, useText } from '../../kit/index.ts';
 import { Jobs } from '../message/Jobs.tsx';
 import { MessageDrawer } from '../message/MessageDrawer.tsx';
 import { filterOf } from './listing.ts';
@@ -9,7 +9,6 @@ import { text } from './text.ts';
 
 export default function Scheduled(): ReactNode {
   const t = useText(text);
-  const w = useText(words);
   const [params] = useParams();
   const send = useIdentity().may('write') && (
     <Link to="/send" params={{ queue: params.queue, exchange: params.exchange }} button="default">
@@ -23,7 +22,7 @@ export default function Scheduled(): ReactNode {
     </Empty>
   );
   return (
-    <Page title={w.scheduled} description={t.description} actions={send}>
+    <Page title={t.title} description={t.description} actions={send}>
       <Jobs />
       <PendingList filter={filterOf('scheduled', params)} empty={empty} />
       <MessageDrawer />

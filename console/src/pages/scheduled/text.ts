@@ -1,6 +1,7 @@
 const count = (number: number): string => number.toLocaleString('en');
 
 const en = {
+  title: 'Scheduled',
   description: 'What will be delivered, and when.',
   send: 'Send a message',
   messages: 'Messages',
@@ -32,6 +33,7 @@ const en = {
 };
 
 const zh: typeof en = {
+  title: '定时消息',
   description: '哪些消息将在何时投递。',
   send: '发送消息',
   messages: '消息',
