@@ -29,6 +29,7 @@ export function Permissions(): ReactNode {
     (right): Column<Permission> => ({
       id: right,
       header: t.rights[right],
+      wide: true,
       cell: (row) => (row[right] ? <UserText mono>{row[right]}</UserText> : <span className="muted">{t.nothing}</span>),
     }),
   );

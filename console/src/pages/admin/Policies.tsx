@@ -78,7 +78,7 @@ export function Policies(): ReactNode {
         { id: 'name', header: w.name, cell: ({ name }) => <UserText>{name}</UserText> },
         { id: 'pattern', header: t.pattern, cell: ({ pattern }) => <UserText mono>{pattern}</UserText> },
         { id: 'target', header: t.applyTo, wide: true, cell: ({ applyTo }) => t.targets[applyTo] },
-        { id: 'rules', header: t.rules, cell: ({ definition }) => <Entries of={definition} /> },
+        { id: 'rules', header: t.rules, wide: true, cell: ({ definition }) => <Entries of={definition} /> },
         { id: 'priority', header: t.priority, wide: true, align: 'end', cell: ({ priority }) => priority },
       ]}
     />

@@ -48,6 +48,7 @@ export function Tokens(): ReactNode {
         {
           id: 'expires',
           header: t.expires,
+          wide: true,
           cell: ({ expiresAt }) => {
             if (expiresAt === undefined) return <span className="muted">{t.never}</span>;
             return Date.parse(expiresAt) > brokerNow() ? (

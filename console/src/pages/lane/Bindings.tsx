@@ -65,7 +65,7 @@ export function Bindings({ lane, topology }: { lane: Lane; topology: Topology })
           rows={bindings}
           rowKey={(binding) => JSON.stringify(binding)}
           columns={[
-            {
+            bindings.some(({ source }) => lane.kind === 'queue' || source !== lane.name) && {
               id: 'source',
               header: l.source,
               cell: ({ source }) => <LaneLink withIcon lane={{ kind: 'exchange', name: source }} />,

@@ -158,20 +158,20 @@ export function useCommonFacts(lane: Lane): (Fact | false)[] {
     autoDelete && [l.autoDelete, l.yes],
     release.perSecond !== undefined && [l.releaseRate, l.perSecond(f.number(release.perSecond))],
     policy !== undefined && [l.policy, <UserText key="policy">{policy}</UserText>],
-    Object.keys(lane.arguments).length > 0 && [l.arguments, <Entries key="arguments" of={lane.arguments} />],
+    Object.keys(lane.arguments).length > 0 && [l.arguments, <Entries key="arguments" wrap of={lane.arguments} />],
   ];
 }
 
 const ENTRIES_MAX = 30;
 
 /** Arguments, or a policy's definition. As JSON, since `"1"` and `1` do not match the same. */
-export function Entries({ of }: { of: Headers }): ReactNode {
+export function Entries({ of, wrap }: { of: Headers; wrap?: boolean }): ReactNode {
   const entries = Object.entries(of);
   return (
     <ul className="entries">
       {entries.slice(0, ENTRIES_MAX).map(([name, value]) => (
         <li key={name}>
-          <UserText mono>{`${name}: ${JSON.stringify(value)}`}</UserText>
+          <UserText mono wrap={wrap}>{`${name}: ${JSON.stringify(value)}`}</UserText>
         </li>
       ))}
       {entries.length > ENTRIES_MAX && <li className="muted">+{entries.length - ENTRIES_MAX}</li>}

@@ -88,7 +88,7 @@ const zh: typeof en = {
   deleted: (name) => `已删除 ${name}`,
   deleteTitle: (name) => `删除 ${name}？`,
   pendingStay: (count) =>
-    `其通道中的 ${count} 条待处理消息会保留。除非重新创建它或取消这些消息，否则它们到期后会被搁置。`,
+    `其通道中的 ${count} 条等待中的消息会保留。除非重新创建它或取消这些消息，否则它们到期后会被搁置。`,
   gone: (name) => `找不到 ${name}`,
   goneHint: '它不在这个虚拟主机中，或者你无权查看。',
   settings: '设置',

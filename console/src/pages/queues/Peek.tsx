@@ -33,11 +33,11 @@ export function Peek({ queue }: { queue: TopologyQueue }): ReactNode {
   const t = useText(text);
   const w = useText(words);
   const [{ message: open }, setParams] = useParams();
-  // Not polled, since the head of a busy queue would move on while it is being read.
+  // Not polled, since the head of a busy queue would move on while it is being read. It follows only whether it is empty.
   const query = useBrokerQuery(
-    ['peek', queue.name],
+    ['peek', queue.name, queue.ready > 0],
     (tarry, signal) => tarry.queues.peek(queue.name, { ...PEEK, signal }),
-    { refetchMs: false },
+    { refetchMs: false, keepPrevious: true },
   );
   const actions = (
     <>

@@ -1,47 +1,29 @@
 import { Clock, Layers, Pause, Split, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, UserText, useFormat, useText, words } from '../../kit/index.ts';
 import { LaneLabel } from '../lane/LaneLink.tsx';
-import type { Graph, Stop, Way } from './graph.ts';
-import { type Arrow, layOut, type Size, type Sketch } from './layout.ts';
+import { useDrawing } from './drawing.ts';
+import { type Graph, keyOf, type Stop, type Way } from './graph.ts';
 import { text } from './text.ts';
 
 const KINDS: Way['kind'][] = ['binding', 'delay', 'ttl', 'retry', 'alternate', 'dead-letter'];
-const LINE_PX = 16;
 /** Below this the text is too small, so the picture scrolls instead. */
-const SCALE_MIN = 0.78;
+const SCALE_MIN = 0.8;
 
 export function Picture({ graph, centre }: { graph: Graph; centre: Stop | undefined }): ReactNode {
   const t = useText(text);
-  const linesOf = useLines();
-  const arrows = graph.ways.filter(({ from, to }) => from !== to);
-  const loopAt = (stop: Stop): Way | undefined => graph.ways.find(({ from, to }) => from === stop && to === stop);
-  // As text, so that new counts do not lay the picture out again.
-  const sketch = JSON.stringify({
-    boxes: graph.stops.map((stop) => {
-      const loop = loopAt(stop);
-      const width = Math.min(220, Math.max(148, widthOf(stop.name, 7.2) + 58));
-      return { width, height: 50, loop: loop && sizeOf(linesOf(loop), 170) };
-    }),
-    arrows: arrows.map((way) => ({
-      from: graph.stops.indexOf(way.from),
-      to: graph.stops.indexOf(way.to),
-      label: sizeOf(linesOf(way), 130),
-      weak: !('keys' in way),
-    })),
-  } satisfies Sketch);
-  const { width, height, ...placed } = useMemo(() => layOut(JSON.parse(sketch)), [sketch]);
-  const drawn: [Way | undefined, Arrow | undefined][] = [
-    ...arrows.map((way, index): [Way, Arrow | undefined] => [way, placed.arrows[index]]),
-    ...graph.stops.map((stop, index): [Way | undefined, Arrow | undefined] => [
-      loopAt(stop),
-      placed.boxes[index]?.loop,
-    ]),
-  ];
-
+  const { width, height, boxes, strokes } = useDrawing(graph);
+  const canvas = useRef<HTMLDivElement>(null);
+  const box = boxes.find(({ stop }) => stop === centre);
+  const middle = box && (box.x + box.width / 2) / width;
+  // On a narrow screen the centre would be out of sight.
+  useEffect(() => {
+    const view = canvas.current;
+    if (view && middle !== undefined) view.scrollLeft = middle * view.scrollWidth - view.clientWidth / 2;
+  }, [middle]);
   return (
     <figure className="picture" aria-label={t.pictureLabel}>
-      <div className="picture-canvas">
+      <div className="picture-canvas" ref={canvas}>
         {/* biome-ignore lint/a11y/noSvgWithoutTitle: the figure has the name, and a title would hover over every box. */}
         <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: width, minWidth: width * SCALE_MIN }}>
           {KINDS.map((kind) => (
@@ -49,84 +31,31 @@ export function Picture({ graph, centre }: { graph: Graph; centre: Stop | undefi
               <path d="M0,0.5L8,4L0,7.5z" fill="currentColor" />
             </marker>
           ))}
-          {drawn.map(
-            ([way, arrow]) =>
-              way && (
-                <path
-                  key={keyOf(way)}
-                  className={`way way-${way.kind}`}
-                  d={arrow?.path}
-                  markerEnd={`url(#head-${way.kind})`}
-                />
-              ),
-          )}
-          {drawn.map(
-            ([way, arrow]) =>
-              way && (
-                <foreignObject key={keyOf(way)} {...arrow?.label} aria-hidden>
-                  <div className={`way-label way-${way.kind}`}>
-                    {linesOf(way).map((line) => (
-                      <UserText key={line}>{line}</UserText>
-                    ))}
-                  </div>
-                </foreignObject>
-              ),
-          )}
-          {graph.stops.map((stop, index) => {
-            const { loop: _, ...box } = placed.boxes[index] ?? { loop: undefined };
-            return (
-              <foreignObject key={stop.id} {...box}>
-                <StopBox stop={stop} isCentre={stop === centre} />
-              </foreignObject>
-            );
-          })}
+          {strokes.map(({ way, path }) => (
+            <path key={keyOf(way)} className={`way way-${way.kind}`} d={path} markerEnd={`url(#head-${way.kind})`} />
+          ))}
+          {strokes.map(({ way, label, lines }) => (
+            <foreignObject key={keyOf(way)} {...label} aria-hidden>
+              <div className={`way-label way-${way.kind}`}>
+                {lines.map((line) => (
+                  <UserText key={line}>{line}</UserText>
+                ))}
+              </div>
+            </foreignObject>
+          ))}
+          {boxes.map(({ stop, ...box }) => (
+            <foreignObject key={stop.id} {...box}>
+              <StopBox stop={stop} isCentre={stop === centre} />
+            </foreignObject>
+          ))}
         </svg>
       </div>
-      <Legend kinds={KINDS.filter((kind) => graph.ways.some((way) => way.kind === kind))} />
+      <Legend kinds={KINDS.filter((kind) => strokes.some(({ way }) => way.kind === kind))} />
     </figure>
   );
 }
 
 const HEAD = { markerWidth: 8, markerHeight: 8, refX: 7.5, refY: 4, orient: 'auto', markerUnits: 'userSpaceOnUse' };
-
-export const keyOf = ({ from, to, kind }: Way): string => JSON.stringify([from.id, kind, to.id]);
-
-/** An estimate: what does not fit ends in an ellipsis. */
-function widthOf(line: string, letterPx: number): number {
-  return Math.ceil([...line].reduce((sum, letter) => sum + (letter < '\u2e80' ? 1 : 1.8), 0) * letterPx);
-}
-
-function sizeOf(lines: string[], widthMax: number): Size {
-  const width = Math.max(0, ...lines.map((line) => widthOf(line, 6.4) + 10));
-  return { width: Math.min(width, widthMax), height: lines.length * LINE_PX };
-}
-
-function useLines(): (way: Way) => string[] {
-  const t = useText(text);
-  const f = useFormat();
-  const few = (items: string[], max: number): string[] =>
-    items.length > max ? [...items.slice(0, max - 1), `+${f.number(items.length - max + 1)}`] : items;
-  return (way) => {
-    switch (way.kind) {
-      case 'binding':
-      case 'delay':
-        return few([...new Set(way.keys.map((key) => key || t.emptyKey))], 3);
-      case 'retry':
-        return [
-          few(
-            way.delaysMs.map((ms) => f.duration(ms)),
-            4,
-          ).join(' · '),
-        ];
-      case 'alternate':
-        return [t.short.alternate];
-      default: {
-        const how = way.kind === 'ttl' ? t.after(f.duration(way.ttlMs)) : t.short[way.kind];
-        return way.key ? [how, way.key] : [how];
-      }
-    }
-  };
-}
 
 function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNode {
   const t = useText(text);

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
-import { Empty, Table, UserText, useFormat, useText } from '../../kit/index.ts';
+import { Empty, Table, UserText, useFormat, useParams, useText } from '../../kit/index.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
-import type { Stop, Way } from './graph.ts';
-import { keyOf } from './Picture.tsx';
+import { keyOf, type Stop, type Way } from './graph.ts';
 import { text } from './text.ts';
 
 /** All that the picture says, in words. */
@@ -15,16 +14,17 @@ export function Ways({ ways }: { ways: Way[] }): ReactNode {
       rows={ways}
       rowKey={keyOf}
       columns={[
-        { id: 'from', header: t.from, cell: ({ from }) => <StopLink stop={from} /> },
+        { id: 'from', header: t.from, wide: true, cell: ({ from }) => <StopLink stop={from} /> },
         { id: 'how', header: t.how, cell: (way) => <How way={way} /> },
-        { id: 'to', header: t.to, cell: ({ to }) => <StopLink stop={to} /> },
+        { id: 'to', header: t.to, wide: true, cell: ({ to }) => <StopLink stop={to} /> },
       ]}
     />
   );
 }
 
 export function StopLink({ stop }: { stop: Stop }): ReactNode {
-  return <LaneLink lane={stop} to="/topology" withIcon />;
+  const [{ view }] = useParams();
+  return <LaneLink lane={stop} to="/topology" params={{ view }} withIcon />;
 }
 
 const KEYS_MAX = 20;
@@ -35,6 +35,9 @@ function How({ way }: { way: Way }): ReactNode {
   const keys = 'keys' in way ? way.keys : 'key' in way && way.key !== undefined ? [way.key] : [];
   return (
     <div className="prose-cell">
+      <div className="narrow-only">
+        <StopLink stop={way.from} /> → <StopLink stop={way.to} />
+      </div>
       {way.kind === 'ttl' && t.sentences.ttl(f.duration(way.ttlMs))}
       {way.kind === 'retry' && t.sentences.retry(way.delaysMs.map((ms) => f.duration(ms)).join(' · '))}
       {way.kind !== 'ttl' && way.kind !== 'retry' && t.sentences[way.kind]}

@@ -28,7 +28,9 @@ export interface Graph {
   ways: Way[];
 }
 
-export const idOf = ({ kind, name }: LaneName): string => `${kind}:${name}`;
+export const keyOf = ({ from, to, kind }: Way): string => JSON.stringify([from.id, kind, to.id]);
+
+const idOf = ({ kind, name }: LaneName): string => `${kind}:${name}`;
 
 /** Unless the user `seesAll`, what looks missing or unbound may only be hidden, and is not marked. */
 export function graphOf(topology: Topology, advisories: readonly Advisory[], seesAll: boolean): Graph {
@@ -100,6 +102,8 @@ function deadEndsAt(stop: Stop, seesAll: boolean): DeadEnd[] {
 /** The layout runs on the page's thread, and its cost grows steeply. More could not be read anyway. */
 const STOPS_MAX = 40;
 const WAYS_MAX = 100;
+/** On each side of one stop, so that a wide fan-out does not hide all else. */
+const FAN_MAX = 10;
 
 /** A queue that is only sent to by name, and has no rule that leads anywhere. It would be a lone box. */
 export const standsAlone = ({ kind, ways, deadEnds }: Stop): boolean =>
@@ -122,9 +126,9 @@ export function neighbourhoodOf(centre: Stop): Graph & { isCut: boolean } {
     [centre, 'from'],
   ];
   for (const [stop, end] of steps) {
-    // Half of the room at most, so that a wide fan-out does not hide where its messages come from.
     const onward = stop.ways.filter((way) => way[end === 'to' ? 'from' : 'to'] === stop);
-    const taken = onward.sort((a, b) => Number('keys' in a) - Number('keys' in b)).slice(0, STOPS_MAX / 2);
+    // Rules come before bindings.
+    const taken = onward.sort((a, b) => Number('keys' in a) - Number('keys' in b)).slice(0, FAN_MAX);
     isCut ||= taken.length < onward.length;
     for (const way of taken) {
       const next = way[end];

@@ -100,7 +100,7 @@ function View({ graph }: { graph: Graph }): ReactNode {
         </Link>
       )}
       {whole && (
-        <Link to="/topology" button="default">
+        <Link to="/topology" params={{ view: params.view }} button="default">
           {t.showAll}
         </Link>
       )}
@@ -146,12 +146,15 @@ function DeadEnds({ stops }: { stops: Stop[] }): ReactNode {
         rowKey={({ stop, deadEnd }) => `${deadEnd} ${stop.id}`}
         pageSize={10}
         columns={[
-          { id: 'where', header: t.where, cell: ({ stop }) => <StopLink stop={stop} /> },
+          { id: 'where', header: t.where, wide: true, cell: ({ stop }) => <StopLink stop={stop} /> },
           {
             id: 'what',
             header: t.whatHappens,
-            cell: ({ deadEnd }) => (
+            cell: ({ stop, deadEnd }) => (
               <div className="prose-cell">
+                <div className="narrow-only">
+                  <StopLink stop={stop} />
+                </div>
                 {t.ends[deadEnd].what}
                 <div className="muted">{t.ends[deadEnd].remedy}</div>
               </div>

@@ -12,8 +12,8 @@ export type Box = Point & Size;
 export interface Sketch {
   /** `loop` is the label of an arrow from the box to itself. */
   boxes: (Size & { loop: Size | undefined })[];
-  /** The ends are indexes of boxes. A `weak` one gives way when a cycle must be drawn backwards. */
-  arrows: { from: number; to: number; label: Size; weak: boolean }[];
+  /** The ends are indexes of boxes. */
+  arrows: { from: number; to: number; label: Size }[];
 }
 
 export interface Arrow {
@@ -21,7 +21,7 @@ export interface Arrow {
   label: Box;
 }
 
-/** In the order of the sketch. */
+/** In the order of the sketch. The boxes of a column are all as wide as its widest. */
 export interface Layout extends Size {
   boxes: (Box & { loop: Arrow | undefined })[];
   arrows: Arrow[];
@@ -31,22 +31,23 @@ const LOOP = { rise: 18, halfWidth: 22 };
 
 export function layOut({ boxes, arrows }: Sketch): Layout {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: 'LR', nodesep: 22, edgesep: 14, ranksep: 44, marginx: 8, marginy: 8 });
+  graph.setGraph({ rankdir: 'LR', nodesep: 22, edgesep: 14, ranksep: 56, marginx: 8, marginy: 8 });
   const nodes = boxes.map(({ width, height, loop }, index) => {
     // The room for a loop is kept on both sides, so that the box stays on the line of its arrows.
     const node: NodeLabel = { width, height: height + (loop ? 2 * (LOOP.rise + loop.height) : 0) };
     graph.setNode(String(index), node);
     return node;
   });
-  const edges = arrows.map(({ from, to, label, weak }, index) => {
-    const edge: EdgeLabel = { ...label, labelpos: 'c', weight: weak ? 1 : 2 };
+  const edges = arrows.map(({ from, to, label }, index) => {
+    const edge: EdgeLabel = { ...label, labelpos: 'c' };
     graph.setEdge(String(from), String(to), edge, String(index));
     return edge;
   });
   layout(graph);
 
-  const placed = boxes.map(({ loop, ...size }, index) => {
-    const box = around(nodes[index], size);
+  const placed = boxes.map(({ loop, height }, index) => {
+    const column = nodes.filter(({ x }) => x === nodes[index]?.x);
+    const box = around(nodes[index], { width: Math.max(...column.map(({ width }) => width)), height });
     return { ...box, loop: loop && loopOver(box, loop) };
   });
   const { width = 0, height = 0 } = graph.graph();
@@ -80,7 +81,7 @@ function pathOf(from: Box, bends: Point[], to: Box, label: Size): string {
   if (!first || !last) return '';
   const side = (box: Box, towards: Point): Point => {
     const middle = box.y + box.height / 2;
-    const lean = Math.max(-1, Math.min(1, (towards.y - middle) / 60)) * (box.height / 4);
+    const lean = Math.max(-1, Math.min(1, (towards.y - middle) / 100)) * (box.height / 5);
     return { x: towards.x < box.x ? box.x : box.x + box.width, y: middle + lean };
   };
   const start = side(from, first);
