@@ -3,8 +3,8 @@ import { useState } from 'react';
 import type { Topology } from '../../../../src/client/index.ts';
 import { useBrokerQuery } from '../../kit/index.ts';
 
-/** A topology of more parts than this is megabytes long, and is asked for less often. */
-const LARGE = 2000;
+/** A topology of more parts than this takes the broker long to describe, and is asked for less often. */
+const LARGE = 1000;
 
 export function useTopology(): UseQueryResult<Topology> {
   const [isLarge, setLarge] = useState(false);
@@ -15,7 +15,7 @@ export function useTopology(): UseQueryResult<Topology> {
       setLarge(topology.queues.length + topology.exchanges.length + topology.bindings.length > LARGE);
       return topology;
     },
-    { refetchMs: isLarge ? 30_000 : 5000 },
+    { refetchMs: isLarge ? 60_000 : 5000 },
   );
 }
 
