@@ -23,7 +23,7 @@ function Modal({ kind, title, onClose, children }: ModalProps & { kind: 'dialog'
     const dialog = ref.current;
     if (!dialog) return;
     dialog.showModal();
-    dialog.querySelector<HTMLElement>('form :is(input, select, textarea):enabled')?.focus();
+    dialog.querySelector<HTMLElement>('form :is(input:not([type=radio]), select, textarea):enabled')?.focus();
     modals.set([...modals.get(), dialog]);
     return () => {
       modals.set(modals.get().filter((open) => open !== dialog));
@@ -71,6 +71,10 @@ interface DialogProps extends ModalProps {
 export function Dialog(props: DialogProps): ReactNode {
   const { title, onClose, onSubmit, submitLabel, cancelLabel, busy, error, danger, disabled, footer, children } = props;
   const w = useText(words);
+  const body = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (error) body.current?.lastElementChild?.scrollIntoView({ block: 'nearest' });
+  }, [error]);
   const submit = (event: SyntheticEvent): void => {
     event.preventDefault();
     event.stopPropagation();
@@ -79,7 +83,7 @@ export function Dialog(props: DialogProps): ReactNode {
   return (
     <Modal kind="dialog" title={title} onClose={onClose}>
       <form onSubmit={submit}>
-        <div className="modal-body stack">
+        <div ref={body} className="modal-body stack">
           {children}
           <ErrorNotice error={error} />
         </div>
