@@ -75,9 +75,9 @@ it('removes stale output, leaves the rest untouched, and keeps it all when a bui
 it('bundles the console for production, and again when it has changed', async () => {
   const { at, bootstrap } = project();
   mkdirSync(at('console'));
-  writeFileSync(at('console/index.html'), '<script type="module" src="./main.ts"></script>');
+  writeFileSync(at('console/index.html'), '<script type="module" src="./main.js"></script>');
   for (const word of ['first', 'second']) {
-    writeFileSync(at('console/main.ts'), `console.log('${word}', process.env.NODE_ENV);`);
+    writeFileSync(at('console/main.js'), `console.log('${word}', process.env.NODE_ENV);`);
     await bootstrap();
     const assets = readdirSync(at('dist/console/assets'));
     expect(assets).toHaveLength(1);
