@@ -24,7 +24,7 @@ function Event({ event }: { event: TraceEvent }): ReactNode {
   const details = [
     reason && reasonOf(reason).title,
     dueAt && t.dueAt(f.time(dueAt)),
-    lateMs !== undefined && t.late(f.duration(lateMs)),
+    lateMs !== undefined && (lateMs === 0 ? t.onTime : t.late(f.duration(lateMs))),
     attempt !== undefined && t.attempt(attempt),
     replacedBy && t.replacedBy(replacedBy),
     by && t.by(isolate(by)),

@@ -45,7 +45,7 @@ function JobRow({ job, started }: { job: Job; started: Started | undefined }): R
         {total === undefined || state === 'finished' ? t.messages(done) : t.progress(done, total)}
         {skipped > 0 && ` · ${t.skipped(skipped)}`}
       </span>
-      {state === 'running' && <progress aria-label={title} max={total} value={total ? done + skipped : undefined} />}
+      {state === 'running' && !!total && <progress aria-label={title} max={total} value={done + skipped} />}
       {state !== 'running' && <IconButton icon={X} label={w.dismiss} onClick={() => followed.set(undefined)} />}
       {state === 'running' && mayStop && (
         <Button size="small" busy={stop.isPending} onClick={() => stop.mutate()}>

@@ -127,10 +127,12 @@ function Found({ keyOrId, onClose }: { keyOrId: string; onClose: () => void }): 
               <Pending message={pending} />
             ) : (
               <Notice title={t.notPending}>
-                {t.notPendingWhy}{' '}
-                <Link to="/scheduled" params={{ prefix: keyOrId }}>
-                  {t.findByPrefix}
-                </Link>
+                <p>{t.notPendingWhy}</p>
+                <p>
+                  <Link to="/scheduled" params={{ prefix: keyOrId }}>
+                    {t.findByPrefix}
+                  </Link>
+                </p>
               </Notice>
             )}
             <History keyOrId={pending?.key ?? keyOrId} />
