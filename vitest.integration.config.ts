@@ -2,18 +2,36 @@ import { defineConfig } from 'vitest/config';
 
 const CONSOLE = 'test/integration/console/**/*.test.ts';
 const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000 };
-const shared = { ...common, globalSetup: 'test/support/postgres-setup.ts' };
+const POSTGRES = 'test/support/postgres-setup.ts';
+const RABBITMQ = 'test/support/rabbitmq-setup.ts';
 
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...shared, name: 'integration', include: ['test/integration/**/*.test.ts'], exclude: [CONSOLE] } },
-      { test: { ...common, name: 'console', include: [CONSOLE], expect: { poll: { timeout: 15_000 } } } },
+      {
+        test: {
+          ...common,
+          name: 'integration',
+          globalSetup: [POSTGRES, RABBITMQ],
+          include: ['test/integration/**/*.test.ts'],
+          exclude: [CONSOLE],
+        },
+      },
+      {
+        test: {
+          ...common,
+          name: 'console',
+          globalSetup: RABBITMQ,
+          include: [CONSOLE],
+          expect: { poll: { timeout: 15_000 } },
+        },
+      },
       {
         // The broker's behaviour once more, on PostgreSQL with two nodes running.
         test: {
-          ...shared,
+          ...common,
           name: 'cluster',
+          globalSetup: POSTGRES,
           include: ['test/amqp/behaviour/*.test.ts', 'test/control/*.test.ts'],
           provide: { cluster: true },
         },
