@@ -14,6 +14,14 @@ export interface RabbitMqInstall {
   readonly path: string;
 }
 
+export interface RabbitMqOptions {
+  /** A free one by default. */
+  readonly port?: number | undefined;
+  readonly plugins?: readonly string[];
+  /** More lines of rabbitmq.conf. */
+  readonly settings?: readonly string[];
+}
+
 /** `command` is a path, or a name on PATH. Erlang is looked for beside it first, as in a conda environment. */
 export function findRabbitMq(command: string): RabbitMqInstall {
   // A system package puts a wrapper in sbin, which would switch to the system's own node and user.
@@ -29,11 +37,13 @@ export async function startRabbitMq(
   install: RabbitMqInstall,
   { directory, own }: Site,
   signal: AbortSignal,
+  { port, plugins = [], settings = [] }: RabbitMqOptions = {},
 ): Promise<{ url: string; pid: number }> {
   const file = (name: string): string => join(directory, name);
-  const [amqpPort, distributionPort, epmdPort] = await freePorts(3);
-  await writeFile(file('rabbitmq.conf'), `listeners.tcp.1 = ${LOOPBACK}:${amqpPort}\n`);
-  await writeFile(file('enabled_plugins'), '[].\n');
+  const [freePort, distributionPort, epmdPort] = await freePorts(3);
+  const amqpPort = port ?? freePort;
+  await writeFile(file('rabbitmq.conf'), [`listeners.tcp.1 = ${LOOPBACK}:${amqpPort}`, ...settings, ''].join('\n'));
+  await writeFile(file('enabled_plugins'), `[${plugins.join()}].\n`);
   // Nothing is inherited, and every file is named, so that an installed node's settings and data stay out of it.
   const env = {
     PATH: install.path,
