@@ -1,6 +1,7 @@
 const PROTOCOLS = 'amqp|http|rocketmq|bridges';
 const STORE_INTERFACE = '^src/store/store\\.ts$';
 const OUTBOX = '^src/bridges/outbox/';
+const RABBITMQ = '^src/bridges/rabbitmq/';
 const BACKUP_ROUTE = '^src/http/backup\\.ts$';
 
 const rules = [
@@ -38,7 +39,7 @@ const rules = [
   },
   {
     name: 'protocols-import-only-core',
-    from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, BACKUP_ROUTE] },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, RABBITMQ, BACKUP_ROUTE] },
     to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
   },
   {
@@ -51,6 +52,11 @@ const rules = [
     comment: 'It connects as the store does, and checks a message as the API does.',
     from: { path: OUTBOX },
     to: { path: '^src/', pathNot: ['^src/(core|api)/', OUTBOX, '^src/store/postgres/(address|link|migrations)\\.ts$'] },
+  },
+  {
+    name: 'rabbitmq-borrows-only-amqp',
+    from: { path: RABBITMQ },
+    to: { path: '^src/', pathNot: ['^src/(core|amqp)/', '^src/bridges/[^/]+\\.ts$', RABBITMQ] },
   },
   {
     name: 'only-http-serves-the-api',
@@ -69,8 +75,9 @@ const rules = [
   },
   {
     name: 'console-uses-only-the-client',
+    comment: 'It also matches permissions as the broker does.',
     from: { path: '^console/src/' },
-    to: { pathNot: ['^console/src/', '^src/client/', 'node_modules/'] },
+    to: { pathNot: ['^console/src/', '^src/client/', '^src/core/access/permission\\.ts$', 'node_modules/'] },
   },
   {
     name: 'embedded-loads-no-server',
