@@ -6,6 +6,7 @@ import { Directory } from './access/directory.ts';
 import { Home } from './access/home.ts';
 import { Login } from './access/login.ts';
 import { Activity, type RecentActivity } from './activity.ts';
+import type { BridgeStatus, Health } from './bridging/status.ts';
 import type { Services } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import type { EngineOptions } from './engine/engine.ts';
@@ -38,6 +39,10 @@ const REJOINING = 'this node is joining the others again';
 export class Broker {
   /** Told when all sessions in these vhosts have lost their leases and consumers, so that their clients can be told. */
   readonly onFenced = new Set<(vhosts: readonly string[], reason: Error) => void>();
+  /** Told when this node has joined a store again. */
+  readonly onJoined = new Set<() => void>();
+  /** Each bridge of this node is here for as long as it runs. */
+  readonly health = new Set<Health>();
   readonly #members = new Set<Member>();
   readonly #byVhost = new Map<string, Member>();
   readonly #failure = deferred<Error>();
@@ -50,7 +55,7 @@ export class Broker {
   private constructor({ stores, clock, log }: BrokerOptions) {
     const configured = new Set(stores.flatMap(({ vhosts }) => vhosts));
     invariant(configured.has('/'), 'the vhost / has a store');
-    const services = (): Services => this.#servicesOf('/');
+    const services = (): Services => this.servicesOf('/');
     this.#home = new Home({ configured, clock, log, services, changed: () => this.#connections.review() });
     this.#authenticator = new Authenticator(this.#home);
     this.#activity = new Activity(clock);
@@ -96,6 +101,17 @@ export class Broker {
     return undefined;
   }
 
+  hasVhost(vhost: string): boolean {
+    return this.#home.accounts.hasVhost(vhost);
+  }
+
+  /** For the broker's own parts. Throws `Unavailable` while that store is being joined again. */
+  servicesOf(vhost: string): Services {
+    const services = this.#memberOf(vhost)?.services;
+    if (!services) throw new Unavailable(REJOINING);
+    return services;
+  }
+
   storeOf(vhost: string): Store | undefined {
     return this.#home.accounts.hasVhost(vhost) ? this.#memberOf(vhost)?.services?.store : undefined;
   }
@@ -132,7 +148,7 @@ export class Broker {
   /** It takes a permission in the vhost, or the monitoring role. */
   openSession(login: Login, vhost: string): Session {
     login.requireVhost(vhost);
-    const services = this.#servicesOf(vhost);
+    const services = this.servicesOf(vhost);
     const owner = { node: services.store.node, session: ++this.#sessions };
     return new Session(services, login, { vhost, owner, rights: login.rightsIn(vhost) });
   }
@@ -155,6 +171,12 @@ export class Broker {
   activity(login: Login): RecentActivity {
     login.requireRole('monitoring');
     return this.#activity.recent();
+  }
+
+  /** This node's, in all vhosts. */
+  async bridges(login: Login): Promise<BridgeStatus[]> {
+    login.requireRole('monitoring');
+    return Promise.all(Array.from(this.health, (health) => health.status()));
   }
 
   /** Resolves when there is nothing left to do at the present time. */
@@ -192,6 +214,7 @@ export class Broker {
       },
       joined: (services) => {
         if (isHome) this.#home.follow(services);
+        for (const listener of this.onJoined) listener();
       },
       fenced: (reason) => {
         for (const listener of this.onFenced) listener(vhostsIn(this.#home.accounts), reason);
@@ -205,11 +228,5 @@ export class Broker {
 
   #memberOf(vhost: string): Member | undefined {
     return this.#byVhost.get(vhost) ?? this.#byVhost.get('/');
-  }
-
-  #servicesOf(vhost: string): Services {
-    const services = this.#memberOf(vhost)?.services;
-    if (!services) throw new Unavailable(REJOINING);
-    return services;
   }
 }

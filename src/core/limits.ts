@@ -10,5 +10,7 @@ export const BATCH_BYTES_MAX = 64 * 1024 * 1024;
 export const RECURRING_BYTES_MAX = 64 * 1024;
 /** Routing keys in a message's CC and BCC together. Each costs a full match. */
 export const EXTRA_KEYS_MAX = 1000;
+/** The words that are kept with a parked message. */
+export const DETAIL_LENGTH_MAX = 500;
 /** RabbitMQ's limit for a TTL: ten years of 365 days. */
 export const TTL_MS_MAX = 315_360_000_000;

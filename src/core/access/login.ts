@@ -1,8 +1,8 @@
 import { Refusal } from '../errors.ts';
 import { hasRole } from './accounts.ts';
-import { EVERYTHING, NOTHING, type Patterns, type Permission, patternsOf } from './permission.ts';
+import { EVERYTHING, NOTHING, type Patterns, type Permission, patternsOf, type Right } from './permission.ts';
 import type { Realm } from './realm.ts';
-import { type Grants, lacksRole, type Right, Rights, type Role } from './rights.ts';
+import { type Grants, lacksRole, Rights, type Role } from './rights.ts';
 
 /** What was shown at login. */
 export interface Proof {

@@ -1,5 +1,7 @@
+/* The console bundles this, so it and what it imports must run in a browser. */
 import { compilePattern, type Pattern } from './patterns.ts';
-import type { Right } from './rights.ts';
+
+export type Right = 'configure' | 'write' | 'read';
 
 /** The names that a user may configure, write and read in one vhost, each as a pattern. */
 export type Permission = Readonly<Record<Right, string>>;
@@ -20,6 +22,9 @@ export function patternsOf(permission: Permission): Patterns {
   }
   return patterns;
 }
+
+/** The name by which RabbitMQ's patterns know the default exchange. */
+export const DEFAULT_EXCHANGE = 'amq.default';
 
 /** RabbitMQ's two ways to say so. */
 export const grantsNothing = (pattern: string): boolean => pattern === '' || pattern === '^$';

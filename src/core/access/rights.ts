@@ -1,10 +1,10 @@
 /* The one check of what a user may do in a vhost. Every protocol comes through here. */
 import { Refusal } from '../errors.ts';
+import { FRONT_QUEUE } from '../message/labels.ts';
 import { describe } from '../topology/arguments.ts';
 import type { Lane } from '../topology/lane.ts';
-import { EVERYTHING, grantsNothing, type Permission, patternsOf } from './permission.ts';
+import { DEFAULT_EXCHANGE, EVERYTHING, grantsNothing, type Permission, patternsOf, type Right } from './permission.ts';
 
-export type Right = 'configure' | 'write' | 'read';
 export const ROLES = ['administrator', 'monitoring', 'policymaker', 'management'] as const;
 export type Role = (typeof ROLES)[number];
 export type Resource = Pick<Lane, 'kind' | 'name'>;
@@ -31,9 +31,6 @@ export function lacksRole(user: string, role: Role): Refusal {
   return new Refusal('access-refused', `user '${user}' needs the ${role} role for this`);
 }
 
-/** The name by which RabbitMQ's patterns know the default exchange. */
-const DEFAULT_EXCHANGE = 'amq.default';
-
 export class Rights {
   readonly user: string;
   readonly vhost: string;
@@ -50,6 +47,7 @@ export class Rights {
   }
 
   may(right: Right, { kind, name }: Resource): boolean {
+    if (kind === 'queue' && this.#isBarredFrom(name)) return false;
     return this.#grants.matches(right, kind === 'exchange' && name === '' ? DEFAULT_EXCHANGE : name);
   }
 
@@ -59,7 +57,8 @@ export class Rights {
 
   /** Whether it may schedule, cancel and replace there. The default exchange leads to every queue. */
   maySchedule(lane: Resource): boolean {
-    return this.may('write', lane) || (lane.kind === 'queue' && this.#grants.matches('write', DEFAULT_EXCHANGE));
+    if (this.may('write', lane)) return true;
+    return lane.kind === 'queue' && !this.#isBarredFrom(lane.name) && this.#grants.matches('write', DEFAULT_EXCHANGE);
   }
 
   requireSchedule(lane: Resource): void {
@@ -87,6 +86,11 @@ export class Rights {
 
   requireRole(role: Role): void {
     if (!this.hasRole(role)) throw lacksRole(this.user, role);
+  }
+
+  /** No pattern opens the front's queue, which holds the messages of all the upstream's users. */
+  #isBarredFrom(queue: string): boolean {
+    return queue === FRONT_QUEUE && !this.hasRole('administrator');
   }
 
   #refusal(right: Right, { kind, name }: Resource): Refusal {

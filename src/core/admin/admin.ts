@@ -1,4 +1,5 @@
 import type { Resource, Rights, Role } from '../access/rights.ts';
+import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
 import type { Services } from '../control/control.ts';
 import { deadLetterTargets } from '../doctor/dead-letter-paths.ts';
 import { operationOf } from '../engine/requests.ts';
@@ -88,6 +89,15 @@ export class Admin {
     const sources = [...topology.vhost(this.#vhost).queues.values()].filter((queue) => this.#rights.maySee(queue));
     const targets = new Set(Array.from(deadLetterTargets(sources), ({ name }) => name));
     return { ...description, deadLetterTargets: targets, delayLevelsMs: time.delayLevelsMs };
+  }
+
+  /** The upstream's exchanges that were declared through the front as delayed, each with its `x-delayed-type`. */
+  frontExchanges(): Promise<{ name: string; type: string }[]> {
+    return this.#services.engine.command(({ topology: { registry } }) =>
+      Array.from(registry.inVhost(DELAYED_EXCHANGES, this.#vhost), ([name, { type }]) => ({ name, type }))
+        .filter(({ name }) => this.#rights.maySee({ kind: 'exchange', name }))
+        .sort(byName),
+    );
   }
 
   /** Those that share the vhost's store, and have not ended. */

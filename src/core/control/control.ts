@@ -16,7 +16,7 @@ import { describeDelivery, dispose } from './receiving.ts';
 import { deleteRecurrence, listRecurrences, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
 import { Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
-import { applySourceBatch, type SourceBatch, type SourceOutcome } from './source.ts';
+import { applySourceBatch, progressOf, type SourceBatch, type SourceOutcome } from './source.ts';
 import type * as T from './types.ts';
 
 /** How much more a page may read than it shows. A content has one checksum, so the start of a body costs all of it. */
@@ -68,6 +68,11 @@ export class Control {
     const operation = applySourceBatch(this.#rights, batch);
     gate.enter(operation.bytes);
     return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
+  }
+
+  /** That of the source's last batch that had one. */
+  sourcePosition(source: string): Promise<number | undefined> {
+    return this.#engine.command(({ attempt }) => progressOf(attempt, this.#rights.vhost, source)?.position);
   }
 
   async importProgress(id: string): Promise<number> {

@@ -7,7 +7,7 @@ import type { Scope } from '../engine/scope.ts';
 import { Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { dueTimeFor } from '../message/timing.ts';
-import { type Caller, requireQueue } from '../topology/edit.ts';
+import { type Caller, refuseFrontQueue, requireQueue } from '../topology/edit.ts';
 import { type JobRecord, jobMemoOf, readJob, rightsOfJob, saveJob } from './job-record.ts';
 import { changePage, MESSAGES_PER_STEP, redrive } from './job-steps.ts';
 import { mayChangeMany } from './reach.ts';
@@ -150,6 +150,6 @@ function checkRedrive(
   { queue, to }: { queue: string; to?: string | undefined },
 ): number {
   if (to === queue) throw new Refusal('invalid-argument', 'a queue cannot be redriven into itself');
-  if (to !== undefined) requireQueue(topology, caller, to);
+  if (to !== undefined) refuseFrontQueue(requireQueue(topology, caller, to).name);
   return attempt.queue(requireQueue(topology, caller, queue).id).count;
 }

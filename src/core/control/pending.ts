@@ -110,13 +110,16 @@ function withheld(entry: Pending, target: Target): PendingMessage {
 function describePending({ attempt }: Scope, entry: Pending): PendingMessage {
   const { vhost, ...lane } = laneOf(entry.lane);
   const { dueAt, cause, onlyQueue, journey } = entry;
+  const parked = entry.state === 'parked' ? entry : undefined;
   return {
     id: formatId(idOf(entry)),
     key: entry.key === undefined ? undefined : unscopedKey(vhost, entry.key),
     lane,
     dueAt,
     cause,
-    reason: entry.state === 'parked' ? entry.reason : undefined,
+    reason: parked?.reason,
+    detail: parked?.detail,
+    origin: parked?.origin,
     onlyQueue,
     journey,
     content: attempt.content(entry.ref),

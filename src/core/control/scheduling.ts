@@ -103,18 +103,19 @@ function requireProgress({ attempt }: Scope, rights: Rights, { id, offset }: { i
     throw new Refusal('import-moved', `${done} rows of this import are done, not ${offset}: go on from there`);
 }
 
+export function checkSize({ body }: Pick<Content, 'body'>): void {
+  if (body.length <= BODY_BYTES_MAX) return;
+  const why = `a body of ${body.length} bytes is larger than the limit of ${BODY_BYTES_MAX} bytes`;
+  throw new Refusal('limit-exceeded', why);
+}
+
 export function check(
   scope: Scope,
   rights: Rights,
   { when, mandatory, restore }: NewMessage,
   content: Content,
 ): Placement {
-  if (content.body.length > BODY_BYTES_MAX) {
-    throw new Refusal(
-      'limit-exceeded',
-      `a body of ${content.body.length} bytes is larger than the limit of ${BODY_BYTES_MAX} bytes`,
-    );
-  }
+  checkSize(content);
   if (restore) return checkRestore(scope, rights, restore, content);
   const { headers } = content.properties;
   const untimed = !when && !hasTimingHeader(headers);
@@ -165,12 +166,12 @@ function checkRestore(
     const existing = (sameId?.lane === lane ? sameId : undefined) ?? (key === undefined ? undefined : lanes.byKey(key));
     if (existing) return { entry: existing, outcome: 'kept', routable: true };
     attempt.changes.contents.push(content);
-    const { dueAt, cause, onlyQueue, reason } = restore;
+    const { dueAt, cause, onlyQueue, reason, detail, origin } = restore;
     const journey = isTrusted ? restore.journey : { ...restore.journey, id: undefined };
     // A copy for another destination cannot share the id.
     const copy = { ref: content.ref, journey, cause, key, id: isTrusted && !sameId ? id : undefined, onlyQueue };
     const entry = reason
-      ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason })
+      ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason, detail, origin })
       : lanes.schedule(lane, dueAt, copy, rights.user);
     return { entry, outcome: 'scheduled', routable: true };
   };

@@ -18,6 +18,9 @@ export interface Standing {
   readonly cause: 'delay' | 'dead-letter' | 'retry' | 'replay';
   /** Set if it is parked. */
   readonly reason?: ParkReason | undefined;
+  /** With the reasons `refused` and `unusable`: why, and for the latter where the source found it. */
+  readonly detail?: string | undefined;
+  readonly origin?: string | undefined;
   readonly onlyQueue?: string | undefined;
   readonly journey: Journey;
 }

@@ -1,7 +1,8 @@
 import type { Rights } from '../access/rights.ts';
+import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
 import type { Services } from '../control/control.ts';
 import type { Caller } from '../topology/edit.ts';
-import type { Vhost } from '../topology/topology.ts';
+import type { Topology, Vhost } from '../topology/topology.ts';
 import { examine } from './examine.ts';
 import { NO_VHOST, sightingsIn } from './sightings.ts';
 import { losesWhatExpires } from './traffic.ts';
@@ -28,7 +29,7 @@ export class Doctor {
     const seen = [
       ...(await sightingsIn(store, NO_VHOST, ADVISORIES_MAX)),
       ...(await sightingsIn(store, name, ADVISORIES_MAX)),
-    ].filter((advisory) => mayBeTold(rights, advisory.subject) && stillApplies(vhost, advisory));
+    ].filter((advisory) => mayBeTold(rights, advisory.subject) && stillApplies(engine.topology, vhost, advisory));
     const standing = await examine(vhost, (subject) => rights.maySee(subject));
     // What the topology shows says more than a sighting of the same, and so replaces it.
     return [...new Map([...seen, ...standing].map((advisory) => [identityOfAdvisory(advisory), advisory]))]
@@ -44,7 +45,8 @@ function mayBeTold(rights: Rights, { kind, name }: Subject): boolean {
 }
 
 /** A sighting goes early when its subject is deleted, or when the topology shows that it has been mended. */
-function stillApplies(vhost: Vhost, { code, subject: { kind, name } }: Advisory): boolean {
+function stillApplies({ registry }: Topology, vhost: Vhost, { code, subject: { kind, name } }: Advisory): boolean {
+  if (code === 'delay-bypassed') return registry.inVhost(DELAYED_EXCHANGES, vhost.name).has(name);
   if (kind === 'exchange') return vhost.exchanges.get(name)?.rules.delayed === false;
   if (kind !== 'queue') return true;
   const queue = vhost.queues.get(name);

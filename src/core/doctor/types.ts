@@ -13,6 +13,7 @@ export const ADVISORY_CODES = [
   'x-delay-ignored',
   'client-clock-off',
   'node-clock-off',
+  'delay-bypassed',
 ] as const;
 
 export type AdvisoryCode = (typeof ADVISORY_CODES)[number];

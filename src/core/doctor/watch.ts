@@ -4,16 +4,15 @@ import type { Services } from '../control/control.ts';
 import type { Engine } from '../engine/engine.ts';
 import { messageOf } from '../errors.ts';
 import type { Log } from '../log.ts';
-import { MINUTE_MS, SECOND_MS } from '../time/units.ts';
+import { SECOND_MS } from '../time/units.ts';
 import type { Applied } from '../topology/topology.ts';
 import { examine } from './examine.ts';
-import { NO_VHOST, recordSighting, SIGHTING_LIFE_MS, sightingMemoOf } from './sightings.ts';
+import { REFRESH_MS, recordSighting, SIGHTING_LIFE_MS, sightingMemoOf, tell } from './sightings.ts';
 import { inspect, type Sighted } from './traffic.ts';
 import { type Advisory, identityOfAdvisory } from './types.ts';
 
 export const ROUND_MS = 5 * SECOND_MS;
 const LINES_PER_ROUND_MAX = 20;
-const REFRESH_MS = MINUTE_MS;
 const SIGHTINGS_MAX = 1000;
 
 export function watchForMistakes({ engine }: Pick<Services, 'engine'>, log: Log): void {
@@ -28,11 +27,6 @@ export function watchForMistakes({ engine }: Pick<Services, 'engine'>, log: Log)
     };
     inspect(report, { id: engine.node, now: engine.clock.now() }, sighted);
   });
-}
-
-function tell(log: Log, vhost: string, { code, subject, explanation, remedy }: Advisory): void {
-  const fields = { advisory: code, ...(vhost !== NO_VHOST && { vhost }), [subject.kind]: subject.name };
-  log.warn(fields, `${explanation} ${remedy}`);
 }
 
 class Sightings {

@@ -1,4 +1,5 @@
 import type { Cancel, Clock } from '../clock.ts';
+import { DETAIL_LENGTH_MAX } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { type Entry, type Parked, type ParkReason, UNNUMBERED } from '../message/entry.ts';
 import { laneOf } from '../topology/lane.ts';
@@ -6,7 +7,7 @@ import type { Queue } from '../topology/topology.ts';
 import type { Attempt } from './step.ts';
 
 /** A message on its way somewhere, as it would be parked. */
-export interface Stranded extends Pick<Parked, 'ref' | 'journey' | 'lane' | 'dueAt' | 'cause'> {
+export interface Stranded extends Pick<Parked, 'ref' | 'journey' | 'lane' | 'dueAt' | 'cause' | 'detail' | 'origin'> {
   /** The key and id that it had while it was scheduled. The first copy to be parked takes them. */
   names?: Pick<Parked, 'key' | 'id'> | undefined;
 }
@@ -21,7 +22,7 @@ export class Parking {
   }
 
   park(stranded: Stranded, reason: ParkReason, onlyQueue?: string): void {
-    const { ref, journey, lane, dueAt, cause, names } = stranded;
+    const { ref, journey, lane, dueAt, cause, names, detail, origin } = stranded;
     stranded.names = undefined;
     const entry: Parked = {
       state: 'parked',
@@ -35,6 +36,8 @@ export class Parking {
       id: names?.id,
       onlyQueue,
       reason,
+      detail: detail?.slice(0, DETAIL_LENGTH_MAX),
+      origin: origin?.slice(0, DETAIL_LENGTH_MAX),
     };
     this.#attempt.changes.added.push(entry);
     this.parked.push(entry);
@@ -46,12 +49,10 @@ export class Parking {
     queue: Queue,
     { ref, journey: { retry, ...journey } }: Pick<Entry, 'ref' | 'journey'>,
     reason: ParkReason,
+    { lane = queue.lane, detail }: { lane?: string | undefined; detail?: string } = {},
   ): void {
-    this.park(
-      { ref, journey, lane: queue.lane, dueAt: Math.floor(this.#attempt.now), cause: 'dead-letter' },
-      reason,
-      queue.name,
-    );
+    const dueAt = Math.floor(this.#attempt.now);
+    this.park({ ref, journey, lane, dueAt, cause: 'dead-letter', detail }, reason, queue.name);
   }
 }
 
@@ -64,6 +65,8 @@ const EXPLANATIONS: Record<ParkReason, string> = {
     'it came back more often than the default delivery limit, and its queue has no dead-letter exchange',
   'bad-delay': 'it reached a delayed exchange with an x-delay that is not a delay',
   corrupt: 'its stored bytes are corrupt',
+  refused: 'the far side of its sink refused it',
+  unusable: 'it came from a source, and cannot be scheduled',
 };
 
 const QUIET_MS = 1000;
@@ -98,8 +101,9 @@ export class ParkingLog {
     this.#cancelQuiet = undefined;
     for (const { example, count } of this.#unlogged.values()) {
       const { vhost, kind, name } = laneOf(example.lane);
-      const { reason, onlyQueue } = example;
-      const fields = { reason, count, vhost, ...(onlyQueue && { queue: onlyQueue }), [kind]: name };
+      const { reason, onlyQueue, detail, origin } = example;
+      const words = { ...(detail && { detail }), ...(origin && { origin }) };
+      const fields = { reason, count, vhost, ...(onlyQueue && { queue: onlyQueue }), [kind]: name, ...words };
       this.#log[reason === 'corrupt' ? 'error' : 'warn'](fields, `message parked: ${EXPLANATIONS[reason]}`);
     }
     this.#unlogged.clear();

@@ -7,17 +7,18 @@ import { routingKeysOf } from '../message/address.ts';
 import type { Content } from '../message/content.ts';
 import type { Pending } from '../message/entry.ts';
 import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
-import { CANCEL_EXCHANGE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
-import { dueTimeOf, type TimeContext, ttlOf } from '../message/timing.ts';
+import { CANCEL_EXCHANGE, FRONT_QUEUE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
+import { deadline, dueTimeOf, pluginDelayOf, type TimeContext, ttlOf } from '../message/timing.ts';
 import { route } from '../routing/route.ts';
 import { describe } from '../topology/arguments.ts';
-import { requireExchange } from '../topology/edit.ts';
+import { refuseFrontQueue, requireExchange } from '../topology/edit.ts';
+import { laneFor } from '../topology/lane.ts';
 import type { Exchange, Topology } from '../topology/topology.ts';
 import type { Admission } from './admission.ts';
 import { type Destinations, type Forwarding, laneOfMessage } from './forwarding.ts';
 import type { Lanes } from './lanes.ts';
 import type { Queueing } from './queueing.ts';
-import type { Publish, PublishOutcome } from './requests.ts';
+import type { MayTouch, Publish, PublishOutcome } from './requests.ts';
 import type { Attempt, Wants } from './step.ts';
 
 /** A publish that has passed every check. */
@@ -28,6 +29,8 @@ export interface Checked extends Destinations {
   /** Scoped. For a publish to `tarry.cancel`, the key to cancel. */
   readonly key: string | undefined;
   readonly keeps: boolean;
+  /** For a message that is not routed when due. Its `exchange` is then the default one. */
+  readonly onlyQueue?: string | undefined;
 }
 
 export interface Placed {
@@ -62,6 +65,7 @@ export function checkContent(content: Content): Message {
 
 export class Publishing {
   readonly #parts: PublishingParts;
+  #lastLane: Record<'vhost' | 'exchange' | 'routingKey' | 'id', string> | undefined;
 
   constructor(parts: PublishingParts) {
     this.#parts = parts;
@@ -69,6 +73,7 @@ export class Publishing {
 
   /** Changes no message. As in RabbitMQ, a publish takes the right to its exchange, which may be the default one. */
   check(publish: Publish): Checked {
+    if (publish.front) return this.#checkFront(publish, publish.front);
     const { exchange } = publish.content;
     if (exchange !== CANCEL_EXCHANGE) publish.rights.require('write', { kind: 'exchange', name: exchange });
     return this.#check(publish, undefined);
@@ -88,6 +93,56 @@ export class Publishing {
     return this.#check(publish, when);
   }
 
+  /** For a message from a source, which goes to the queue that its routing key names, and to no other. */
+  checkForwarded(rights: Rights, content: Content): Checked {
+    rights.requireSchedule({ kind: 'queue', name: content.routingKey });
+    return this.#checkUnrouted(rights, content, content.routingKey, undefined);
+  }
+
+  #checkFront(publish: Publish, mayTouch: MayTouch): Checked {
+    const { admission, topology } = this.#parts;
+    const { rights, content } = publish;
+    if (content.exchange === CANCEL_EXCHANGE) {
+      admission.requireFrontKey(rights, scopedKey(rights.vhost, content.routingKey), mayTouch);
+      return this.#check(publish, undefined);
+    }
+    if (!topology.vhost(rights.vhost).queues.has(FRONT_QUEUE)) {
+      const what = `vhost '${rights.vhost}', or its queue ${FRONT_QUEUE}, has been deleted in Tarry`;
+      throw new Refusal('not-found', `${what}: connect again`);
+    }
+    return this.#checkUnrouted(rights, content, FRONT_QUEUE, mayTouch);
+  }
+
+  /** No exchange is looked at, so `x-delay` always counts. */
+  #checkUnrouted(rights: Rights, content: Content, onlyQueue: string, mayTouch: MayTouch | undefined): Checked {
+    const { admission, topology, time } = this.#parts;
+    const { vhost } = rights;
+    const message = checkContent(content);
+    const { headers } = content.properties;
+    const timedFor = dueTimeOf(headers, time);
+    const delayMs = timedFor === undefined ? Math.max(0, pluginDelayOf(headers)) : 0;
+    const name = keyIn(headers);
+    if (name !== undefined && timedFor === undefined && delayMs === 0)
+      throw new Refusal('invalid-argument', `a message with a key (${KEY_HEADER}) needs a delay or a due time`);
+    const keeps = modeIn(headers) === 'keep';
+    const key = name === undefined ? name : scopedKey(vhost, name);
+    if (key !== undefined && mayTouch) admission.requireFrontKey(rights, key, mayTouch);
+    const lanes = [this.#laneFor(vhost, content)];
+    admission.admit(rights, lanes, key);
+    const exchange = requireExchange(topology.vhost(vhost), '');
+    const dueAt = timedFor ?? deadline(time.now, delayMs);
+    return { rights, message, exchange, lanes, dueAt, queues: [], key, keeps, onlyQueue };
+  }
+
+  /** Messages come in runs of one lane. */
+  #laneFor(vhost: string, { exchange, routingKey }: Content): string {
+    const last = this.#lastLane;
+    if (last?.vhost === vhost && last.exchange === exchange && (exchange !== '' || last.routingKey === routingKey))
+      return last.id;
+    this.#lastLane = { vhost, exchange, routingKey, id: laneFor(vhost, exchange, routingKey) };
+    return this.#lastLane.id;
+  }
+
   #check({ rights, content, mandatory }: Publish, when: When | undefined): Checked {
     const { admission, topology, time, forwarding } = this.#parts;
     const { vhost } = rights;
@@ -95,6 +150,7 @@ export class Publishing {
     if (exchange.definition.internal) {
       throw new Refusal('access-refused', `cannot publish to internal ${describe('exchange', exchange.definition)}`);
     }
+    if (content.exchange === '') refuseFrontQueue(content.routingKey);
     const message = checkContent(content);
     const { headers } = content.properties;
     const timedFor = dueTimeOf(headers, time, when);
@@ -132,7 +188,8 @@ export class Publishing {
     return publishes.map((publish) => {
       const checked = this.check(publish);
       const [lane] = checked.lanes;
-      if (lane && checked.key !== undefined) this.#parts.admission.claim(checked.key, lane);
+      const { key, onlyQueue } = checked;
+      if (lane && key !== undefined) this.#parts.admission.claim(key, { lane, onlyQueue, content: publish.content });
       copies += checked.lanes.length + checked.queues.length;
       if (copies <= BATCH_COPIES_MAX) return checked;
       throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);
@@ -169,11 +226,11 @@ export class Publishing {
     minutes.published.push({ rights, content: message.content, dueAt: lanes.length > 0 ? dueAt : undefined });
   }
 
-  #place(lane: string, { rights, message, dueAt, key, keeps }: Checked): Placed {
+  #place(lane: string, { rights, message, dueAt, key, keeps, onlyQueue }: Checked): Placed {
     const { lanes } = this.#parts;
     const existing = key === undefined ? undefined : lanes.byKey(key);
     if (existing && keeps) return { entry: existing, outcome: 'kept' };
-    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key } as const;
+    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key, onlyQueue } as const;
     if (existing) return { entry: lanes.replace(existing, lane, dueAt, copy, rights.user), outcome: 'replaced' };
     return { entry: lanes.schedule(lane, dueAt, copy, rights.user), outcome: 'scheduled' };
   }

@@ -15,7 +15,7 @@ import {
   UNNUMBERED,
 } from '../message/entry.ts';
 import type { DeathReason, Message } from '../message/journey.ts';
-import { groupIn, NO_GROUP } from '../message/labels.ts';
+import { FRONT_QUEUE, groupIn, NO_GROUP } from '../message/labels.ts';
 import { deadline, ttlOf } from '../message/timing.ts';
 import { priorityIn } from '../topology/queue-rules.ts';
 import type { Queue } from '../topology/topology.ts';
@@ -46,6 +46,11 @@ export interface QueueingParts {
 const HAND_OVER_MS = 1000;
 
 type Intact = { readonly entry: Ready; readonly content: Content };
+
+/** The expiration of a front message is for the upstream's queues, and starts there. */
+function ttlIn({ name, rules }: Queue, message: Message): number {
+  return name === FRONT_QUEUE ? NEVER : Math.min(rules.ttlMs, ttlOf(message));
+}
 
 export class Queueing {
   /** Messages that have left their queues and are yet to be dead-lettered, oldest first. */
@@ -87,7 +92,7 @@ export class Queueing {
     const { content } = message;
     const draft = this.#draft(queue);
     this.dispatch(queue);
-    const ttlMs = Math.min(rules.ttlMs, ttlOf(message)) || this.#handOverMs(queue);
+    const ttlMs = ttlIn(queue, message) || this.#handOverMs(queue);
     const entry = this.#readyEntry(queue, message, UNNUMBERED, ttlMs);
     if (rules.overflow !== 'drop-head' && !this.hasRoom(queue, content)) {
       if (rules.overflow === 'reject-publish-dlx') this.dying.push({ queue, entry, message, reason: 'maxlen' });
@@ -126,7 +131,7 @@ export class Queueing {
 
   /** Puts a retry back in its old place, whatever the length limit, and starts its TTL again. */
   resume(queue: Queue, seat: Seat, message: Message): void {
-    const entry = this.#readyEntry(queue, message, seat.seq, Math.max(1, Math.min(queue.rules.ttlMs, ttlOf(message))));
+    const entry = this.#readyEntry(queue, message, seat.seq, Math.max(1, ttlIn(queue, message)));
     this.#groups.comesBack(entry);
     this.putBack(queue, { entry, content: message.content });
   }
@@ -231,7 +236,8 @@ export class Queueing {
   }
 
   #readyEntry(queue: Queue, { content, journey }: Message, seq: number, ttlMs: number): Ready {
-    const group = groupIn(content.properties.headers);
+    // The front's sink keeps every order, and a group would only make its batches small.
+    const group = queue.name === FRONT_QUEUE ? NO_GROUP : groupIn(content.properties.headers);
     return {
       state: 'ready',
       seq,

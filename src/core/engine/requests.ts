@@ -3,7 +3,7 @@ import type { Rights } from '../access/rights.ts';
 import type { Delivery, Lease } from '../consuming/consumer.ts';
 import type { Deferred } from '../deferred.ts';
 import type { Refusal, Unavailable } from '../errors.ts';
-import type { Content } from '../message/content.ts';
+import type { Content, ContentParts } from '../message/content.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Scope } from './scope.ts';
@@ -20,12 +20,17 @@ export interface Sender {
   published(publish: Publish, outcome: PublishOutcome | Refusal | Unavailable): void;
 }
 
+/** Whether a client of the front may replace or cancel this message of the front. It is asked within a step, perhaps more than once. */
+export type MayTouch = (pending: ContentParts) => boolean;
+
 export interface Publish {
   /** The sender's, which name the vhost. */
   readonly rights: Rights;
   readonly content: Content;
   /** A scheduled message that has no route now is then `unroutable`, and is not stored. */
   readonly mandatory: boolean;
+  /** Set if it came through the front. Its exchange is then the upstream's, and no route is looked for. */
+  readonly front?: MayTouch | undefined;
 }
 
 /**

@@ -1,7 +1,7 @@
 /* The rules for the end of a lease: an ack, a requeue, a retry after a delay, or a dead letter. */
 import type { LeasePlace } from '../../store/store.ts';
 import type { Content } from '../message/content.ts';
-import type { Leased } from '../message/entry.ts';
+import type { LaneId, Leased } from '../message/entry.ts';
 import { idOf } from '../message/id.ts';
 import type { DeathReason, Retry } from '../message/journey.ts';
 import { deadline, type TimeContext } from '../message/timing.ts';
@@ -70,6 +70,16 @@ export class Settling {
       groups.leaves(lease, { wasOut: true });
       if (queue) parking.parkFor(queue, lease, 'corrupt');
     }
+  }
+
+  /** Parks what a sink's far side will never take. It keeps its id, which the far side may have seen. */
+  refuse(lease: Leased, detail: string, lane: LaneId | undefined): void {
+    const { topology, groups, parking } = this.#parts;
+    this.#remove(lease);
+    groups.leaves(lease, { wasOut: true });
+    const queue = topology.queues.get(lease.queue);
+    const copy = { ref: lease.ref, journey: { ...lease.journey, id: idOf(lease) } };
+    if (queue) parking.parkFor(queue, copy, 'refused', { lane, detail });
   }
 
   #decide(queue: Queue, lease: Leased, content: Content, ending: Ending): void {

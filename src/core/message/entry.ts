@@ -94,6 +94,8 @@ export const PARK_REASONS = [
   'delivery-limit',
   'bad-delay',
   'corrupt',
+  'refused',
+  'unusable',
 ] as const;
 export type ParkReason = (typeof PARK_REASONS)[number];
 /** Only the reasons that some message has. */
@@ -102,6 +104,10 @@ export type ReasonCounts = Readonly<Partial<Record<ParkReason, number>>>;
 export interface Parked extends InLane {
   readonly state: 'parked';
   readonly reason: ParkReason;
+  /** Why a sink's far side refused it, or why a source's message is unusable. */
+  readonly detail?: string | undefined;
+  /** Where a source found it. */
+  readonly origin?: string | undefined;
 }
 
 /** What can still be cancelled. */

@@ -11,6 +11,8 @@ export const GROUP_HEADER = 'x-message-group';
 
 /** Publishing to it cancels the message whose key is the routing key. */
 export const CANCEL_EXCHANGE = 'tarry.cancel';
+/** What was scheduled through the front goes here when due, and from here upstream. Nothing is routed to it. */
+export const FRONT_QUEUE = 'tarry.front';
 export const NO_GROUP = 0;
 
 let last = { vhost: '', scope: '""' };
@@ -44,7 +46,7 @@ export function groupIn(headers: Table): number {
 }
 
 /** An order number often comes as an integer, and is then the same as its digits. */
-function labelIn(headers: Table, name: string): string | undefined {
+export function labelIn(headers: Table, name: string): string | undefined {
   const value = headers.get(name);
   if (!value) return undefined;
   const isExact = value.type === 'integer' && Number.isSafeInteger(value.value);

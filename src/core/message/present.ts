@@ -14,12 +14,12 @@ export interface DeliveryCounts {
 
 const SPENT_HEADERS = [...TIMING_HEADERS, KEY_HEADER, MODE_HEADER];
 
-/** A message as a consumer sees it: its content with its journey written into the headers. */
-export function present(message: Message & Partial<DeliveryCounts>): ContentParts {
+/** A message as a consumer sees it: its content with its journey written into the headers. BCC is kept for a broker that has yet to route it. */
+export function present(message: Message & Partial<DeliveryCounts>, keepsBcc = false): ContentParts {
   const { content, journey, deliveryCount = 0, attempt = 0 } = message;
   const { headers } = content.properties;
   const { dueAt, deadLetter } = journey;
-  const hasBcc = headers.has('BCC');
+  const hasBcc = !keepsBcc && headers.has('BCC');
   if (dueAt === undefined && !deadLetter && !hasBcc && deliveryCount === 0 && attempt === 0) return content;
 
   const edits: Edits = dueAt === undefined ? [] : releaseEdits(headers, dueAt);

@@ -1,5 +1,6 @@
 import { routingKeysOf } from '../message/address.ts';
 import type { Message } from '../message/journey.ts';
+import { FRONT_QUEUE } from '../message/labels.ts';
 import { present } from '../message/present.ts';
 import type { Table } from '../message/table.ts';
 import type { Binding, Exchange, Queue } from '../topology/topology.ts';
@@ -37,7 +38,7 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
     else if (exchange.name === '') {
       for (const key of subject.keys) {
         const queue = vhost.queues.get(key);
-        if (queue) queues.push(queue);
+        if (queue && key !== FRONT_QUEUE) queues.push(queue);
       }
     } else {
       const matches: Binding[] = [];

@@ -61,6 +61,8 @@ export interface ConsumerDefinition extends ConsumerLabels {
   readonly queue: QueueId;
   readonly node: NodeId;
   readonly exclusive: boolean;
+  /** Set if it is a sink, for which those of other nodes stand by. */
+  readonly sink?: true | undefined;
   readonly priority: number;
   /** False while it waits behind a single active consumer. */
   readonly active: boolean;

@@ -1,6 +1,7 @@
 import type { Rights } from '../access/rights.ts';
 import type { Attempt } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
+import { FRONT_QUEUE } from '../message/labels.ts';
 import { describe } from './arguments.ts';
 import { type Definition, encodeDefinition, keyOf, type Owner } from './definitions.ts';
 import { forgetUse } from './queue-use.ts';
@@ -104,6 +105,12 @@ export function isOwnedBy({ definition: { owner } }: Queue, { node, session }: O
 const reservedPrefixOf = (name: string): string | undefined => ['amq.', 'tarry.'].find((it) => name.startsWith(it));
 
 export const isReservedName = (name: string): boolean => reservedPrefixOf(name) !== undefined;
+
+/** What is in it goes upstream under Tarry's own login, so there is no way in but the front. */
+export function refuseFrontQueue(name: string): void {
+  if (name === FRONT_QUEUE)
+    throw new Refusal('access-refused', `queue '${name}' takes only what was scheduled through the front`);
+}
 
 export function refuseReservedName(kind: 'queue' | 'exchange', name: string): void {
   const prefix = reservedPrefixOf(name);

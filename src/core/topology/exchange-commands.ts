@@ -3,7 +3,7 @@ import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { headerTestOf } from '../routing/matchers.ts';
 import { describe, requireSame, requireSameArguments } from './arguments.ts';
 import { type BindingDefinition, type ExchangeDefinition, keyOf } from './definitions.ts';
-import { type Caller, type Edit, refuseReservedName, requireExchange, requireQueue } from './edit.ts';
+import { type Caller, type Edit, refuseFrontQueue, refuseReservedName, requireExchange, requireQueue } from './edit.ts';
 import { exchangeRulesOf } from './exchange-rules.ts';
 import { requireRoomForName } from './policy-budget.ts';
 
@@ -72,6 +72,7 @@ export function unbind(edit: Edit, caller: Caller, options: BindingOptions): voi
 function bindingOf({ vhost }: Caller, options: BindingOptions): BindingDefinition {
   refuseDefault(options.source);
   if (options.destinationKind === 'exchange') refuseDefault(options.destination);
+  else refuseFrontQueue(options.destination);
   if (
     options.source === CANCEL_EXCHANGE ||
     (options.destinationKind === 'exchange' && options.destination === CANCEL_EXCHANGE)

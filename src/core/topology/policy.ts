@@ -1,7 +1,7 @@
 /* A policy sets rules on the queues and exchanges whose names match its pattern. Only the first that matches counts. */
 import { compilePattern, type PatternCost } from '../access/patterns.ts';
 import { Refusal } from '../errors.ts';
-import { CANCEL_EXCHANGE } from '../message/labels.ts';
+import { CANCEL_EXCHANGE, FRONT_QUEUE } from '../message/labels.ts';
 import { type Field, field, Table } from '../message/table.ts';
 import { quote } from '../time/typed.ts';
 import { Arguments, describe } from './arguments.ts';
@@ -143,6 +143,8 @@ export function successionOf(
 }
 
 function sortOf(definition: Governed): Sort | undefined {
+  // A limit or a dead-letter exchange there would drop or divert what clients of the front were promised.
+  if (definition.kind === 'queue' && definition.name === FRONT_QUEUE) return undefined;
   if (definition.kind === 'queue') return queueTypeOf(definition.arguments, describe('queue', definition));
   // These route by rules of their own, and could not honour an alternate.
   return definition.name === '' || definition.name === CANCEL_EXCHANGE ? undefined : 'exchange';

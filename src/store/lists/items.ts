@@ -83,8 +83,10 @@ function writePending(value: ByteWriter, entry: Pending): void {
       .longText(entry.key ?? ''),
     entry.id,
   );
-  if (entry.state === 'parked') value.longText(JSON.stringify({ onlyQueue, reason: entry.reason }));
-  else value.longText(onlyQueue === undefined ? '' : JSON.stringify({ onlyQueue, seat: entry.seat }));
+  if (entry.state === 'parked') {
+    const { reason, detail, origin } = entry;
+    value.longText(JSON.stringify({ onlyQueue, reason, detail, origin }));
+  } else value.longText(onlyQueue === undefined ? '' : JSON.stringify({ onlyQueue, seat: entry.seat }));
 }
 
 function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Position, { kind, owner }: ListName): E {
