@@ -66,8 +66,11 @@ export class ByteReader {
 
   /** Seven bits a byte, lowest first. */
   varint(): number {
-    let value = 0;
-    for (let scale = 1; scale < 2 ** 56; scale *= 128) {
+    const first = this.u8();
+    // Most are this small, and spare the arithmetic in floating point.
+    if (first < 128) return first;
+    let value = first & 127;
+    for (let scale = 128; scale < 2 ** 56; scale *= 128) {
       const byte = this.u8();
       value += (byte & 127) * scale;
       if (byte < 128) return value;

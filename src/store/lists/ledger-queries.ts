@@ -23,15 +23,16 @@ export abstract class LedgerQueries {
   /** A count is spread over records that another node's step may move. */
   async countByDueTime({ lanes, from, bucketMs, buckets }: TimelineQuery): Promise<number[]> {
     invariant(from % MINUTE_MS === 0 && bucketMs % MINUTE_MS === 0, 'a timeline is in whole minutes');
-    const endMinute = (from + buckets * bucketMs) / MINUTE_MS;
+    const [firstMinute, bucketMinutes] = [from / MINUTE_MS, bucketMs / MINUTE_MS];
+    const endMinute = firstMinute + buckets * bucketMinutes;
     return this.readAlone(async ({ catalog }) => {
-      const counts = new Array<number>(buckets).fill(0);
+      const counts = new Float64Array(buckets);
       const add = (minute: number, change: number): void => {
-        const bucket = Math.floor((minute * MINUTE_MS - from) / bucketMs);
-        if (bucket >= 0 && bucket < buckets) (counts[bucket] as number) += change;
+        if (minute < firstMinute || minute >= endMinute) return;
+        (counts[((minute - firstMinute) / bucketMinutes) | 0] as number) += change;
       };
       for (const lane of lanes) await catalog.find('scheduled', lane)?.timeline?.count(endMinute, add);
-      return counts;
+      return [...counts];
     });
   }
 
