@@ -31,11 +31,10 @@ const HEARTBEAT_SECONDS = 20;
 const TLS_PARAMETERS = ['cacertfile', 'certfile', 'keyfile', 'server_name_indication', 'auth_mechanism'];
 const PARAMETERS = ['heartbeat', ...TLS_PARAMETERS];
 
-/** `password` replaces the one in the URL. No error quotes the text, which may hold one. */
-export function parseAddress(text: string, password?: string): Address {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+/** No error quotes the URL, which may hold a password. */
+export function parseAddress(url: URL): Address {
   // An @ further on is the end of a password with a bare /, ? or # in it.
-  if (!url?.hostname || !/^amqps?:$/.test(url.protocol) || url.hash || /^[^=]*@/.test(url.pathname + url.search)) {
+  if (!url.hostname || !/^amqps?:$/.test(url.protocol) || url.hash || /^[^=]*@/.test(url.pathname + url.search)) {
     throw new SetupError(
       'expected a URL such as amqp://user:password@host:5672/vhost, with special characters percent-encoded',
     );
@@ -49,7 +48,7 @@ export function parseAddress(text: string, password?: string): Address {
     port,
     vhost: vhostOf(url),
     user: decode(url.username) || 'guest',
-    password: password ?? (url.username || url.password ? decode(url.password) : 'guest'),
+    password: url.username || url.password ? decode(url.password) : 'guest',
     external: isExternal(parameters),
     heartbeatSeconds: heartbeatOf(parameters.get('heartbeat')),
     tls: secure ? tlsOf(parameters, host) : undefined,

@@ -26,6 +26,8 @@ export interface ConnectionOptions {
 }
 
 export class Connection {
+  /** Resolves, with the cause, when its socket has closed. */
+  readonly ended: Promise<Error>;
   readonly #address: Address;
   readonly #options: ConnectionOptions;
   readonly #socket: Socket;
@@ -47,6 +49,7 @@ export class Connection {
       .on('data', (chunk: Buffer) => this.#read(chunk))
       .on('error', (error) => this.#main.end(new Error(describe(error))))
       .on('close', () => this.#main.end(new Error('RabbitMQ ended the connection without a reason')));
+    this.ended = new Promise((resolve) => this.#socket.on('close', () => resolve(this.failure as Error)));
     this.#output = new Output(this.#socket);
     this.#main = new Channel(0, this.#output);
     this.#channels.set(0, this.#main);
