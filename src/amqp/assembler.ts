@@ -23,7 +23,7 @@ const NO_BODY: Buffer = Buffer.alloc(0);
  *   method ─basic.publish─► header ─► body, until its length is reached ─► method
  */
 export class Assembler {
-  readonly #link: Link;
+  readonly #link: Pick<Link, 'held'>;
   #method: Method<'basic.publish'> | undefined;
   #properties: Properties | undefined;
   #bodyBytes = 0;
@@ -35,7 +35,7 @@ export class Assembler {
   /** A transaction keeps its messages for long, and each would keep the whole chunk that it was read in. */
   #copying = false;
 
-  constructor(link: Link) {
+  constructor(link: Pick<Link, 'held'>) {
     this.#link = link;
   }
 

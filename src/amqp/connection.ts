@@ -14,8 +14,9 @@ import { AmqpError } from './errors.ts';
 import { GetTurns } from './get-turns.ts';
 import { admit, greeting, handshake, orNotAllowed, type Terms } from './handshake.ts';
 import { startHeartbeat } from './heartbeat.ts';
+import { countHeld } from './held.ts';
 import { Intake } from './intake.ts';
-import { CLOSE_TIMEOUT_MS, HELD_BYTES_MAX, STOP_GRACE_MS } from './limits.ts';
+import { CLOSE_TIMEOUT_MS, STOP_GRACE_MS } from './limits.ts';
 import type { Link } from './link.ts';
 import { Output } from './output.ts';
 
@@ -41,7 +42,6 @@ export class Connection {
   readonly #channels = new Map<number, Channel>();
   #link: Link | undefined;
   #admission: Admission | undefined;
-  #heldBytes = 0;
   #speaksAmqp = false;
   /** Our `connection.close`, if we have cause for one. */
   #reason: Method | undefined;
@@ -185,7 +185,7 @@ export class Connection {
       gets: this.#gets,
       log: withFields(this.#log, { vhost: session.vhost, user: session.user }),
       waiting: (change) => intake.waiting(change),
-      held: (change) => this.#hold(change),
+      held: countHeld(),
       fail: (error, method) => this.#close(error, method),
       channelClosed: (id) => {
         if (this.#channels.delete(id)) admission.channelClosed();
@@ -219,16 +219,6 @@ export class Connection {
     } catch (error) {
       this.#close(AmqpError.from(error), name);
     }
-  }
-
-  #hold(change: number): void {
-    if (this.#heldBytes + change > HELD_BYTES_MAX) {
-      throw new AmqpError(
-        'RESOURCE_ERROR',
-        `unfinished messages and transactions are past the limit of ${HELD_BYTES_MAX} bytes`,
-      );
-    }
-    this.#heldBytes += change;
   }
 
   #blocked(reason: string | undefined): void {

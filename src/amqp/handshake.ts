@@ -118,7 +118,7 @@ function expect<N extends Method['name']>(method: Method, name: N): Extract<Meth
   return method as Extract<Method, { name: N }>;
 }
 
-function credentialsOf({ mechanism, response }: Method<'connection.start-ok'>, socket: Socket): Credentials {
+export function credentialsOf({ mechanism, response }: Method<'connection.start-ok'>, socket: Socket): Credentials {
   switch (mechanism) {
     case 'PLAIN': {
       const [, user = '', password = ''] = response.toString().split('\0');

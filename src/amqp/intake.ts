@@ -22,7 +22,7 @@ export class Intake {
   gate: Gate | undefined;
   readonly reader = new FrameReader(HANDSHAKE_FRAME_MAX);
   readonly #socket: Socket;
-  readonly #output: Output;
+  readonly #output: Pick<Output, 'clientIsBehind'>;
   readonly #events: IntakeEvents;
   #greeting: Buffer | undefined = Buffer.alloc(0);
   /** The frame that is waiting to go in. */
@@ -33,7 +33,7 @@ export class Intake {
   #pumping = false;
   #mode: 'throttled' | 'unthrottled' | 'discarding' = 'throttled';
 
-  constructor(socket: Socket, output: Output, events: IntakeEvents) {
+  constructor(socket: Socket, output: Pick<Output, 'clientIsBehind'>, events: IntakeEvents) {
     this.#socket = socket;
     this.#output = output;
     this.#events = events;

@@ -3,15 +3,20 @@ import { Connection, type ConnectionOptions } from './connection.ts';
 import { AmqpError } from './errors.ts';
 import { CONNECTIONS_MAX } from './limits.ts';
 
-/** The AMQP 0-9-1 server. The caller makes it listen. */
-export class AmqpListener {
+type Served = Pick<Connection, 'ended' | 'vhost' | 'stop'>;
+type ListenerOptions = Pick<ConnectionOptions, 'broker' | 'log'>;
+
+/** Keeps the connections of one port that speaks AMQP 0-9-1. The caller makes it listen. */
+export class Listener {
   readonly server: Server;
-  readonly #connections = new Set<Connection>();
-  readonly #options: ConnectionOptions;
+  readonly #connections = new Set<Served>();
+  readonly #options: ListenerOptions;
+  readonly #serve: (socket: Socket) => Served | undefined;
   #closed = false;
 
-  constructor(options: ConnectionOptions) {
+  constructor(options: ListenerOptions, serve: (socket: Socket) => Served | undefined) {
     this.#options = options;
+    this.#serve = serve;
     this.server = createServer((socket) => this.accept(socket));
     options.broker.onFenced.add((vhosts, { message }) => {
       for (const connection of this.#connections) {
@@ -28,12 +33,12 @@ export class AmqpListener {
   accept(socket: Socket): void {
     const isFull = this.#connections.size >= CONNECTIONS_MAX;
     if (isFull) this.#options.log.warn({ limit: CONNECTIONS_MAX }, 'connection refused: too many are open');
-    if (isFull || this.#closed) {
+    // Keep-alive finds dead peers among clients that turn heartbeats off, as PHP's do.
+    const connection = isFull || this.#closed ? undefined : this.#serve(socket.setNoDelay(true).setKeepAlive(true, 60_000));
+    if (!connection) {
       socket.destroy();
       return;
     }
-    // Keep-alive finds dead peers among clients that turn heartbeats off, as PHP's do.
-    const connection = new Connection(socket.setNoDelay(true).setKeepAlive(true, 60_000), this.#options);
     this.#connections.add(connection);
     void connection.ended.then(() => this.#connections.delete(connection));
   }
@@ -48,5 +53,11 @@ export class AmqpListener {
     const connections = [...this.#connections];
     for (const connection of connections) connection.stop(reason);
     await Promise.all(connections.map(({ ended }) => ended));
+  }
+}
+
+export class AmqpListener extends Listener {
+  constructor(options: ConnectionOptions) {
+    super(options, (socket) => new Connection(socket, options));
   }
 }

@@ -11,7 +11,7 @@ export const PROTOCOL_HEADER: Buffer = Buffer.from('AMQP\x00\x00\x09\x01', 'lati
 export const FRAME = { method: 1, header: 2, body: 3, heartbeat: 8 } as const;
 export type FrameType = (typeof FRAME)[keyof typeof FRAME];
 
-const PREFIX_BYTES = 7;
+export const PREFIX_BYTES = 7;
 export const FRAME_OVERHEAD_BYTES = PREFIX_BYTES + 1;
 const FRAME_END = 0xce;
 export const BASIC_CLASS = 60;

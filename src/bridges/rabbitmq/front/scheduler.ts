@@ -1,0 +1,224 @@
+/*
+ *   in line ─ RabbitMQ allows it ─► sent to the core ─ on disk ─► confirmed
+ *                      └─ in a transaction ─► uncommitted ─ commit ─► on disk
+ */
+import type { Publication } from '../../../amqp/assembler.ts';
+import { AmqpError, type CloseFields } from '../../../amqp/errors.ts';
+import { REPLY_TO } from '../../../core/access/rules.ts';
+import type { FrontSession } from '../../../core/bridging/front.ts';
+import { type Deferred, deferred } from '../../../core/deferred.ts';
+import { weightOf } from '../../../core/engine/gate.ts';
+import type { PublishOutcome, Sender } from '../../../core/engine/requests.ts';
+import { Refusal } from '../../../core/errors.ts';
+import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX } from '../../../core/limits.ts';
+import { type Content, newContent } from '../../../core/message/content.ts';
+import { CANCEL_EXCHANGE } from '../../../core/message/labels.ts';
+import { Properties } from '../../../core/message/properties.ts';
+import { KeyGuard } from './key-guard.ts';
+import type { Link } from './link.ts';
+import { GRANTED, type Permit } from './permits.ts';
+import type { Replies } from './replies.ts';
+
+interface Held {
+  readonly content: Content;
+  readonly mandatory: boolean;
+  readonly permit: Permit;
+}
+
+/** One channel's publishes that are Tarry's, in their order. Whatever is behind one that is refused is dropped. */
+export class Scheduler implements Sender {
+  refusal: Refusal | undefined;
+  readonly #link: Link;
+  readonly #replies: Replies;
+  readonly #fail: (reason: AmqpError | CloseFields) => void;
+  readonly #keys: KeyGuard;
+  /** Unanswered. The first `#sent` of them are with the core. */
+  readonly #line: Held[] = [];
+  #sent = 0;
+  /** Narrowed after a key was doubted, because all that is behind the next doubt has to be sent again. */
+  #sentMax = Number.POSITIVE_INFINITY;
+  /** How many of those that were sent have come back refused. */
+  #bounced = 0;
+  #session: FrontSession | undefined;
+  #isWaiting = false;
+  #idle: Deferred<void> | undefined;
+  #transaction: { messages: Held[]; bytes: number } | undefined;
+
+  constructor(link: Link, replies: Replies, fail: (reason: AmqpError | CloseFields) => void) {
+    this.#link = link;
+    this.#replies = replies;
+    this.#fail = fail;
+    this.#keys = new KeyGuard(link.permits);
+  }
+
+  get isIdle(): boolean {
+    return this.#line.length === 0;
+  }
+
+  get hasUncommitted(): boolean {
+    return (this.#transaction?.messages.length ?? 0) > 0;
+  }
+
+  async whenIdle(): Promise<void> {
+    if (this.isIdle) return;
+    this.#idle ??= deferred();
+    await this.#idle.promise;
+  }
+
+  publish(publication: Publication): void {
+    const { properties, mandatory } = publication;
+    const content = newContent(this.#session?.gate.blockedBy ? copyOf(publication) : publication);
+    const isCancel = content.exchange === CANCEL_EXCHANGE;
+    if (!isCancel && properties.get('replyTo') === REPLY_TO) {
+      throw new AmqpError('PRECONDITION_FAILED', `${REPLY_TO} ends with its channel, so a delayed message cannot use it: name a queue`);
+    }
+    const permit = isCancel ? GRANTED : this.#link.permits.ask(content, properties.get('userId'));
+    const held = { content, mandatory, permit };
+    if (this.#transaction) this.#keep(held, this.#transaction);
+    this.#replies.confirms?.held();
+    this.#line.push(held);
+    this.#link.waiting(weightOf(content));
+    this.#advance();
+  }
+
+  published(_: unknown, outcome: PublishOutcome | Error): void {
+    if (typeof outcome !== 'string') {
+      if (++this.#bounced === this.#sent) this.#waitFor(this.#reconsider(this.refusal ?? outcome));
+      return;
+    }
+    this.#sent--;
+    this.#sentMax++;
+    this.#keys.workIsThrough();
+    this.#note(this.#line[0] as Held, outcome);
+    this.#replies.confirm(outcome !== 'full');
+    this.#leave();
+    this.#advance();
+  }
+
+  startTransactions(): void {
+    this.#transaction ??= { messages: [], bytes: 0 };
+  }
+
+  async commit(): Promise<void> {
+    const messages = this.#transaction?.messages ?? [];
+    for (;;) {
+      try {
+        const outcomes = await (this.#session as FrontSession).commit(messages);
+        for (const [index, outcome] of outcomes.entries()) this.#note(messages[index] as Held, outcome);
+        break;
+      } catch (error) {
+        if (!(await this.#keys.clears(error))) throw error;
+      }
+    }
+    this.#keys.workIsThrough();
+    this.rollback();
+  }
+
+  rollback(): void {
+    if (!this.#transaction) return;
+    this.#link.held(-this.#transaction.bytes);
+    this.#transaction = { messages: [], bytes: 0 };
+  }
+
+  /** For a channel that has gone. What waits at a gate that may stay shut for long is dropped, unconfirmed. */
+  giveUpWaiting(): void {
+    if (this.#session?.gate.blockedBy) this.#drop(this.#sent);
+  }
+
+  #keep(held: Held, transaction: { messages: Held[]; bytes: number }): void {
+    const bytes = weightOf(held.content);
+    if (transaction.messages.length === BATCH_MESSAGES_MAX || transaction.bytes + bytes > BATCH_BYTES_MAX) {
+      const limits = `${BATCH_MESSAGES_MAX} messages and ${BATCH_BYTES_MAX} bytes`;
+      throw new Refusal('limit-exceeded', `a transaction may schedule at most ${limits}`);
+    }
+    this.#link.held(bytes);
+    transaction.bytes += bytes;
+    transaction.messages.push(held);
+  }
+
+  readonly #advance = (): void => {
+    while (!this.#isWaiting && this.#bounced === 0 && this.#sent < Math.min(this.#line.length, this.#sentMax)) {
+      const held = this.#line[this.#sent] as Held;
+      const { pending, refusal } = held.permit;
+      const session = this.#session;
+      if (pending) this.#waitFor(pending);
+      else if (refusal) this.#refuse(refusal, this.#sent);
+      else if (!session) this.#waitFor(this.#enter());
+      else if (!this.#mayPass(held, session)) return;
+      else if (this.#transaction) this.#leave();
+      else {
+        this.#sent++;
+        session.publish(held, this);
+      }
+    }
+  };
+
+  #mayPass({ content }: Held, { gate }: FrontSession): boolean {
+    // A cancel makes room on a full disk.
+    const passes = gate.open || (content.exchange === CANCEL_EXCHANGE && !!gate.blockedBy && !gate.storeIsAway);
+    this.#link.notices?.set(this, passes ? undefined : gate.blockedBy);
+    if (!passes) gate.wait(this.#advance);
+    return passes;
+  }
+
+  async #enter(): Promise<void> {
+    const { door, vhost, user } = this.#link;
+    this.#session = await door.open({ vhost, user, mayTouch: this.#keys.mayTouch });
+  }
+
+  async #reconsider(error: Error): Promise<void> {
+    const again = await this.#keys.clears(error);
+    this.#sent = 0;
+    this.#bounced = 0;
+    this.#sentMax = 1;
+    if (again) this.refusal = undefined;
+    else this.#refuse(AmqpError.from(error), 0);
+  }
+
+  #waitFor(work: Promise<void>): void {
+    this.#isWaiting = true;
+    void work
+      .catch((error) => this.#refuse(AmqpError.from(error), 0))
+      .then(() => {
+        this.#isWaiting = false;
+        this.#advance();
+      });
+  }
+
+  #note({ content, mandatory }: Held, outcome: PublishOutcome): void {
+    if (content.exchange !== CANCEL_EXCHANGE) this.#link.health.count('messages', 1);
+    else if (outcome === 'unroutable' && mandatory) this.#replies.giveBack(content);
+  }
+
+  #refuse(reason: AmqpError | CloseFields, from: number): void {
+    // First, or the room that is made would let more in.
+    this.#fail(reason);
+    this.#drop(from);
+  }
+
+  #drop(from: number): void {
+    this.#session?.gate.stopWaiting(this.#advance);
+    this.#link.notices?.set(this, undefined);
+    const dropped = this.#line.splice(from);
+    for (const { permit } of dropped) permit.wantedBy--;
+    this.#left(dropped.reduce((sum, { content }) => sum + weightOf(content), 0));
+  }
+
+  #leave(): void {
+    this.#left(weightOf((this.#line.shift() as Held).content));
+  }
+
+  #left(bytes: number): void {
+    if (this.isIdle) {
+      this.#idle?.resolve();
+      this.#idle = undefined;
+    }
+    this.#link.waiting(-bytes);
+  }
+}
+
+/** For a message that may wait long, and would keep the whole chunk that it was read in. */
+function copyOf(publication: Publication): Publication {
+  const { properties, body } = publication;
+  return { ...publication, properties: new Properties(Buffer.from(properties.bytes)), body: Buffer.from(body) };
+}
