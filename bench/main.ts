@@ -5,6 +5,7 @@ import { formatComparison } from './compare/report.ts';
 import { runComparison } from './compare/run.ts';
 import { formatConsole, runConsole } from './console/run.ts';
 import { formatControl, runControl } from './control/run.ts';
+import { formatFront, runFront } from './front/run.ts';
 import type { Context } from './measure.ts';
 import { parseOptions } from './options.ts';
 import { formatOverhead, runOverhead } from './overhead/run.ts';
@@ -23,7 +24,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { settings, control, views, overhead, postgres, json } = parseOptions(args);
+  const { settings, control, views, overhead, front, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -49,6 +50,7 @@ async function main(args: readonly string[]): Promise<number> {
     (control && measureControl) ||
     (views && measureConsole) ||
     (overhead && measureOverhead) ||
+    (front && measureFront) ||
     (postgres && measurePostgres) ||
     (settings.scale && measureScale);
   const { report, text, sound } = await (special || compare)(context);
@@ -76,6 +78,11 @@ async function measureConsole(context: Context): Promise<Outcome> {
 async function measureOverhead(context: Context): Promise<Outcome> {
   const report = await runOverhead(describeMachine(), context);
   return { report, text: formatOverhead(report), sound: report.problems.length === 0 };
+}
+
+async function measureFront(context: Context): Promise<Outcome> {
+  const report = await runFront(describeMachine(), context);
+  return { report, text: formatFront(report), sound: report.problems.length === 0 };
 }
 
 async function measurePostgres(context: Context): Promise<Outcome> {

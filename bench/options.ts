@@ -54,6 +54,7 @@ export interface Options {
   /** The console's. */
   readonly views: boolean;
   readonly overhead: boolean;
+  readonly front: boolean;
   readonly postgres: boolean;
   readonly json: boolean;
 }
@@ -110,8 +111,14 @@ export function parseOptions(args: readonly string[]): Options {
         'control',
       ]),
     )
-    .option('--rounds <count>', 'pairs of rounds with and without authorisation and metrics', whole(1, 10_000), 300)
+    .option('--rounds <count>', 'pairs of rounds with and without what is measured', whole(1, 10_000), 300)
     .option('--round-count <count>', 'messages in a round', whole(1, COUNT_MAX), 20_000)
+    .optionsGroup('Front (with --rabbitmq, --rounds and --round-count):')
+    .addOption(
+      new Option('--front', 'measure what the front costs, before a RabbitMQ, instead (--rounds 20, --round-count 50000)')
+        .conflicts(['contenders', 'works', 'url', 'control', 'console', 'overhead', 'postgres', 'scale'])
+        .implies({ rounds: 20, roundCount: 50_000 }),
+    )
     .optionsGroup('PostgreSQL (a count of 0 skips its part):')
     .addOption(
       new Option(
@@ -137,6 +144,7 @@ export function parseOptions(args: readonly string[]): Options {
     control = false,
     console: views = false,
     overhead = false,
+    front = false,
     postgres = false,
     json = false,
     ...settings
@@ -149,7 +157,7 @@ export function parseOptions(args: readonly string[]): Options {
   if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
     program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
   }
-  return { settings: settings as Settings, control, views, overhead, postgres, json };
+  return { settings: settings as Settings, control, views, overhead, front, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

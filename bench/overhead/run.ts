@@ -3,20 +3,14 @@ import { messageOf } from '../../src/core/errors.ts';
 import { Http } from '../client/http.ts';
 import { faultsOf } from '../ledger.ts';
 import { type Context, withinTimeout } from '../measure.ts';
+import { type Pair, pairCells, takeTurns } from '../pairs.ts';
 import { figure, type Machine, machineLine, table } from '../report.ts';
-import { median } from '../scale/rig.ts';
 import { Server } from '../servers/server.ts';
 import { ServerProcess } from '../servers/server-process.ts';
 import { parseLogLine, type TarryAddress, tarryReady } from '../servers/tarry.ts';
 import { countPending, type Driver, type Subject, withRoute, withTrial } from '../trial.ts';
 import { measureSchedule, type Throughput } from '../workloads.ts';
 import { RESTRICTED, UNCHECKED } from './users.ts';
-
-/** Rounds that are not counted, while the compiler settles. */
-const WARM_UP_PAIRS = 2;
-
-/** One round without the feature, and one with it. */
-type Pair = readonly [Throughput, Throughput];
 
 export interface OverheadReport {
   readonly machine: Machine;
@@ -99,33 +93,9 @@ async function measure({ settings, signal, note }: Context, served: Served, repo
   );
 }
 
-async function takeTurns(
-  count: number,
-  without: () => Promise<Throughput>,
-  withIt: () => Promise<Throughput>,
-): Promise<Pair[]> {
-  const pairs: Pair[] = [];
-  for (let turn = 0; turn < WARM_UP_PAIRS + count; turn++) {
-    // Each goes first as often as the other, since a round inherits the compactions of the one before.
-    const early = turn % 2 === 0 ? await without() : undefined;
-    const measured = await withIt();
-    pairs.push([early ?? (await without()), measured]);
-  }
-  return pairs.slice(WARM_UP_PAIRS);
-}
-
 export function formatOverhead({ machine, settings, safeguards, history, problems }: OverheadReport): string {
-  const row = (title: string, pairs: readonly Pair[]): string[][] => {
-    if (pairs.length === 0) return [];
-    const rate = (side: 0 | 1): string => figure(median(pairs.map((pair) => pair[side].perSecond)));
-    const costs = pairs.map(([off, on]) => 100 * (1 - on.perSecond / off.perSecond)).sort((a, b) => a - b);
-    // The ranks between which the true median lies 19 times in 20, whatever the distribution.
-    const reach = Math.min(0.98 * Math.sqrt(costs.length), costs.length / 2);
-    const bounds = [Math.floor(costs.length / 2 - reach), Math.ceil(costs.length / 2 + reach) - 1].map((rank) =>
-      figure(costs[rank]),
-    );
-    return [[title, figure(pairs.length), rate(0), rate(1), figure(median(costs)), bounds.join(' to ')]];
-  };
+  const row = (title: string, pairs: readonly Pair[]): string[][] =>
+    pairs.length === 0 ? [] : [[title, ...pairCells(pairs, (ratio) => 100 * (1 - ratio))]];
   return [
     ...table(
       ['Scheduling', 'Pairs', 'Without, messages/s', 'With', 'Cost, %', '95% interval'],
