@@ -63,6 +63,33 @@ groups:
           summary: "Messages are parked in vhost {{ $labels.vhost }}"
           description: "They had nowhere to go. Find the cause with tarry doctor, mend it, and use tarry replay."
 
+      - alert: TarryBridgeFailing
+        expr: tarry_bridge_state{state="failing"} == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The {{ $labels.role }} {{ $labels.name }} on {{ $labels.instance }} is failing"
+          description: "It keeps trying, and nothing that was confirmed is lost. See its last error with tarry bridges."
+
+      - alert: TarryBridgeBlocked
+        expr: tarry_bridge_state{state="blocked"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The far side of the {{ $labels.role }} {{ $labels.name }} takes no messages"
+          description: "It has asked for a pause. On RabbitMQ, look for a memory or disk alarm."
+
+      - alert: TarryBridgeBehind
+        expr: max without (instance) (tarry_bridge_lag_seconds) > 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The {{ $labels.role }} {{ $labels.name }} in vhost {{ $labels.vhost }} is over a minute behind"
+          description: "Its messages come late. See its errors with tarry bridges, and the load on the far side."
+
       - alert: TarrySlowSync
         expr: histogram_quantile(0.99, rate(tarry_sync_duration_seconds_bucket[5m])) > 0.5
         for: 10m

@@ -195,6 +195,28 @@ export interface NodeInfo {
   };
 }
 
+/** The front, a sink or a source, as the node that answers sees it. Role, vhost and name tell one from another. */
+export interface Bridge {
+  role: 'front' | 'sink' | 'source';
+  /** What is on the far side, such as `rabbitmq`. */
+  kind: string;
+  /** A sink's is also that of its queue. */
+  name: string;
+  /** Absent for the front, which serves all. */
+  vhost?: string;
+  /** Of the far side, with no secret in it. */
+  address: string;
+  /** `standby`: another node does the work. `blocked`: the far side has asked for a pause. `failing`: it is being retried. */
+  state: 'starting' | 'running' | 'standby' | 'blocked' | 'failing';
+  since: Timestamp;
+  /** It stays after the bridge has recovered. */
+  lastError?: { message: string; at: Timestamp };
+  /** Since this node started. `messages` were confirmed by a sink's far side, or stored from a source or through the front. */
+  counts: { messages: number; parked: number; errors: number };
+  /** What waits in a sink's queue or at a source's far side, and for how long the first has. Absent where it is not known. */
+  lag: { messages?: number; ms?: number };
+}
+
 export interface TraceEvent {
   type: TraceEventType;
   at: Timestamp;

@@ -33,7 +33,7 @@ type Sealed = Omit<Static<typeof Restore>, 'check'>;
 const REMEDY = 'undo the edit, or remove restore to send it as a new message';
 
 export function exportOf(pending: PendingMessage): T.MessageInput {
-  const { id, lane, dueAt, cause, reason, onlyQueue, journey, key } = pending;
+  const { id, lane, dueAt, cause, reason, detail, origin, onlyQueue, journey, key } = pending;
   const content = pending.content ?? lostContent(pending);
   const { headers, ...payload } = payloadOf(content);
   const mode = key === undefined ? undefined : labelOf(content.properties, MODE_HEADER);
@@ -51,6 +51,8 @@ export function exportOf(pending: PendingMessage): T.MessageInput {
     dueAt,
     cause,
     reason,
+    detail,
+    origin,
     onlyQueue,
     journey,
     properties,

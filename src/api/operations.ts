@@ -93,6 +93,7 @@ export const ROUTES = {
   listAdvisories: ['GET', '/v1/advisories', 200],
   activity: ['GET', '/v1/activity', 200],
   listNodes: ['GET', '/v1/nodes', 200],
+  listBridges: ['GET', '/v1/bridges', 200],
 } as const satisfies Record<Operation, readonly [method: string, path: string, status: number]>;
 
 /** `[input, result]`. The input is the query of a GET, and otherwise the body. */
@@ -194,6 +195,7 @@ export interface Operations {
   listAdvisories: [undefined, { advisories: A.Advisory[] }];
   activity: [undefined, A.Activity];
   listNodes: [undefined, { nodes: A.NodeInfo[] }];
+  listBridges: [undefined, { bridges: A.Bridge[] }];
 }
 
 export type Operation = keyof Operations;

@@ -5,6 +5,7 @@ import type { Clock } from '../core/clock.ts';
 import { Refusal, Unavailable } from '../core/errors.ts';
 import type { Session } from '../core/session.ts';
 import { access } from './handlers/access.ts';
+import { bridges } from './handlers/bridges.ts';
 import { definitions } from './handlers/definitions.ts';
 import { jobs } from './handlers/jobs.ts';
 import { pending } from './handlers/pending.ts';
@@ -44,6 +45,7 @@ const HANDLERS: Handlers = {
   ...rules,
   ...definitions,
   ...watching,
+  ...bridges,
 };
 const Name = name('A name, key or id.');
 const Nothing = object({});

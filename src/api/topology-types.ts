@@ -104,11 +104,23 @@ export interface Binding {
   arguments: Headers;
 }
 
+/** An exchange of the upstream RabbitMQ that was declared through the front as delayed. */
+export interface FrontExchange {
+  name: string;
+  /** Its `x-delayed-type`. */
+  type: string;
+  /** These two are those of its lane. */
+  scheduled: number;
+  parked: number;
+}
+
 /** As far as the caller may see it. */
 export interface Topology {
   exchanges: TopologyExchange[];
   queues: TopologyQueue[];
   bindings: Binding[];
+  /** Set once the front has been used in this vhost. What falls due passes through `queue` on its way upstream. */
+  front?: { queue: string; exchanges: FrontExchange[] };
 }
 
 /** An AMQP consumer, on any node. */

@@ -102,7 +102,7 @@ export interface BatchInput {
 export type PendingState = 'scheduled' | 'parked';
 
 export type ParkReason =
-  'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt';
+  'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt' | 'refused' | 'unusable';
 
 export interface LaneName {
   kind: 'queue' | 'exchange';
@@ -119,8 +119,14 @@ export interface PendingMessage extends ShownBody, MessageProperties {
   queue?: string;
   exchange: string;
   routingKey: string;
+  /** Set if it was scheduled through the front. Its queue or exchange is then one of the upstream RabbitMQ. */
+  front?: true;
   /** Why it is parked. */
   reason?: string;
+  /** For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it. */
+  detail?: string;
+  /** For `unusable`: where the source found it. */
+  origin?: string;
   /** For a retry, the number that its next delivery will have. */
   attempt?: number;
   headers: Headers;

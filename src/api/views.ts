@@ -5,6 +5,7 @@ import { type ContentParts, newContent } from '../core/message/content.ts';
 import { type Loaded, NEVER, type Ready } from '../core/message/entry.ts';
 import { formatId, idOf } from '../core/message/id.ts';
 import type { DeadLetter } from '../core/message/journey.ts';
+import { FRONT_QUEUE } from '../core/message/labels.ts';
 import { present } from '../core/message/present.ts';
 import { lostContent, withoutPluginDelay } from './export.ts';
 import { defined } from './fields.ts';
@@ -17,16 +18,20 @@ const RELEASED_KEY_HEADER = 'x-released-key';
 const readProperties = propertyReader(['x-due-at', RELEASED_KEY_HEADER, 'x-attempt']);
 
 export function pendingView(pending: PendingMessage, rights: Rights, limit: T.BodyLimit): T.PendingMessage {
-  const { id, key, lane, reason, journey, content } = pending;
+  const { id, key, lane, reason, detail, origin, onlyQueue, journey, content } = pending;
   const fields = contentView(present({ content: newContent(content ?? lostContent(pending)), journey }), limit);
+  const front = onlyQueue === FRONT_QUEUE || undefined;
   return defined({
     id,
     key,
     state: reason === undefined ? 'scheduled' : 'parked',
     dueAt: timestampOf(pending.dueAt),
     lane: { kind: lane.kind, name: lane.name },
-    queue: pending.onlyQueue ?? (lane.kind === 'queue' ? lane.name : undefined),
+    queue: (front ? undefined : onlyQueue) ?? (lane.kind === 'queue' ? lane.name : undefined),
+    front,
     reason,
+    detail,
+    origin,
     attempt: pending.cause === 'retry' && journey.retry ? journey.retry.deliveries + 1 : undefined,
     ...fields,
     headers: withoutPluginDelay(fields.headers) ?? {},

@@ -1,6 +1,6 @@
 import { PERMISSIONS, TOKENS, USERS, WHOAMI } from './admin/access-specs.ts';
 import { DEFINITIONS, POLICIES, RELEASE, VHOSTS } from './admin/rule-specs.ts';
-import { DOCTOR, TIMELINE, TRACE } from './admin/watch-specs.ts';
+import { BRIDGES, DOCTOR, TIMELINE, TRACE } from './admin/watch-specs.ts';
 import { BACKUP, RESTORE } from './backup/specs.ts';
 import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
@@ -21,6 +21,7 @@ export const COMMANDS: readonly CommandSpec[] = [
   TIMELINE,
   TRACE,
   DOCTOR,
+  BRIDGES,
   specs.QUEUES,
   specs.SCHEDULES,
   POLICIES,

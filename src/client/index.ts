@@ -10,6 +10,7 @@ import type { ConnectOptions, Tarry } from './types.ts';
 export type {
   Activity,
   Advisory,
+  Bridge,
   Definitions,
   DefinitionsReport,
   Identity,

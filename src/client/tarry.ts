@@ -109,7 +109,7 @@ function watching(
   send: Send,
 ): Pick<
   Tarry,
-  'whoami' | 'timeline' | 'trace' | 'advisories' | 'topology' | 'consumers' | 'connections' | 'nodes' | 'activity'
+  'whoami' | 'timeline' | 'trace' | 'advisories' | 'topology' | 'consumers' | 'connections' | 'nodes' | 'activity' | 'bridges'
 > {
   return {
     whoami: async (options) => send('whoami', {}, options),
@@ -120,6 +120,7 @@ function watching(
     consumers: async (options) => (await send('listConsumers', {}, options)).consumers,
     connections: async (options) => (await send('listConnections', {}, options)).connections,
     nodes: async (options) => (await send('listNodes', {}, options)).nodes,
+    bridges: async (options) => (await send('listBridges', {}, options)).bridges,
     activity: async (options) => send('activity', {}, options),
   };
 }

@@ -195,6 +195,8 @@ export interface Tarry {
   /** These two take the monitoring role. */
   nodes(options?: CallOptions): Promise<Operating.NodeInfo[]>;
   activity(options?: CallOptions): Promise<Operating.Activity>;
+  /** The front, sinks and sources of the node that answers, in all vhosts. It takes the monitoring role. */
+  bridges(options?: CallOptions): Promise<Operating.Bridge[]>;
   /** How many rows of an import are done. */
   importProgress(id: string, options?: CallOptions): Promise<number>;
 

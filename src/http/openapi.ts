@@ -31,7 +31,7 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
 };
 
 /** These concern the whole broker, or have their vhost in the path. */
-const WITHOUT_VHOST = /^\/v1\/(activity|users|tokens|vhosts|definitions|permissions$)/;
+const WITHOUT_VHOST = /^\/v1\/(activity|bridges|users|tokens|vhosts|definitions|permissions$)/;
 const BODY_IS_OPTIONAL: readonly Operation[] = [
   'declareQueue',
   'declareExchange',

@@ -7,7 +7,7 @@ import { type Family, gauge, type Sample } from './format.ts';
 
 export const VHOST_LABELS_MAX = 100;
 /** The label that all further vhosts share. No vhost has this name. */
-const OTHERS = '';
+export const OTHER_VHOSTS = '';
 
 export interface Holdings {
   readonly vhosts: readonly string[];
@@ -26,7 +26,7 @@ export function backlogFamilies(stores: readonly Holdings[], now: number): Famil
   const vhosts = stores.flatMap((store) => store.vhosts).sort();
   const rows = new Map(vhosts.slice(0, VHOST_LABELS_MAX).map((vhost) => [vhost, new Row()]));
   const others = new Row();
-  if (vhosts.length > VHOST_LABELS_MAX) rows.set(OTHERS, others);
+  if (vhosts.length > VHOST_LABELS_MAX) rows.set(OTHER_VHOSTS, others);
   for (const store of stores) add(store, (vhost) => rows.get(vhost) ?? others, now);
 
   const each = (pick: (row: Row) => number): Sample[] =>

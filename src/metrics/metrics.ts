@@ -5,6 +5,7 @@ import type { Counts, Store } from '../store/store.ts';
 import type { Tls } from '../tls/tls.ts';
 import { VERSION } from '../version.ts';
 import { backlogFamilies, type Holdings } from './backlog.ts';
+import { bridgeFamilies } from './bridges.ts';
 import { type Family, format, gauge } from './format.ts';
 import { diskFamilies, LoopDelay, processFamilies } from './runtime.ts';
 import { Traffic } from './traffic.ts';
@@ -33,7 +34,7 @@ export class Metrics {
     login.requireRole('monitoring');
     const { clock, tls } = this.#options;
     const loopDelay = this.#loopDelay.family();
-    const holdings = await this.#holdings(broker);
+    const [holdings, bridges] = await Promise.all([this.#holdings(broker), broker.bridges(login)]);
     const storesUp = holdings.flatMap(({ vhosts }) => vhosts).length === broker.vhosts.length;
     const diskLow = broker.services.some(({ engine: { gate } }) => gate.blockedBy !== undefined && !gate.storeIsAway);
     return format([
@@ -43,6 +44,7 @@ export class Metrics {
       gauge('tarry_connections', 'AMQP connections to this node.', broker.connections(login).length),
       ...backlogFamilies(holdings, clock.now()),
       ...this.traffic.families(),
+      ...bridgeFamilies(bridges),
       ...broker.services.flatMap(({ store }) => diskFamilies(store)),
       ...(tls ? tlsFamilies(tls) : []),
       loopDelay,

@@ -96,6 +96,7 @@ export const RULES = {
   'GET /v1/advisories': [FILTERED],
   'GET /v1/activity': [MONITORS],
   'GET /v1/nodes': [MONITORS],
+  'GET /v1/bridges': [MONITORS],
 
   'GET /v1/whoami': [ANYONE],
   'GET /v1/users': [REFUSED],

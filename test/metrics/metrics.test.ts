@@ -1,4 +1,5 @@
 import { expect, it, vi } from 'vitest';
+import { Health } from '../../src/core/bridging/status.ts';
 import { VHOST_LABELS_MAX } from '../../src/metrics/backlog.ts';
 import { startBroker } from '../support/broker.ts';
 import { scrape } from './scrape.ts';
@@ -11,6 +12,24 @@ it('sums the vhosts that are past the bound on labels', async () => {
   const samples = await scrape(broker);
   expect(Object.keys(samples).filter((series) => series.startsWith('tarry_queues'))).toHaveLength(VHOST_LABELS_MAX + 1);
   expect(samples['tarry_queues{vhost=""}']).toBe(2);
+});
+
+it('combines the bridges that are past the bound on labels', async () => {
+  const broker = await startBroker();
+  for (let at = 1; at <= VHOST_LABELS_MAX + 2; at++) {
+    const identity = { role: 'sink', kind: 'k', name: 'n', vhost: `v${1000 + at}`, address: '' };
+    const health = new Health(identity, broker.clock, broker.log);
+    health.lag = () => ({ messages: 5, ms: at * 1000 });
+    broker.server.broker.health.add(health);
+  }
+  const samples = await scrape(broker);
+  const others = 'role="sink",kind="k",name="n",vhost=""';
+  expect(Object.keys(samples).filter((series) => series.includes('lag_seconds'))).toHaveLength(VHOST_LABELS_MAX + 1);
+  expect(samples).toMatchObject({
+    [`tarry_bridge_state{${others},state="starting"}`]: 1,
+    [`tarry_bridge_lag_messages{${others}}`]: 10,
+    [`tarry_bridge_lag_seconds{${others}}`]: VHOST_LABELS_MAX + 2,
+  });
 });
 
 it('shows the disk alarm', async () => {

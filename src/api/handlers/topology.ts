@@ -3,6 +3,8 @@ import type { ConnectionInfo } from '../../core/access/connections.ts';
 import type { Resource, Rights } from '../../core/access/rights.ts';
 import { mayPause } from '../../core/admin/admin.ts';
 import type { ExchangeDescription, QueueDescription } from '../../core/admin/description.ts';
+import { FRONT_QUEUE } from '../../core/message/labels.ts';
+import type { Session } from '../../core/session.ts';
 import type { BindingDefinition } from '../../core/topology/definitions.ts';
 import { isReservedName } from '../../core/topology/edit.ts';
 import type { BindingOptions } from '../../core/topology/exchange-commands.ts';
@@ -16,9 +18,10 @@ import { argumentsOf, queueInfoOf } from './queues.ts';
 import type { Handlers, Request } from './request.ts';
 
 export const topology = {
-  async topology({ session: { admin, rights } }) {
+  async topology({ session }) {
+    const { admin, rights } = session;
     const { exchanges, queues, bindings, deadLetterTargets, delayLevelsMs } = await admin.survey();
-    return {
+    return defined({
       exchanges: exchanges.map((exchange) => exchangeOf(exchange, rights)),
       queues: queues.map((queue) => ({
         ...queueInfoOf(queue),
@@ -28,7 +31,8 @@ export const topology = {
         may: allowed(rights, queue.definition),
       })),
       bindings: bindings.map(bindingOf),
-    };
+      front: await frontOf(session, queues),
+    });
   },
 
   async declareExchange({ session, name, input }) {
@@ -46,6 +50,18 @@ export const topology = {
     return { connections: here.map(connectionOf) };
   },
 } satisfies Partial<Handlers>;
+
+async function frontOf({ admin, control }: Session, queues: readonly QueueDescription[]): Promise<G.Topology['front']> {
+  const remembered = await admin.frontExchanges();
+  if (remembered.length === 0 && !queues.some(({ definition }) => definition.name === FRONT_QUEUE)) return undefined;
+  const { lanes } = await control.overview();
+  const byName = new Map(lanes.filter(({ kind }) => kind === 'exchange').map((lane) => [lane.name, lane]));
+  const exchanges = remembered.map(({ name, type }) => {
+    const { scheduled = 0, parked = 0 } = byName.get(name) ?? {};
+    return { name, type, scheduled, parked };
+  });
+  return { queue: FRONT_QUEUE, exchanges };
+}
 
 function allowed(rights: Rights, resource: Resource): G.Allowed {
   return {

@@ -155,7 +155,12 @@ export const PendingMessage = object(
     dueAt: timestamp('When it is due, or was.'),
     lane: object(LANE),
     queue: optional(text('Set if it is for this queue alone.')),
+    front: optional(
+      Type.Literal(true, { description: "It came through the front, so its queue or exchange is the upstream's." }),
+    ),
     reason: optional(text('Why it is parked, such as `no-route`.')),
+    detail: optional(text("For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it.")),
+    origin: optional(text('For `unusable`: where the source found it.')),
     attempt: optional(whole('For a retry, the number that its next delivery will have.', 1)),
     ...VIEW,
     bodyBytes: BodyBytes,

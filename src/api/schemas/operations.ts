@@ -1,4 +1,5 @@
 /* The schemas of every operation. They check the input, and the OpenAPI document is made from them. */
+import { Bridge } from './bridges.ts';
 import Type, { type Static, type TSchema } from 'typebox';
 import type { InputOf, Operation, ResultOf } from '../operations.ts';
 import { STATUS_OF } from '../problem.ts';
@@ -175,6 +176,10 @@ const DEFINITIONS = {
   },
   activity: { summary: "See this node's rates and lateness in the last five minutes", result: W.Activity },
   listNodes: { summary: "List the live nodes of the vhost's store", result: object({ nodes: Type.Array(W.NodeInfo) }) },
+  listBridges: {
+    summary: "List this node's front, sinks and sources, in all vhosts",
+    result: object({ bridges: Type.Array(Bridge) }),
+  },
 } satisfies Record<Operation, OperationSchema>;
 
 type Described<O extends Operation, Part extends string> =

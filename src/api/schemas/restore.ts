@@ -1,6 +1,7 @@
 /* What export writes into `restore`. It is not public, so it is not in the OpenAPI document. */
 import Type from 'typebox';
-import type { Cause, ParkReason } from '../../core/message/entry.ts';
+import { DETAIL_LENGTH_MAX } from '../../core/limits.ts';
+import { type Cause, PARK_REASONS } from '../../core/message/entry.ts';
 import type { DeathReason } from '../../core/message/journey.ts';
 import { LANE } from './messages.ts';
 import { choice, flag, name, object, optional, shortText, text, whole } from './parts.ts';
@@ -53,20 +54,9 @@ export const Restore = object({
   lane: object(LANE),
   dueAt,
   cause: oneOf<Cause>({ delay: true, 'dead-letter': true, retry: true, replay: true }, 'Why it is in a lane.'),
-  reason: optional(
-    oneOf<ParkReason>(
-      {
-        'no-route': true,
-        'no-exchange': true,
-        cycle: true,
-        'queue-full': true,
-        'delivery-limit': true,
-        'bad-delay': true,
-        corrupt: true,
-      },
-      'Why it is parked.',
-    ),
-  ),
+  reason: optional(choice(PARK_REASONS, 'Why it is parked.')),
+  detail: optional(Type.String({ maxLength: DETAIL_LENGTH_MAX, description: 'The same in words.' })),
+  origin: optional(Type.String({ maxLength: DETAIL_LENGTH_MAX, description: 'Where a source found it.' })),
   onlyQueue: optional(shortText('The one queue that it is for.')),
   journey: Journey,
   properties: optional(text('The encoded properties, if the fields would not rebuild them.')),

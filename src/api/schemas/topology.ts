@@ -118,8 +118,23 @@ const Binding = object(
   { title: 'Binding' },
 );
 
+const FrontExchange = object(
+  { name: text('As the upstream knows it.'), type: text('Its `x-delayed-type`.'), ...PENDING },
+  { title: 'FrontExchange', description: 'An exchange of the upstream that was declared through the front as delayed.' },
+);
+
 export const Topology = object(
-  { exchanges: Type.Array(TopologyExchange), queues: Type.Array(TopologyQueue), bindings: Type.Array(Binding) },
+  {
+    exchanges: Type.Array(TopologyExchange),
+    queues: Type.Array(TopologyQueue),
+    bindings: Type.Array(Binding),
+    front: optional(
+      object(
+        { queue: text('What falls due passes through it on its way upstream.'), exchanges: Type.Array(FrontExchange) },
+        { description: 'Set once the front has been used in this vhost.' },
+      ),
+    ),
+  },
   { title: 'Topology', description: 'As far as the caller may see it.' },
 );
 

@@ -35,7 +35,7 @@ export function preview({ body, bodyBase64 }: Body): string {
 export function pendingColumns({ timezone, now }: Viewpoint): Column<PendingMessage>[] {
   return [
     { title: 'KEY OR ID', cell: ({ key, id }) => key ?? id },
-    { title: 'TO', cell: shortDestination },
+    { title: 'TO', cell: (message) => `${shortDestination(message)}${message.front ? ' (front)' : ''}` },
     { title: `DUE (${timezone})`, cell: ({ dueAt }) => localTime(dueAt, timezone) },
     { title: 'STATE', cell: ({ reason, dueAt }) => (reason ? `parked: ${reason}` : countdown(dueAt, now)) },
     { title: 'BODY', cell: preview, cut: true },
@@ -47,8 +47,10 @@ export function pendingLines(message: PendingMessage, view: Viewpoint): string[]
     ['Id', message.id],
     ['Key', message.key],
     ['State', message.reason ? `${message.state}: ${message.reason}` : message.state],
+    ['Detail', message.detail],
+    ['Origin', message.origin],
     [message.state === 'parked' ? 'Since' : 'Due', moment(message.dueAt, view)],
-    ['To', destination(message)],
+    ['To', `${destination(message)}${message.front ? ', in the RabbitMQ behind the front' : ''}`],
     ['Attempt', message.attempt],
     ...contentFields(message),
   ]);

@@ -63,6 +63,12 @@ const SCENES = {
     'tarry_messages state="parked"': ['0x60', '1x60'],
     'tarry_messages state="ready"': ['5x60', '5x60'],
   },
+  TarryBridgeFailing: {
+    'tarry_bridge_state state="failing"': ['0x58 1 0', '1x60'],
+    'tarry_bridge_state state="running"': ['1x58 0 1', '0x60'],
+  },
+  TarryBridgeBlocked: { 'tarry_bridge_state state="blocked"': ['0x60', '1x60'] },
+  TarryBridgeBehind: { tarry_bridge_lag_seconds: ['2x60', '0+60x60'] },
   TarrySlowSync: {
     'tarry_sync_duration_seconds_bucket le="0.5"': ['0+100x60', '0+90x60'],
     'tarry_sync_duration_seconds_bucket le="1"': ['0+100x60', '0+100x60'],
