@@ -53,6 +53,10 @@ export async function startLink({ host, port }, { tls } = {}) {
       state = 'silent';
       for (const pair of pairs) Object.assign(pair, { up: false, down: false });
     },
+    /** RabbitMQ hears nothing more on the open connections, and is still heard. */
+    holdRequests() {
+      for (const pair of pairs) pair.up = false;
+    },
     /** New connections work again. */
     mend() {
       state = 'open';
