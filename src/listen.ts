@@ -5,7 +5,7 @@ import { invariant, messageOf, SetupError } from './core/errors.ts';
 export interface ListenOptions {
   host: string;
   port: number;
-  what: 'amqp' | 'http' | 'amqps' | 'https';
+  what: 'amqp' | 'http' | 'amqps' | 'https' | 'front' | 'frontTls';
   /** The setting that `host` came from. */
   hostFlag?: string;
 }
@@ -17,8 +17,9 @@ export async function listen(server: Server, options: ListenOptions): Promise<nu
     await once(server.listen({ host, port }), 'listening');
   } catch (error) {
     const place = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
-    const why = explain(error, { hostFlag, portFlag: `--${what}-port` });
-    throw new SetupError(`cannot listen for ${what.toUpperCase()} on ${place}: ${why}`, { cause: error });
+    const why = explain(error, { hostFlag, portFlag: `--${what.replace('Tls', '-tls')}-port` });
+    const name = what.startsWith('front') ? 'the front' : what.toUpperCase();
+    throw new SetupError(`cannot listen for ${name} on ${place}: ${why}`, { cause: error });
   }
   const address = server.address();
   invariant(address !== null && typeof address === 'object', 'a listening TCP server has a port');

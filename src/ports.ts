@@ -11,6 +11,8 @@ const NO_USER =
   "nobody can log in from another machine, because 'guest' works from loopback only. Make a user here with " +
   '"tarry users add NAME --role administrator --grant-all", or start with TARRY_ADMIN_PASSWORD set';
 
+const WITH_TLS = { amqp: 'amqps', http: 'https', front: 'frontTls' } as const;
+
 /** One that is closed is left out. */
 export type Ports = { [What in ListenOptions['what'] as `${What}Port`]?: number };
 
@@ -23,6 +25,7 @@ interface Protocol {
 export interface Parts {
   readonly amqp: Protocol;
   readonly http: Protocol;
+  readonly front?: Protocol | undefined;
   readonly tls: Tls | undefined;
   readonly broker: Pick<Broker, 'hasRealUser'>;
   readonly log: Log;
@@ -35,20 +38,24 @@ export async function openPorts(config: Config, parts: Parts): Promise<Ports> {
   let exposedAt: string | undefined;
   const open = async (server: Server, options: Omit<ListenOptions, 'port'>): Promise<void> => {
     const name = `${options.what}Port` as const;
-    ports[name] = await listen(server, { ...options, port: config[name] });
-    if (!isLoopback((server.address() as AddressInfo).address)) exposedAt = options.host;
+    const port = config[name];
+    if (port === undefined) return;
+    ports[name] = await listen(server, { ...options, port });
+    // The front's users are the upstream's.
+    if (!options.what.startsWith('front') && !isLoopback((server.address() as AddressInfo).address)) exposedAt = options.host;
   };
 
   const { host, plainHost } = config;
-  for (const what of ['amqp', 'http'] as const) {
+  for (const what of ['amqp', 'http', 'front'] as const) {
     const protocol = parts[what];
+    if (!protocol) continue;
     if (!tls) {
       await open(protocol.server, { what, host });
       continue;
     }
     if (plainHost !== undefined) await open(protocol.server, { what, host: plainHost, hostFlag: '--plain-host' });
     const secure = tls.createServer((socket) => protocol.accept(socket));
-    await open(secure, { what: `${what}s`, host });
+    await open(secure, { what: WITH_TLS[what], host });
   }
   if (exposedAt !== undefined && !broker.hasRealUser) log.warn({ host: exposedAt }, NO_USER);
   return ports;

@@ -1,4 +1,5 @@
 import { AmqpListener } from './amqp/listener.ts';
+import { prepareBridges } from './bridging.ts';
 import type { Config } from './config/config.ts';
 import { Broker } from './core/broker.ts';
 import { type Clock, systemClock } from './core/clock.ts';
@@ -48,6 +49,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
   try {
     // First, so that a wrong file is reported before anything is released.
     const tls = await Tls.open(config, { log, clock: networkClock });
+    const startBridges = await prepareBridges(config);
     const metrics = new Metrics({ clock, tls });
     closers.push(() => metrics.stop());
 
@@ -80,6 +82,12 @@ export async function startServer(config: Config, options: ServerOptions): Promi
       });
     }
 
+    const { front, stop: stopBridges } = startBridges({ broker, clock: networkClock, log });
+    closers.push(() => {
+      broker.prepareToStop();
+      return stopBridges();
+    });
+
     // Closed after the protocols have said their goodbyes.
     closers.push(() => tls?.close());
     const ready = (): string | undefined => failure?.message ?? (closed ? 'the broker is stopping' : broker.notReady);
@@ -87,11 +95,11 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     const http = await createHttpServer({ broker, clock, log, ready, scrape, version: VERSION });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
-    closers.push(() => {
+    closers.push(async () => {
       broker.prepareToStop();
-      return amqp.close(failure);
+      await Promise.all([amqp.close(failure), front?.close(failure)]);
     });
-    const ports = await openPorts(config, { amqp, http, tls, broker, log });
+    const ports = await openPorts(config, { amqp, http, front, tls, broker, log });
     return { ...ports, broker, httpRoutes: http.routes, failed, close, reloadTls: async () => tls?.reload() };
   } catch (error) {
     await close();

@@ -21,7 +21,8 @@ async function open(flags, hasRealUser = false) {
   const log = recordingLog();
   const tls = config.tlsCert && { createServer: newServer };
   const [amqp, http] = [{ server: newServer() }, { server: newServer() }];
-  await openPorts(config, { amqp, http, tls, broker: { hasRealUser }, log });
+  const front = config.frontUpstream && { server: newServer() };
+  await openPorts(config, { amqp, http, front, tls, broker: { hasRealUser }, log });
   return { places, warnings: log.lines.map(({ msg }) => msg) };
 }
 
@@ -31,6 +32,13 @@ it('exposes only the TLS ports once there is a certificate, unless told otherwis
   expect(await placesOf({ tlsCert: 'c' })).toBe('127.0.0.1:5672 0.0.0.0:5671 127.0.0.1:15672 0.0.0.0:15671');
   expect(await placesOf({ tlsCert: 'c', plainHost: 'none' })).toBe('0.0.0.0:5671 0.0.0.0:15671');
   expect(await placesOf({ tlsCert: 'c', plainHost: '::' })).toBe(':::5672 0.0.0.0:5671 :::15672 0.0.0.0:15671');
+});
+
+it("puts the front's ports where the others are", async () => {
+  const front = { host: '0.0.0.0', frontUpstream: 'amqp://127.0.0.1', frontPort: '1' };
+  expect((await open(front)).places.slice(2)).toEqual(['0.0.0.0:1']);
+  const { places } = await open({ ...front, tlsCert: 'c', frontTlsPort: '2' });
+  expect(places.slice(4)).toEqual(['127.0.0.1:1', '0.0.0.0:2']);
 });
 
 it('says how to make a user when others can connect and could not log in', async () => {

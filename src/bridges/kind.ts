@@ -3,6 +3,7 @@ import type { Health } from '../core/bridging/status.ts';
 import type { Clock } from '../core/clock.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
 import type { ContentParts } from '../core/message/content.ts';
+import type { Table } from '../core/message/table.ts';
 import type { Options } from './options.ts';
 
 /** Exported as `kind` by the index of each kind's folder. Both throw a `SetupError` for a mistake, and connect to nothing. */
@@ -26,6 +27,8 @@ export interface SinkPlan {
   readonly address: string;
   /** A rejection is reported, and it is called again after a pause. */
   open(context: BridgeContext): Promise<Outlet>;
+  /** Throws a `Refusal` if a message with these headers has nowhere to go. */
+  readonly checkTarget?: ((headers: Table) => void) | undefined;
 }
 
 export interface Outgoing {
@@ -60,6 +63,8 @@ export interface SourceContext extends BridgeContext {
   position(stream?: string): Promise<number | undefined>;
   /** The queue or sink that its messages are for. */
   readonly to: string;
+  /** That of the sink, if `to` is one. */
+  readonly checkTarget: SinkPlan['checkTarget'];
 }
 
 export interface SourcePlan {

@@ -6,6 +6,16 @@ import { quote } from '../core/time/typed.ts';
 /** As it was typed. */
 export type OptionValues = ReadonlyMap<string, string | readonly string[]>;
 
+export interface BridgeSettings {
+  readonly name: string;
+  /** Of a known kind. Once the settings are loaded it has the password in it. */
+  readonly url: string;
+  readonly options: OptionValues;
+}
+
+/** These are read with the settings. */
+export const SECRET_OPTIONS = ['password', 'passwordFile', 'passwordVariable'] as const;
+
 /** One bridge's options. `routingKey`, `routing-key` and `routing_key` are the same. Each is undefined if it is not given. */
 export class Options {
   readonly #values: OptionValues;

@@ -29,11 +29,11 @@ async function start(config: Config, log: Log): Promise<Service> {
   // Imported late, so that a wrong setting is reported at once.
   const { startServer } = await import('../server.ts');
   const server = await startServer(config, { log });
-  const { amqpPort, httpPort, amqpsPort, httpsPort } = server;
+  const { amqpPort, httpPort, amqpsPort, httpsPort, frontPort, frontTlsPort } = server;
   started.resolve(server);
   const place =
     config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
   const tls = config.tlsCert === undefined ? {} : { amqpsPort, httpsPort, plainHost: config.plainHost };
-  log.info({ amqpPort, httpPort, host: config.host, ...tls, ...place }, 'ready');
+  log.info({ amqpPort, httpPort, frontPort, frontTlsPort, host: config.host, ...tls, ...place }, 'ready');
   return server;
 }

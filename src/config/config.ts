@@ -1,3 +1,5 @@
+import type { BridgeSettings } from '../bridges/options.ts';
+
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 export const CLIENT_CERTS = ['required', 'optional'] as const;
@@ -12,6 +14,16 @@ export interface Config {
   vhostStores: ReadonlyMap<string, string>;
   /** The PostgreSQL URL of the outbox, if there is one. */
   outbox: string | undefined;
+  sinks: readonly BridgeSettings[];
+  sources: readonly BridgeSettings[];
+  /** The URL of the RabbitMQ behind the front, which it turns on. */
+  frontUpstream: string | undefined;
+  /** These two have been put into `frontUpstream`. */
+  frontUpstreamPassword: string | undefined;
+  frontUpstreamPasswordFile: string | undefined;
+  /** Each is closed unless it is given. */
+  frontPort: number | undefined;
+  frontTlsPort: number | undefined;
   /** Undefined leaves it to the store, which goes by the size of the disk. */
   diskFreeBytesMin: number | undefined;
   pauseRelease: boolean;

@@ -1,11 +1,11 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isMap, isNode, LineCounter, parseDocument } from 'yaml';
 import { SetupError } from '../core/errors.ts';
 import { folded, nearest } from '../core/spelling.ts';
 import { quote } from '../core/time/typed.ts';
 import { SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
 import { type NamedFile, readText } from './text-file.ts';
-import type { RawValue } from './values.ts';
+import { isBlank, nestedValue, rawValue } from './yaml.ts';
 
 const QUOTE_IT = "write it as in adminPassword: 'in single quotes'";
 
@@ -47,7 +47,7 @@ function parseSettings(path: string, text: string): Source {
     }
     const earlier = source.get(setting);
     if (earlier !== undefined) throw new SetupError(`${origin}: already set at ${earlier.origin}; keep one`);
-    source.set(setting, { raw: rawValue(value, document, origin), origin });
+    source.set(setting, { raw: (setting.nested ? nestedValue : rawValue)(value, document, origin), origin });
   }
   return source;
 }
@@ -62,23 +62,4 @@ function settingNamed(name: string, place: string): Setting {
   // A value that has slipped into a key may be a password, or a URL with one.
   const shown = name.replace(/(:\/\/|password[^\w-]).*/is, '$1…');
   throw new SetupError(`${place}: unknown setting ${quote(shown)}; ${remedy}`);
-}
-
-function isBlank(node: unknown): boolean {
-  return node === null || (isScalar(node) && node.value === null);
-}
-
-function rawValue(node: unknown, document: Document, origin: string): RawValue {
-  const resolve = (item: unknown): unknown => (isAlias(item) ? item.resolve(document) : item);
-  const value = resolve(node);
-  return isSeq(value) ? value.items.map((item) => textOf(resolve(item), origin)) : textOf(value, origin);
-}
-
-/** As it was typed, so that quotes make no difference and a vhost named 007 keeps its zeros. */
-function textOf(node: unknown, origin: string): string {
-  if (!isScalar(node)) throw new SetupError(`${origin}: takes a plain value or a list of plain values`);
-  const text = node.source ?? '';
-  // A comment in another encoding does no harm, but a value would be misread.
-  if (text.includes('\ufffd')) throw new SetupError(`${origin}: is not UTF-8 text; save the file as UTF-8`);
-  return text;
 }

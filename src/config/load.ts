@@ -1,13 +1,15 @@
+import { within } from '../bridges/options.ts';
 import { SetupError } from '../core/errors.ts';
+import { readPasswordFile, withOwnPassword, withPassword } from './bridges.ts';
 import type { Config } from './config.ts';
 import { readConfigFile } from './file.ts';
 import { CONFIG_VARIABLE, flagOf, SETTINGS, type Setting } from './settings.ts';
 import type { Given, Source } from './source.ts';
 import { SAME_AS_STORE } from './stores.ts';
-import { readText } from './text-file.ts';
-import { checkTogether } from './together.ts';
-import { parseGiven, parsePassword, parsePath, passwordWarning } from './values.ts';
+import { checkTogether, type Origins } from './together.ts';
+import { parseGiven, parsePath, passwordWarning } from './values.ts';
 import { readVariables } from './variables.ts';
+import { nestedText } from './yaml.ts';
 
 /** By each setting's key, and `config` for the file. A switch with no value is `true`. */
 export type Flags = Readonly<Record<string, string | true | undefined>>;
@@ -24,7 +26,7 @@ export async function loadConfig(input: {
     given.get(setting) ?? { raw: setting.fallback, origin: `the default of ${flagOf(setting)}` };
   const fields = Object.entries<Setting>(SETTINGS).map(([field, setting]) => [
     field,
-    parseGiven(winner(setting), setting.parse),
+    parseGiven(setting.nested ? nestedText(winner(setting)) : winner(setting), setting.parse),
   ]);
   const config: Config = Object.fromEntries(fields);
   const originOf = (field: keyof Config): string => winner(SETTINGS[field]).origin;
@@ -39,13 +41,24 @@ export async function loadConfig(input: {
     }
     config.outbox = config.store;
   }
-  if (config.adminPasswordFile !== undefined) {
-    const origin = originOf('adminPasswordFile');
-    const raw = await readText({ path: config.adminPasswordFile, origin });
-    config.adminPassword = parseGiven({ raw, origin: `${origin}: ${config.adminPasswordFile}` }, parsePassword);
-  }
+  await readPasswords(config, originOf, env);
   const spaced = passwordWarning(config.adminPassword ?? '');
   return { config, warnings: [...variables.warnings, ...(spaced ? [`for ${config.adminUser}, ${spaced}`] : [])] };
+}
+
+async function readPasswords(config: Config, originOf: Origins['originOf'], env: NodeJS.ProcessEnv): Promise<void> {
+  const fromFile = async (field: 'adminPasswordFile' | 'frontUpstreamPasswordFile'): Promise<string | undefined> =>
+    config[field] && readPasswordFile(config[field], originOf(field));
+  config.adminPassword ??= await fromFile('adminPasswordFile');
+  const { frontUpstream } = config;
+  if (frontUpstream !== undefined) {
+    const passwords = [config.frontUpstreamPassword, await fromFile('frontUpstreamPasswordFile')];
+    config.frontUpstream = within(originOf('frontUpstream'), () => withPassword(frontUpstream, passwords));
+  }
+  for (const field of ['sinks', 'sources'] as const) {
+    const origin = originOf(field);
+    config[field] = await Promise.all(config[field].map((bridge) => withOwnPassword(bridge, { origin, env })));
+  }
 }
 
 function readFlags(flags: Flags): Source {

@@ -1,5 +1,6 @@
 import { formatDuration } from '../core/time/duration.ts';
 import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
+import { parseBridges, parseFrontUpstream } from './bridges.ts';
 import type { Config } from './config.ts';
 import { parseOutbox, parseStore, parseVhostStores } from './stores.ts';
 import {
@@ -31,6 +32,8 @@ export interface Setting<Value = unknown> {
   parse(raw: RawValue): Value;
   /** It has no flag, because other users of the machine can see a command line. */
   secret?: true;
+  /** It is a map of maps, which `parse` is given as JSON. */
+  nested?: true;
 }
 
 export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]> } = {
@@ -61,6 +64,58 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     help: 'a postgres:// URL where applications schedule by SQL, or "store" for that of --store',
     fallback: 'none',
     parse: parseOutbox,
+  },
+  sinks: {
+    key: 'sinks',
+    placeholder: 'yaml',
+    help: 'outside destinations by name, as JSON or YAML',
+    fallback: 'none',
+    parse: parseBridges,
+    nested: true,
+  },
+  sources: {
+    key: 'sources',
+    placeholder: 'yaml',
+    help: 'outside queues to take messages from, by name, as JSON or YAML',
+    fallback: 'none',
+    parse: parseBridges,
+    nested: true,
+  },
+  frontUpstream: {
+    key: 'frontUpstream',
+    placeholder: 'url',
+    help: 'an amqp:// or amqps:// URL of the RabbitMQ behind the front',
+    fallback: 'none',
+    parse: orNone(parseFrontUpstream),
+  },
+  frontUpstreamPassword: {
+    key: 'frontUpstreamPassword',
+    placeholder: 'password',
+    help: 'password of the user in --front-upstream',
+    fallback: 'none',
+    parse: orNone(parsePassword),
+    secret: true,
+  },
+  frontUpstreamPasswordFile: {
+    key: 'frontUpstreamPasswordFile',
+    placeholder: 'file',
+    help: 'file with the password of the user in --front-upstream; or set TARRY_FRONT_UPSTREAM_PASSWORD',
+    fallback: 'none',
+    parse: orNone(parsePath),
+  },
+  frontPort: {
+    key: 'frontPort',
+    placeholder: 'port',
+    help: 'AMQP port that stands in front of --front-upstream',
+    fallback: 'none',
+    parse: orNone(parsePort),
+  },
+  frontTlsPort: {
+    key: 'frontTlsPort',
+    placeholder: 'port',
+    help: 'the same with TLS',
+    fallback: 'none',
+    parse: orNone(parsePort),
   },
   diskFreeBytesMin: {
     key: 'diskFreeMin',

@@ -18,6 +18,10 @@ const NEEDS: readonly (readonly [Field, Field])[] = [
   ['plainHost', 'tlsCert'],
   ['amqpsPort', 'tlsCert'],
   ['httpsPort', 'tlsCert'],
+  ['frontTlsPort', 'tlsCert'],
+  ['frontPort', 'frontUpstream'],
+  ['frontTlsPort', 'frontUpstream'],
+  ['frontUpstreamPasswordFile', 'frontUpstream'],
 ];
 
 export function checkTogether(config: Config, origins: Origins): void {
@@ -28,20 +32,28 @@ export function checkTogether(config: Config, origins: Origins): void {
       throw new SetupError(`${originOf(field)} has no effect without ${flagOf(SETTINGS[needed])}; add that`);
     }
   }
+  checkFront(config, origins);
   checkPorts(config, origins);
   checkAdmin(config, origins);
+}
+
+/** An upstream with no port is allowed: the node then only releases what has been scheduled. */
+function checkFront({ frontPort, frontTlsPort, tlsCert, plainHost }: Config, { originOf }: Origins): void {
+  if (frontPort === undefined || frontTlsPort !== undefined || tlsCert === undefined || plainHost !== undefined) return;
+  const remedy = `use ${flagOf(SETTINGS.frontTlsPort)}`;
+  throw new SetupError(`${originOf('frontPort')} has no TLS, and ${originOf('plainHost')} closes such ports; ${remedy}`);
 }
 
 function checkPorts(config: Config, { originOf }: Origins): void {
   const secure = config.tlsCert !== undefined;
   const open = [
-    ...(secure && config.plainHost === undefined ? [] : (['amqpPort', 'httpPort'] as const)),
-    ...(secure ? (['amqpsPort', 'httpsPort'] as const) : []),
+    ...(secure && config.plainHost === undefined ? [] : (['amqpPort', 'httpPort', 'frontPort'] as const)),
+    ...(secure ? (['amqpsPort', 'httpsPort', 'frontTlsPort'] as const) : []),
   ];
   for (const field of open) {
     const port = config[field];
     const other = open.find((name) => name !== field && config[name] === port);
-    if (port !== 0 && other !== undefined) {
+    if (port && other !== undefined) {
       throw new SetupError(`${originOf(field)} and ${originOf(other)} are both ${port}; give them different ports`);
     }
   }

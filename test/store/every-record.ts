@@ -1,6 +1,10 @@
 /* For whatever moves a whole store. A place is `{ settings }`, which name a data directory or a database. */
 import { expect } from 'vitest';
 import { connect } from '../../src/client/index.ts';
+import { readItem } from '../../src/bridges/headers.ts';
+import { FrontDoor } from '../../src/core/bridging/front.ts';
+import { newContent } from '../../src/core/message/content.ts';
+import { contentFor } from '../control/setup.ts';
 import { openStore } from '../../src/stores.ts';
 import { httpUrl } from '../cli/run.ts';
 import { HOUR, MINUTE, startBroker } from '../support/broker.ts';
@@ -53,6 +57,30 @@ async function expectAdministered(broker, client, { token, settings }) {
   expect((await byToken.trace('paused')).messages).toMatchObject([{ events: [{ type: 'scheduled', by: 'guest' }] }]);
 }
 
+const taken = (body, headers, suspect) =>
+  readItem({ id: `at ${body}`, once: { name: body, suspect }, ...contentFor('', body, headers) }, 'q');
+
+/** What the front and a source leave, in a vhost that the front has made. */
+async function bridge(broker) {
+  const door = new FrontDoor(broker.server.broker, broker.log);
+  await door.remember('upstream', 'later', 'topic');
+  const front = await door.open({ vhost: 'upstream', user: 'app', mayTouch: () => true });
+  const parts = contentFor('k', 'front', { 'x-deliver-in': '9h', 'x-schedule-key': 'front' });
+  await front.commit([{ content: newContent({ ...parts, exchange: 'later' }), mandatory: false }]);
+  await broker.session('upstream').control.take({ source: 's', position: 7, items: [taken('untimed', {}, false)] });
+}
+
+async function expectBridged(broker) {
+  const { admin, control } = broker.session('upstream');
+  expect(await admin.frontExchanges()).toEqual([{ name: 'later', type: 'topic' }]);
+  expect(await control.inspect({ key: 'front' })).toMatchObject({ onlyQueue: 'tarry.front' });
+  expect(await control.sourcePosition('s')).toBe(7);
+  await control.take({ source: 's', items: [taken('untimed', {}, true)] });
+  expect((await control.list({ state: 'parked' }, { limit: 9 })).items).toMatchObject([
+    { reason: 'unusable', origin: 'at untimed', detail: expect.stringMatching(/has no time/) },
+  ]);
+}
+
 /** Leaves every sort of record, through a broker. */
 export async function populate(place) {
   const { broker, client, stop } = await serve(place);
@@ -93,6 +121,7 @@ export async function populate(place) {
   const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
   await client.nack('retried', await client.receive('retried', { max: 2 }));
   const administered = await administer(client);
+  await bridge(broker);
   const stats = await client.stats();
   await stop();
 
@@ -136,4 +165,5 @@ export async function expectToCarryOn(place, { once, plain, moved, job, lent, gr
   expect([await take('dead'), await take('retried'), await take('ticks')]).toEqual([['expiring'], ['0'], ['tick']]);
   await expect(client.queues.get('idle')).rejects.toMatchObject({ code: 'not-found' });
   await expectAdministered(broker, client, administered);
+  await expectBridged(broker);
 }

@@ -1,71 +1,147 @@
-/* A sink's end of its queue. It is the queue's exclusive consumer, so one node at a time sends, and in order. */
 import type { Broker } from '../broker.ts';
-import type { Delivery } from '../consuming/consumer.ts';
-import { laneOfMessage } from '../engine/forwarding.ts';
-import { wantGroup } from '../engine/groups.ts';
-import type { Operation } from '../engine/requests.ts';
-import { Refusal } from '../errors.ts';
-import type { NodeId } from '../message/entry.ts';
-import { FRONT_QUEUE } from '../message/labels.ts';
-import { Table } from '../message/table.ts';
-import { describe } from '../topology/arguments.ts';
-import type { ConsumerDefinition, QueueDefinition } from '../topology/definitions.ts';
-import type { Edit } from '../topology/edit.ts';
-import { requireRoomForName } from '../topology/policy-budget.ts';
+import type { Consumer, Delivery } from '../consuming/consumer.ts';
+import { Window } from '../consuming/window.ts';
+import { deferred } from '../deferred.ts';
+import type { Engine } from '../engine/engine.ts';
+import { operationOf } from '../engine/requests.ts';
+import { Unavailable } from '../errors.ts';
+import { removeConsumer } from '../topology/consumer-commands.ts';
+import type { ConsumerDefinition } from '../topology/definitions.ts';
+import { claimSinkQueue, keepSinkQueue, parkRefused } from './sink-queue.ts';
+import type { Lag } from './status.ts';
 
-/** Declares the queue, unless it exists. One that does keeps its arguments. */
-export function keepSinkQueue(edit: Edit, broker: Pick<Broker, 'hasVhost'>, vhost: string, name: string): void {
-  if (!broker.hasVhost(vhost)) throw new Refusal('not-found', `vhost '${vhost}' does not exist: create it`);
-  const existing = edit.topology.vhost(vhost).queues.get(name)?.definition;
-  if (existing) {
-    if (existing.durable && !existing.autoDelete) return;
-    const why = 'is not durable, or is auto-delete: delete it, or give the sink another name';
-    throw new Refusal('conflict', `${describe('queue', existing)} ${why}`);
-  }
-  if (name !== FRONT_QUEUE) requireRoomForName(edit.topology.vhost(vhost), name);
-  const id = `q${edit.topology.version + 1}`;
-  const flags = { durable: true, autoDelete: false, arguments: Table.EMPTY };
-  edit.put({ kind: 'queue', vhost, name, id, ...flags } satisfies QueueDefinition);
+/** Twice this is leased, so that the next batch is at hand when the far side answers. */
+export const SINK_BATCH = { messages: 1024, bytes: 4 << 20 } as const;
+
+export interface FeedOptions {
+  readonly broker: Broker;
+  readonly vhost: string;
+  readonly queue: string;
+  /** Ends the wait for a turn. */
+  readonly signal: AbortSignal;
+  /** Told that another node has the queue. */
+  standingBy(): void;
 }
 
-/** Undefined while the sink of another node has the queue, or if there is no queue. */
-export function claimSinkQueue(edit: Edit, node: NodeId, vhost: string, name: string): ConsumerDefinition | undefined {
-  const queue = edit.topology.vhost(vhost).queues.get(name);
-  if (!queue) return undefined;
-  const [holder] = queue.consumers.values();
-  if (holder?.sink) return undefined;
-  if (holder) {
-    const remedy = 'stop it, because the sink must be the only one';
-    throw new Refusal('conflict', `${describe('queue', queue.definition)} has another consumer: ${remedy}`);
+/** A sink's end of its queue. What it has leased stays leased however often sending fails, so no attempt is counted. */
+export class Feed {
+  readonly #engine: Engine;
+  readonly #consumer: Consumer;
+  readonly #bytes = new Window(2 * SINK_BATCH.bytes);
+  /** In order, each with the time since which it has waited. */
+  readonly #held = new Map<Delivery, number>();
+  readonly #lost = new AbortController();
+  readonly #lose = (): void => this.#lost.abort();
+  /** Told of each delivery. */
+  onDelivery: () => void = () => {};
+
+  private constructor(engine: Engine, definition: ConsumerDefinition) {
+    this.#engine = engine;
+    this.#consumer = engine.attach(definition, {
+      prefetch: [new Window(2 * SINK_BATCH.messages)],
+      outlet: this.#bytes,
+      deliver: (delivery) => {
+        const { dueAt, deadLetter } = delivery.journey;
+        this.#held.set(delivery, (deadLetter ? undefined : dueAt) ?? engine.clock.now());
+        this.onDelivery();
+      },
+      cancelled: this.#lose,
+    });
+    engine.onStop.add(this.#lose);
+    // An engine that has already stopped says so here.
+    engine.command(() => {}).catch(this.#lose);
+    this.#consumer.start();
   }
-  const since = edit.topology.version + 1;
-  const definition: ConsumerDefinition = {
-    ...{ kind: 'consumer', id: `c${since}`, queue: queue.id, node, since },
-    ...{ exclusive: true, priority: 0, active: true, sink: true, tag: `sink ${name}` },
-  };
-  edit.put(definition);
-  return definition;
+
+  /** Resolves when it is this node's turn, or with nothing if the signal fires. Rejects with a `Refusal` or `Unavailable`. */
+  static async open({ broker, vhost, queue, signal, standingBy }: FeedOptions): Promise<Feed | undefined> {
+    while (!signal.aborted) {
+      const { engine } = broker.servicesOf(vhost);
+      await engine.command((edit) => keepSinkQueue(edit, broker, vhost, queue));
+      const definition = await engine.command((edit) => claimSinkQueue(edit, engine.node, vhost, queue));
+      if (definition) return new Feed(engine, definition);
+      standingBy();
+      await whenVacant(engine, () => engine.topology.vhost(vhost).queues.get(queue)?.consumers.size, signal);
+    }
+    return undefined;
+  }
+
+  /** Fires when the queue has been deleted, or this node has left the store. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** The first of those that are not settled. */
+  batch(): Delivery[] {
+    const batch: Delivery[] = [];
+    let bytes = 0;
+    for (const delivery of this.#held.keys()) {
+      if (batch.length === SINK_BATCH.messages || bytes >= SINK_BATCH.bytes) break;
+      batch.push(delivery);
+      bytes += delivery.content.ref.bytes;
+    }
+    return batch;
+  }
+
+  ack(delivery: Delivery): void {
+    this.#settle(delivery, 'ack');
+  }
+
+  async park(refused: readonly { delivery: Delivery; detail: string }[]): Promise<void> {
+    for (const { delivery } of refused) this.#letGo(delivery);
+    await this.#engine.operate(parkRefused(refused));
+  }
+
+  async lag(): Promise<Lag> {
+    const engine = this.#engine;
+    const id = this.#consumer.queue;
+    const count = operationOf(({ attempt, topology }) => (topology.queues.has(id) ? attempt.queue(id).count : 0));
+    const ready = engine.gate.storeIsAway ? undefined : await engine.operate(count).catch(() => undefined);
+    const now = engine.clock.now();
+    const [since = now] = this.#held.values();
+    return { messages: ready === undefined ? ready : ready + this.#held.size, ms: Math.max(0, Math.floor(now - since)) };
+  }
+
+  /** Puts what it holds back in its places, and only then lets another node in. */
+  async close(): Promise<void> {
+    const engine = this.#engine;
+    engine.onStop.delete(this.#lose);
+    this.#consumer.stop();
+    try {
+      // Deliveries that were decided before the stop arrive meanwhile.
+      await engine.command(() => {});
+      for (const delivery of this.#held.keys()) this.#settle(delivery, 'unsent');
+      await engine.command((edit) => removeConsumer(edit, this.#consumer));
+    } catch (error) {
+      // The leases and the consumer end with the node.
+      if (!(error instanceof Unavailable)) throw error;
+    }
+    this.#held.clear();
+  }
+
+  #settle(delivery: Delivery, verdict: 'ack' | 'unsent'): void {
+    this.#letGo(delivery);
+    this.#engine.submit({ kind: 'settle', lease: delivery.lease, verdict });
+  }
+
+  #letGo(delivery: Delivery): void {
+    this.#held.delete(delivery);
+    this.#bytes.giveBack(delivery.lease.entry.ref.bytes);
+  }
 }
 
-/** Ends the leases of messages that the far side will never take. */
-export function parkRefused(refused: readonly { delivery: Delivery; detail: string }[]): Operation<void> {
-  return {
-    bytes: 1024 * refused.length,
-    prepare(wants): void {
-      for (const { delivery } of refused) {
-        wantGroup(wants, delivery.lease.entry);
-        delivery.lease.vacate();
-      }
-    },
-    decide({ topology, settling }) {
-      for (const { delivery, detail } of refused) {
-        const { entry } = delivery.lease;
-        const queue = topology.queues.get(entry.queue);
-        // The front's messages are listed under their own exchanges.
-        const lane = queue?.name === FRONT_QUEUE ? laneOfMessage(queue.vhost, delivery) : undefined;
-        settling.refuse(entry, detail, lane);
-      }
-      return () => {};
-    },
-  };
+async function whenVacant(engine: Engine, consumers: () => number | undefined, signal: AbortSignal): Promise<void> {
+  const { promise, resolve } = deferred();
+  const done = (): void => resolve();
+  const look = (): void => void (consumers() || done());
+  engine.onTopology.add(look);
+  engine.onStop.add(done);
+  signal.addEventListener('abort', done);
+  look();
+  // An engine that has already stopped says so here.
+  await Promise.all([signal.aborted || promise, engine.command(() => {})]).finally(() => {
+    engine.onTopology.delete(look);
+    engine.onStop.delete(done);
+    signal.removeEventListener('abort', done);
+  });
 }

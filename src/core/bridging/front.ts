@@ -15,7 +15,7 @@ import type { Log } from '../log.ts';
 import type { Content } from '../message/content.ts';
 import { FRONT_QUEUE } from '../message/labels.ts';
 import { DELAYED_EXCHANGES } from './delayed-exchanges.ts';
-import { keepSinkQueue } from './feed.ts';
+import { keepSinkQueue } from './sink-queue.ts';
 
 const DELAYED_EXCHANGES_MAX = 100_000;
 

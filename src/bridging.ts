@@ -1,0 +1,49 @@
+/* The bridges that the settings ask for. Nothing is loaded for those that they do not. */
+import { RABBITMQ } from './bridges/kinds.ts';
+import { within } from './bridges/options.ts';
+import type { FrontListener } from './bridges/rabbitmq/front/listener.ts';
+import type { BridgeParts } from './bridges/sink.ts';
+import type { Config } from './config/config.ts';
+import { FrontDoor } from './core/bridging/front.ts';
+import { Health } from './core/bridging/status.ts';
+
+export interface Bridging {
+  /** The caller makes it listen, and closes it. */
+  readonly front: FrontListener | undefined;
+  stop(): Promise<void>;
+}
+
+type Start = (parts: BridgeParts) => Bridging;
+
+/** Throws a `SetupError` for a mistake in the settings. Nothing connects until the function that it gives is called. */
+export async function prepareBridges(config: Config): Promise<Start> {
+  const startFront = config.frontUpstream === undefined ? undefined : await prepareFront(config, config.frontUpstream);
+  const general = config.sinks.length + config.sources.length > 0 ? await import('./bridges/bridges.ts') : undefined;
+  const setups = await general?.planBridges(config);
+  return (parts) => {
+    const ofFront = startFront?.(parts);
+    const stopOthers = setups && general?.startBridges(setups, parts);
+    return { front: ofFront?.front, stop: async () => void (await Promise.all([ofFront?.stop(), stopOthers?.()])) };
+  };
+}
+
+async function prepareFront({ frontPort, frontTlsPort, handshakeTimeoutMs }: Config, text: string): Promise<Start> {
+  const { keepFrontSinks } = await import('./bridges/front-sinks.ts');
+  const { parseUpstream, releaseTo } = await import('./bridges/rabbitmq/index.ts');
+  const { FrontListener } = await import('./bridges/rabbitmq/front/listener.ts');
+  const url = new URL(text);
+  const upstream = within('--front-upstream', () => parseUpstream(url));
+  return (parts) => {
+    const { broker, clock, log } = parts;
+    const kind = RABBITMQ.name;
+    const stop = keepFrontSinks(kind, (vhost) => releaseTo(url, vhost), parts);
+    if (frontPort === undefined && frontTlsPort === undefined) return { front: undefined, stop };
+    const identity = { role: 'front', kind, name: 'front', vhost: undefined, address: upstream.shown } as const;
+    const health = new Health(identity, clock, log);
+    // It connects only for a client, so it counts as running until that fails.
+    health.set('running');
+    broker.health.add(health);
+    const door = new FrontDoor(broker, log);
+    return { front: new FrontListener({ ...parts, door, upstream, health, handshakeTimeoutMs }), stop };
+  };
+}
