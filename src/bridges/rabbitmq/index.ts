@@ -1,4 +1,5 @@
 import { SetupError } from '../../core/errors.ts';
+import type { ContentParts } from '../../core/message/content.ts';
 import type { BridgeKind, SinkPlan } from '../kind.ts';
 import { type Address, parseAddress } from './address.ts';
 import { intakePlan } from './intake.ts';
@@ -8,6 +9,7 @@ import { withoutUserId } from './user-ids.ts';
 
 /** All of a vhost's releases share one way out, which a single full queue must not close. */
 const RELEASE_NACKS_MAX = 3;
+const PERSISTENT = 2;
 
 export const kind: BridgeKind = {
   sink(url, options) {
@@ -17,7 +19,7 @@ export const kind: BridgeKind = {
       // A full queue is the far side's way to slow a sink down.
       nacksMax: Number.POSITIVE_INFINITY,
       // A user of Tarry is not RabbitMQ's user of the same name.
-      prepare: (message) => withoutUserId(addressed(target, message)),
+      prepare: (message) => persistent(withoutUserId(addressed(target, message))),
     });
     return { ...plan, checkTarget: (headers) => void targetOf(target, headers) };
   },
@@ -28,6 +30,12 @@ export const kind: BridgeKind = {
     return intakePlan(parseAddress(url), queue);
   },
 };
+
+/** Tarry keeps a message whatever its delivery mode, so its users have no habit of setting one. */
+function persistent(message: ContentParts): ContentParts {
+  const { properties } = message;
+  return properties.get('deliveryMode') ? message : { ...message, properties: properties.with({ deliveryMode: PERSISTENT }) };
+}
 
 export function parseUpstream(url: URL): Address {
   return parseAddress(url);

@@ -3,6 +3,7 @@
  * before it are lost, so they would have to be sent twice. A rehearsal finds the refusal beforehand: a stand-in is
  * published in a transaction and rolled back, so that RabbitMQ makes its checks and delivers nothing.
  */
+import { REPLY_TO } from '../../core/access/rules.ts';
 import type { ContentParts } from '../../core/message/content.ts';
 import { Properties } from '../../core/message/properties.ts';
 import { field, Table } from '../../core/message/table.ts';
@@ -10,9 +11,8 @@ import { type Channel, Closed } from './channel.ts';
 import type { Connection } from './connection.ts';
 
 const NO_BODY: Buffer = Buffer.alloc(0);
-const DIRECT_REPLY = 'amq.rabbitmq.reply-to';
 /** Some types of exchange keep what they route, even in a transaction, or act on headers. */
-const INERT = Properties.of({ headers: Table.of({ 'x-recent-history-no-store': field.boolean(true) }) });
+export const INERT: Properties = Properties.of({ headers: Table.of({ 'x-recent-history-no-store': field.boolean(true) }) });
 
 export class Rehearsal {
   readonly #connection: Connection;
@@ -29,7 +29,7 @@ export class Rehearsal {
     const standIns = new Map<string, ContentParts>();
     const likenesses = messages.map(({ exchange, routingKey, properties, body }) => {
       const userId = properties.get('userId');
-      const replyTo = properties.get('replyTo') === DIRECT_REPLY ? DIRECT_REPLY : undefined;
+      const replyTo = properties.get('replyTo') === REPLY_TO ? REPLY_TO : undefined;
       const tried = body.length > this.#bodyBytes ? body : NO_BODY;
       const likeness = JSON.stringify([exchange, routingKey, userId, replyTo, tried.length]);
       if (!standIns.has(likeness)) {

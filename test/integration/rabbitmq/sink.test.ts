@@ -48,6 +48,7 @@ describe.each([false, true])('in a cluster: %s', (cluster) => {
     await settled(broker, 'out');
     const messages = await drain(far, 'q');
     expect(bodiesOf(messages)).toEqual(numbers(1200));
+    expect(messages[0].properties.deliveryMode).toBe(2);
     expect(new Set(messages.map(({ properties }) => properties.messageId)).size).toBe(1200);
   });
 });
