@@ -32,7 +32,11 @@ export default defineConfig({
           ...common,
           name: 'cluster',
           globalSetup: POSTGRES,
-          include: ['test/amqp/behaviour/*.test.ts', 'test/control/*.test.ts'],
+          include: [
+            'test/amqp/behaviour/*.test.ts',
+            'test/control/*.test.ts',
+            'test/bridges/{sink,source,front-door}.test.ts',
+          ],
           provide: { cluster: true },
         },
       },

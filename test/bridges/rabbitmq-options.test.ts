@@ -9,7 +9,10 @@ it.each([
   ['amqp://mq', { host: 'mq', port: 5672, vhost: '/', user: 'guest', password: 'guest', tls: undefined }],
   ['amqp://mq/', { vhost: '/' }],
   ['amqp://app@mq', { user: 'app', password: '' }],
-  ['amqps://a%40b:p%2Fw@mq/a%2Fb', { port: 5671, vhost: 'a/b', user: 'a@b', password: 'p/w', shown: 'amqps://mq:5671' }],
+  [
+    'amqps://a%40b:p%2Fw@mq/a%2Fb',
+    { port: 5671, vhost: 'a/b', user: 'a@b', password: 'p/w', shown: 'amqps://mq:5671' },
+  ],
   ['amqp://[::1]:1?heartbeat=5', { host: '::1', heartbeatSeconds: 5, shown: 'amqp://[::1]:1' }],
 ])('reads %s', (text, address) => expect(parse(text)).toMatchObject(address));
 

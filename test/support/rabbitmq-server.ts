@@ -7,7 +7,8 @@ import { deferred } from '../../src/core/deferred.ts';
 
 /** Where .ci/run installs it. */
 const INSTALLED = join(import.meta.dirname, '../../build/rabbitmq/bin/rabbitmq-server');
-export const RABBITMQ_SERVER = process.env.TEST_RABBITMQ_SERVER ?? (existsSync(INSTALLED) ? INSTALLED : 'rabbitmq-server');
+export const RABBITMQ_SERVER =
+  process.env.TEST_RABBITMQ_SERVER ?? (existsSync(INSTALLED) ? INSTALLED : 'rabbitmq-server');
 
 /** A RabbitMQ with its management API, which keeps its ports and data when it is killed and started again. */
 export async function launchRabbitMq(settings = []) {

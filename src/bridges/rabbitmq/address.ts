@@ -88,7 +88,8 @@ function vhostOf({ pathname }: URL): string {
   const path = pathname.slice(1);
   if (path.includes('/')) throw new SetupError("write a / in the vhost's name as %2F");
   const vhost = decode(path) || '/';
-  if (Buffer.byteLength(vhost) > NAME_BYTES_MAX) throw new SetupError(`the vhost is longer than ${NAME_BYTES_MAX} bytes`);
+  if (Buffer.byteLength(vhost) > NAME_BYTES_MAX)
+    throw new SetupError(`the vhost is longer than ${NAME_BYTES_MAX} bytes`);
   return vhost;
 }
 

@@ -34,7 +34,9 @@ export const kind: BridgeKind = {
 /** Tarry keeps a message whatever its delivery mode, so its users have no habit of setting one. */
 function persistent(message: ContentParts): ContentParts {
   const { properties } = message;
-  return properties.get('deliveryMode') ? message : { ...message, properties: properties.with({ deliveryMode: PERSISTENT }) };
+  return properties.get('deliveryMode')
+    ? message
+    : { ...message, properties: properties.with({ deliveryMode: PERSISTENT }) };
 }
 
 export function parseUpstream(url: URL): Address {

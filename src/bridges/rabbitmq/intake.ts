@@ -129,7 +129,11 @@ class Intake {
 
   #pollLater(): void {
     // A failure ends the channel, and is reported for that.
-    const poll = (): void => void this.#declare({ passive: true }).then(() => this.#pollLater(), () => {});
+    const poll = (): void =>
+      void this.#declare({ passive: true }).then(
+        () => this.#pollLater(),
+        () => {},
+      );
     if (!this.#channel.failure) this.#cancelTimer = this.#context.clock.after(POLL_MS, poll);
   }
 

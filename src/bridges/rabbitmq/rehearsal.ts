@@ -12,7 +12,9 @@ import type { Connection } from './connection.ts';
 
 const NO_BODY: Buffer = Buffer.alloc(0);
 /** Some types of exchange keep what they route, even in a transaction, or act on headers. */
-export const INERT: Properties = Properties.of({ headers: Table.of({ 'x-recent-history-no-store': field.boolean(true) }) });
+export const INERT: Properties = Properties.of({
+  headers: Table.of({ 'x-recent-history-no-store': field.boolean(true) }),
+});
 
 export class Rehearsal {
   readonly #connection: Connection;

@@ -35,23 +35,26 @@ function expectAtLeastOnce(messages, bodies) {
   expect([ids.size, pairs.size]).toEqual([bodies.length, bodies.length]);
 }
 
-it.each([[[]], [['impersonator']]])('routes by BCC, and keeps the user id as far as the tags %j allow', async (tags) => {
-  const rabbit = await rabbitVhost();
-  const [login, own] = [await rabbit.addUser(), await rabbit.addUser({ write: '.*' }, tags)];
-  const { broker, channel, holds } = await setUp(rabbit, { upstream: rabbit.urlOf(own), login });
-  await publishAll(channel, 'x', 'nowhere', ['a', 'b'], { ...delayed(MINUTE, { BCC: ['k'] }), userId: login.user });
-  await broker.advance(MINUTE);
-  await holds();
-  const messages = await drain(channel, 'q');
-  expect(bodiesOf(messages)).toEqual(['a', 'b']);
-  const { fields, properties } = messages[0];
-  expect(fields).toMatchObject({ exchange: 'x', routingKey: 'nowhere' });
-  expect([properties.userId, properties.headers]).toEqual(
-    tags.length > 0
-      ? [login.user, { 'x-delay': -MINUTE }]
-      : [undefined, { 'x-delay': -MINUTE, 'x-original-user-id': login.user }],
-  );
-});
+it.each([[[]], [['impersonator']]])(
+  'routes by BCC, and keeps the user id as far as the tags %j allow',
+  async (tags) => {
+    const rabbit = await rabbitVhost();
+    const [login, own] = [await rabbit.addUser(), await rabbit.addUser({ write: '.*' }, tags)];
+    const { broker, channel, holds } = await setUp(rabbit, { upstream: rabbit.urlOf(own), login });
+    await publishAll(channel, 'x', 'nowhere', ['a', 'b'], { ...delayed(MINUTE, { BCC: ['k'] }), userId: login.user });
+    await broker.advance(MINUTE);
+    await holds();
+    const messages = await drain(channel, 'q');
+    expect(bodiesOf(messages)).toEqual(['a', 'b']);
+    const { fields, properties } = messages[0];
+    expect(fields).toMatchObject({ exchange: 'x', routingKey: 'nowhere' });
+    expect([properties.userId, properties.headers]).toEqual(
+      tags.length > 0
+        ? [login.user, { 'x-delay': -MINUTE }]
+        : [undefined, { 'x-delay': -MINUTE, 'x-original-user-id': login.user }],
+    );
+  },
+);
 
 it('parks what a full queue keeps refusing, so that it holds up no other', async () => {
   const rabbit = await rabbitVhost();

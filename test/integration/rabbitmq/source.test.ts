@@ -101,16 +101,19 @@ it.each(['classic', 'quorum'])('knows a redelivery from a %s queue by its messag
   expect(bodiesOf(await delivered())).toEqual(bodies);
 });
 
-it.each([{}, { 'x-single-active-consumer': true }])('has one consumer in a cluster, on a queue with %o', async (intake) => {
-  const { far, broker, send } = await setUp({ cluster: true, intake });
-  const peerIs = async (state) => expect(await statusOf(broker, 'in', broker.peer)).toMatchObject({ state });
-  await until(() => peerIs('standby'));
-  expect(await far.checkQueue('intake')).toMatchObject({ consumerCount: 1 });
-  await broker.server.close();
-  [broker.server, broker.peer] = [broker.peer, undefined];
-  await send([['taken over', later()]]);
-  await retrying(broker, 'in', async () => expect(await broker.counts()).toMatchObject({ scheduled: 1 }));
-});
+it.each([{}, { 'x-single-active-consumer': true }])(
+  'has one consumer in a cluster, on a queue with %o',
+  async (intake) => {
+    const { far, broker, send } = await setUp({ cluster: true, intake });
+    const peerIs = async (state) => expect(await statusOf(broker, 'in', broker.peer)).toMatchObject({ state });
+    await until(() => peerIs('standby'));
+    expect(await far.checkQueue('intake')).toMatchObject({ consumerCount: 1 });
+    await broker.server.close();
+    [broker.server, broker.peer] = [broker.peer, undefined];
+    await send([['taken over', later()]]);
+    await retrying(broker, 'in', async () => expect(await broker.counts()).toMatchObject({ scheduled: 1 }));
+  },
+);
 
 it('reports that its queue was deleted, and makes it again', async () => {
   const { far, broker, send, holds } = await setUp();
