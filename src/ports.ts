@@ -42,7 +42,8 @@ export async function openPorts(config: Config, parts: Parts): Promise<Ports> {
     if (port === undefined) return;
     ports[name] = await listen(server, { ...options, port });
     // The front's users are the upstream's.
-    if (!options.what.startsWith('front') && !isLoopback((server.address() as AddressInfo).address)) exposedAt = options.host;
+    if (!options.what.startsWith('front') && !isLoopback((server.address() as AddressInfo).address))
+      exposedAt = options.host;
   };
 
   const { host, plainHost } = config;

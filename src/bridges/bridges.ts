@@ -38,7 +38,10 @@ export async function planBridges(settings: Record<keyof Setups, readonly Bridge
 
 /** Returns the function that stops them. */
 export function startBridges({ sinks, sources }: Setups, parts: BridgeParts): () => Promise<void> {
-  const running = [...sinks.map((sink) => new Sink(sink, parts)), ...sources.map((source) => new Source(source, parts))];
+  const running = [
+    ...sinks.map((sink) => new Sink(sink, parts)),
+    ...sources.map((source) => new Source(source, parts)),
+  ];
   return async () => {
     await Promise.all(running.map((bridge) => bridge.stop()));
   };

@@ -3,8 +3,8 @@ import { NAME_BYTES_MAX } from '../core/limits.ts';
 import { folded, nearest } from '../core/spelling.ts';
 import { quote } from '../core/time/typed.ts';
 
-/** As it was typed. */
-export type OptionValues = ReadonlyMap<string, string | readonly string[]>;
+/** As it was typed. A name with no value counts as unset. */
+export type OptionValues = ReadonlyMap<string, string | readonly string[] | undefined>;
 
 export interface BridgeSettings {
   readonly name: string;

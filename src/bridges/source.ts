@@ -1,9 +1,9 @@
-import { type Grants, Rights } from '../core/access/rights.ts';
+import { noVhost } from '../core/access/login.ts';
 import { NOTHING } from '../core/access/permission.ts';
+import { type Grants, Rights } from '../core/access/rights.ts';
 import { Health } from '../core/bridging/status.ts';
 import { Control } from '../core/control/control.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
-import { noVhost } from '../core/access/login.ts';
 import { Unavailable } from '../core/errors.ts';
 import type { SinkPlan, SourcePlan } from './kind.ts';
 import type { BridgeParts } from './sink.ts';

@@ -16,9 +16,11 @@ export function parseBridges(raw: RawValue): BridgeSettings[] {
     if (name === '' || Buffer.byteLength(name) > NAME_BYTES_MAX || /\p{Cc}/u.test(name) || looksLikeUrl(name))
       throw new SetupError(`a name is 1 to ${NAME_BYTES_MAX} bytes, and is no URL and has no control character`);
     const options = new Map(
-      Object.entries(fields).map(([key, value]) => [key, Array.isArray(value) ? value.map(String) : String(value)]),
+      Object.entries(fields).map(([key, value]) => [key, Array.isArray(value) ? value.map(String) : value?.toString()]),
     );
     return within(name, () => {
+      // A generated password may begin as a comment or an anchor does.
+      if (fields.password === null) throw new SetupError('password: YAML reads no value here; put it in single quotes');
       const url = new Options(options).parsed('url', (text) => parseUrl(text, KINDS));
       if (url === undefined) throw new SetupError('url: is missing; add one, such as amqp://user@host');
       return { name, url, options };
@@ -47,7 +49,10 @@ export async function withOwnPassword(
     }),
   }));
   const fromFile = given.path && (await readPasswordFile(given.path, `${place}: passwordFile`));
-  return { ...bridge, url: within(place, () => withPassword(bridge.url, [given.password, fromFile, given.fromVariable])) };
+  return {
+    ...bridge,
+    url: within(place, () => withPassword(bridge.url, [given.password, fromFile, given.fromVariable])),
+  };
 }
 
 export async function readPasswordFile(path: string, origin: string): Promise<string> {

@@ -41,7 +41,9 @@ export function checkTogether(config: Config, origins: Origins): void {
 function checkFront({ frontPort, frontTlsPort, tlsCert, plainHost }: Config, { originOf }: Origins): void {
   if (frontPort === undefined || frontTlsPort !== undefined || tlsCert === undefined || plainHost !== undefined) return;
   const remedy = `use ${flagOf(SETTINGS.frontTlsPort)}`;
-  throw new SetupError(`${originOf('frontPort')} has no TLS, and ${originOf('plainHost')} closes such ports; ${remedy}`);
+  throw new SetupError(
+    `${originOf('frontPort')} has no TLS, and ${originOf('plainHost')} closes such ports; ${remedy}`,
+  );
 }
 
 function checkPorts(config: Config, { originOf }: Origins): void {

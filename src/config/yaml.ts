@@ -24,7 +24,7 @@ export function nestedValue(node: unknown, document: Document, origin: string): 
     if (new Map(entries).size < entries.length) throw new SetupError(`${origin}: a name is given twice; keep one`);
     return Object.fromEntries(entries);
   };
-  const option = (value: unknown): unknown => (isBlank(value) ? undefined : rawValue(value, document, origin));
+  const option = (value: unknown): unknown => (isBlank(value) ? null : rawValue(value, document, origin));
   return JSON.stringify(mapOf(node, (options) => mapOf(options, option)));
 }
 

@@ -111,7 +111,9 @@ it('gives a user with every permission no way into or out of tarry.front', async
   channel.sendToQueue('dying', body, { CC: ['tarry.front'] });
   await channel.waitForConfirms();
   const { content, ...standing } = await control.inspect({ key: 'key' });
-  expect(await outcomeOf(control.schedule([{ content, restore: { ...standing, key: 'copy' } }]))).toBe('access-refused');
+  expect(await outcomeOf(control.schedule([{ content, restore: { ...standing, key: 'copy' } }]))).toBe(
+    'access-refused',
+  );
   expect(await outcomeOf(control.startJob({ action: 'redrive', queue: 'dying', to: 'tarry.front' }))).toBe(
     'access-refused',
   );

@@ -23,11 +23,17 @@ async function load(flags, env = {}) {
 
 it('reads the same from a file, from JSON and from YAML in a variable', async () => {
   const yaml = `007:\n  url: ${HOST}\n  routing-key: 010\n  exchange: x\n  vhost:\n`;
-  const expected = [{ name: '007', url: HOST, options: new Map(Object.entries({ url: HOST, 'routing-key': '010', exchange: 'x' })) }];
+  const expected = [
+    {
+      name: '007',
+      url: HOST,
+      options: new Map(Object.entries({ url: HOST, 'routing-key': '010', exchange: 'x', vhost: undefined })),
+    },
+  ];
   const config = await fileWith(`sinks:\n${yaml.replace(/^/gm, '  ')}`);
   expect((await load({ config })).sinks).toEqual(expected);
   expect((await load({}, { TARRY_SINKS: yaml })).sinks).toEqual(expected);
-  const json = JSON.stringify({ '007': Object.fromEntries(expected[0].options) });
+  const json = JSON.stringify({ '007': { ...Object.fromEntries(expected[0].options), vhost: null } });
   expect((await load({ sinks: json })).sinks).toEqual(expected);
   expect((await load({ config, sinks: 'none' })).sinks).toEqual([]);
 });
@@ -56,6 +62,7 @@ it.each([
   [{ sinks: `{a: {url: "${HOST}", passwordVariable: hunter2}}` }, /no variable of that name/],
   [{ sinks: `{a: {url: "${HOST}", pasword: hunter2}}` }, /sink "a": unknown option "pasword"; did you mean password/],
   [{ sinks: `{a: {url: "${HOST}", password:hunter2}}` }, /unknown option "password…"/],
+  [{ sinks: `a:\n  url: ${HOST}\n  password: #hunter2` }, /single quotes/],
   [{ sinks: `{tarry.front: {url: "${HOST}"}}` }, /reserved/],
   [{ sources: `{a: {url: "${HOST}", queue: q}}` }, /source "a": to: is missing/],
   [{ sources: `{a: {url: "${HOST}", queue: q, to: tarry.front}}` }, /to: .*reserved/],

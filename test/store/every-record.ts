@@ -1,12 +1,12 @@
 /* For whatever moves a whole store. A place is `{ settings }`, which name a data directory or a database. */
 import { expect } from 'vitest';
-import { connect } from '../../src/client/index.ts';
 import { readItem } from '../../src/bridges/headers.ts';
+import { connect } from '../../src/client/index.ts';
 import { FrontDoor } from '../../src/core/bridging/front.ts';
 import { newContent } from '../../src/core/message/content.ts';
-import { contentFor } from '../control/setup.ts';
 import { openStore } from '../../src/stores.ts';
 import { httpUrl } from '../cli/run.ts';
+import { contentFor } from '../control/setup.ts';
 import { HOUR, MINUTE, startBroker } from '../support/broker.ts';
 import { range } from '../support/client.ts';
 import { ALL, drive, leased } from './harness.ts';

@@ -99,7 +99,10 @@ export class Feed {
     const ready = engine.gate.storeIsAway ? undefined : await engine.operate(count).catch(() => undefined);
     const now = engine.clock.now();
     const [since = now] = this.#held.values();
-    return { messages: ready === undefined ? ready : ready + this.#held.size, ms: Math.max(0, Math.floor(now - since)) };
+    return {
+      messages: ready === undefined ? ready : ready + this.#held.size,
+      ms: Math.max(0, Math.floor(now - since)),
+    };
   }
 
   /** Puts what it holds back in its places, and only then lets another node in. */

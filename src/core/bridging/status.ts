@@ -1,11 +1,15 @@
 /* How the bridges of this node are doing. */
-import type { Clock } from '../clock.ts';
+import { type Clock, systemClock } from '../clock.ts';
+import { deferred } from '../deferred.ts';
 import { messageOf } from '../errors.ts';
 import { type Log, withFields } from '../log.ts';
 
 const ERROR_LENGTH_MAX = 500;
 /** A fault that stays the same is logged this often. */
 const REPEAT_MS = 60_000;
+
+/** A store that hangs must not keep the status from being shown. */
+const LAG_WAIT_MS = 2000;
 
 /** Programs match on these, so they never change. */
 export const BRIDGE_ROLES = ['front', 'sink', 'source'] as const;
@@ -104,7 +108,9 @@ export class Health {
   }
 
   async status(): Promise<BridgeStatus> {
-    const lag = await this.lag();
+    const unknown = deferred<Lag>();
+    const cancel = systemClock.after(LAG_WAIT_MS, () => unknown.resolve({}));
+    const lag = await Promise.race([this.lag(), unknown.promise]).finally(cancel);
     const [state, since, lastError] = [this.#state, this.#since, this.#lastError];
     return { ...this.#identity, state, since, lastError, counts: { ...this.#counts }, lag };
   }

@@ -3,7 +3,7 @@ import type { Rights } from '../access/rights.ts';
 import type { Delivery, Lease } from '../consuming/consumer.ts';
 import type { Deferred } from '../deferred.ts';
 import type { Refusal, Unavailable } from '../errors.ts';
-import type { Content, ContentParts } from '../message/content.ts';
+import type { Content } from '../message/content.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Scope } from './scope.ts';
@@ -21,7 +21,7 @@ export interface Sender {
 }
 
 /** Whether a client of the front may replace or cancel this message of the front. It is asked within a step, perhaps more than once. */
-export type MayTouch = (pending: ContentParts) => boolean;
+export type MayTouch = (pending: Content) => boolean;
 
 export interface Publish {
   /** The sender's, which name the vhost. */

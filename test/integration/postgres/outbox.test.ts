@@ -4,11 +4,11 @@ import { Postgres } from '../../../bench/servers/postgres.ts';
 import { POLL_MS } from '../../../src/bridges/outbox/reader.ts';
 import { HOLD_MS_MAX } from '../../../src/core/engine/hold.ts';
 import { startServer } from '../../../src/server.ts';
-import { openStore } from '../../../src/stores.ts';
 import { HOUR, MINUTE, START, startBroker } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { startTarry } from '../../support/process.ts';
+import { giveUp } from './give-up.ts';
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 const SOON = `'${new Date(START + MINUTE).toISOString()}'`;
@@ -339,15 +339,7 @@ describe('the reader', () => {
     const blocker = await connect(outbox);
     await blocker('begin; lock outbox_batches');
     await sql(`select cancel('1')`);
-    // A node that starts retires those that look silent.
-    const { node } = broker.server.broker.storeOf('/');
-    await store.sql(`
-      create function silence() returns trigger language plpgsql as $$ begin new.seen_at = '2000-01-01'; return new; end $$;
-      create trigger silence before update on nodes for each row when (new.id = '${node}') execute function silence();
-      update nodes set beats = beats`);
-    await (await openStore(broker.config, broker)).close();
-    expect(await store.sql('select from nodes where id = $1', [node])).toEqual([]);
-    await until(() => expect(broker.server.broker.storeOf('/')?.node ?? node).not.toBe(node));
+    await giveUp(broker, store);
     await broker.advance(HOUR);
     expect(await broker.counts()).toMatchObject({ scheduled: 2 });
     await blocker('commit');
