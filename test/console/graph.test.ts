@@ -1,22 +1,10 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { graphOf, neighbourhoodOf, wholeOf } from '../../console/src/pages/topology/graph.ts';
 import { layOut } from '../../console/src/pages/topology/layout.ts';
-import { connect } from '../../src/client/index.ts';
-import { startBroker } from '../support/broker.ts';
+import { deadTo, declared } from './declared.ts';
 
-const deadTo = (exchange, key) => ({ 'x-dead-letter-exchange': exchange, 'x-dead-letter-routing-key': key });
 const waysOf = ({ ways }) => ways.map(({ from, kind, to }) => `${from.name} ${kind} ${to.name}`).sort();
 const deadEndsOf = ({ stops }) => stops.flatMap(({ name, deadEnds }) => deadEnds.map((end) => `${name} ${end}`)).sort();
-
-async function declared({ exchanges = {}, queues = {}, bindings = [] }) {
-  const broker = await startBroker();
-  const tarry = connect(`http://guest:guest@127.0.0.1:${broker.server.httpPort}`);
-  onTestFinished(() => tarry.close());
-  await Promise.all(Object.entries(exchanges).map(([name, input]) => tarry.exchanges.declare(name, input)));
-  await Promise.all(Object.entries(queues).map(([name, rules]) => tarry.queues.declare(name, { arguments: rules })));
-  await Promise.all(bindings.map(([source, binding]) => tarry.exchanges.bind(source, binding)));
-  return { topology: await tarry.topology(), advisories: await tarry.advisories() };
-}
 
 test('has a way for each binding and rule, and leaves out unused built-in exchanges', async () => {
   const { topology, advisories } = await declared({

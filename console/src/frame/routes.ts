@@ -1,4 +1,5 @@
 import {
+  Cable,
   CalendarClock,
   CircleParking,
   Layers,
@@ -79,6 +80,13 @@ export const SECTIONS: readonly { label?: Label; routes: readonly Route[] }[] = 
         label: 'connections',
         icon: Plug,
         Page: lazy(() => import('../pages/connections/index.tsx')),
+      },
+      {
+        path: '/bridges',
+        label: 'bridges',
+        icon: Cable,
+        Page: lazy(() => import('../pages/bridges/index.tsx')),
+        isFor: (rights) => rights.hasRole('monitoring'),
       },
       {
         path: '/admin',

@@ -1,17 +1,10 @@
-import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from '@tanstack/react-query';
-import { createContext, useContext } from 'react';
-import type { Identity, Role, Tarry } from '../../../src/client/index.ts';
+import { hashKey, type UseMutationResult, type UseQueryResult, useMutation, useQuery } from '@tanstack/react-query';
+import { createContext, useContext, useEffect, useRef } from 'react';
+import type { Tarry } from '../../../src/client/index.ts';
 import { queryClient } from './connection.ts';
+import type { Rights } from './rights.ts';
 import { describeError } from './States.tsx';
 import { toast } from './Toasts.tsx';
-
-export type Right = 'configure' | 'write' | 'read';
-
-export interface Rights extends Identity {
-  hasRole(role: Role): boolean;
-  /** With no name: whether there is any name for which they may. */
-  may(right: Right, name?: string): boolean;
-}
 
 export const VhostContext = createContext<{ tarry: Tarry; rights: Rights } | undefined>(undefined);
 
@@ -29,51 +22,40 @@ export function useIdentity(): Rights {
   return useVhost().rights;
 }
 
-/** Patterns are PCRE's. What JavaScript cannot read is left for the broker to judge. */
-function matches(pattern: string, name: string): boolean {
-  const source = pattern.replace(/^\(\?i\)/, '');
-  if (/\\[AzZQhpP]|\[:/.test(source)) return true;
-  try {
-    return new RegExp(source, source === pattern ? '' : 'i').test(name);
-  } catch {
-    return true;
-  }
-}
-
-/** This only decides what is offered. The broker decides what is done. */
-export function rightsOf(identity: Identity): Rights {
-  return {
-    ...identity,
-    hasRole: (role) => identity.roles.includes(role) || identity.roles.includes('administrator'),
-    may(right, name) {
-      const pattern = identity.permission?.[right];
-      if (!pattern || pattern === '^$') return false;
-      return name === undefined || matches(pattern, name || 'amq.default');
-    },
-  };
-}
-
-export interface QueryOptions {
+export interface QueryOptions<T> {
   /** 5 seconds unless set. */
-  refetchMs?: number | false;
+  refetchMs?: number | false | ((data: T) => number);
+  /** What costs the broker much is not loaded again while it is shown, not even after a change. */
+  isFinal?: (data: T) => boolean;
   enabled?: boolean;
-  /** Shows the last key's data until the new key's has come. */
+  /** Shows the last key's data until the new key's has come, if only the key's last part has changed. */
   keepPrevious?: boolean;
 }
+
+const REFETCH_MS = 5000;
 
 export function useBrokerQuery<T>(
   key: readonly unknown[],
   load: (tarry: Tarry, signal: AbortSignal) => Promise<T>,
-  { refetchMs = 5000, enabled = true, keepPrevious = false }: QueryOptions = {},
+  { refetchMs = REFETCH_MS, isFinal, enabled = true, keepPrevious = false }: QueryOptions<T> = {},
 ): UseQueryResult<T> {
   const tarry = useTarry();
+  const isKept = (data: T | undefined): boolean => data !== undefined && isFinal?.(data) === true;
+  const queryKey = ['vhost', tarry.vhost, ...key];
+  const isAkin = (other: readonly unknown[] = []): boolean =>
+    hashKey(other.slice(0, -1)) === hashKey(queryKey.slice(0, -1));
   return useQuery<T>({
-    queryKey: ['vhost', tarry.vhost, ...key],
+    queryKey,
     queryFn: ({ signal }) => load(tarry, signal),
-    refetchInterval: refetchMs,
+    staleTime: ({ state }) => (isKept(state.data) ? 'static' : 0),
+    refetchInterval({ state: { data } }) {
+      if (isKept(data)) return false;
+      if (typeof refetchMs !== 'function') return refetchMs;
+      return data === undefined ? REFETCH_MS : refetchMs(data);
+    },
     refetchOnWindowFocus: refetchMs !== false,
     enabled,
-    placeholderData: keepPrevious ? (previous) => previous : undefined,
+    placeholderData: keepPrevious ? (previous, query) => (isAkin(query?.queryKey) ? previous : undefined) : undefined,
   });
 }
 
@@ -81,7 +63,7 @@ export interface ActionOptions<Input, Result> {
   /** What the toast says. */
   done?: (result: Result, input: Input) => string | undefined;
   onSuccess?: (result: Result, input: Input) => void;
-  /** The caller shows the error, so there is no toast for it. */
+  /** The caller shows the error, so there is no toast for it, unless the caller has been closed meanwhile. */
   inline?: boolean;
 }
 
@@ -91,6 +73,13 @@ export function useAction<Input = void, Result = unknown>(
   { done, onSuccess, inline = false }: ActionOptions<Input, Result> = {},
 ): UseMutationResult<Result, Error, Input> {
   const tarry = useTarry();
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
   return useMutation({
     mutationFn: (input: Input) => act(tarry, input),
     onSuccess(result, input) {
@@ -99,7 +88,7 @@ export function useAction<Input = void, Result = unknown>(
       onSuccess?.(result, input);
     },
     onError(error) {
-      if (!inline) toast(describeError(error), 'danger');
+      if (!inline || !isShown.current) toast(describeError(error), 'danger');
     },
     onSettled: () => void queryClient.invalidateQueries(),
   });

@@ -2,6 +2,10 @@ import { type Language, localeOf, useLanguage } from './preferences.ts';
 
 export const timezone: string = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
 export interface Format {
   readonly locale: string;
   number(value: number): string;
@@ -15,9 +19,9 @@ export interface Format {
 }
 
 const UNITS = [
-  { ms: 86_400_000, en: 'd', zh: ' 天' },
-  { ms: 3_600_000, en: 'h', zh: ' 小时' },
-  { ms: 60_000, en: 'm', zh: ' 分钟' },
+  { ms: DAY_MS, en: 'd', zh: ' 天' },
+  { ms: HOUR_MS, en: 'h', zh: ' 小时' },
+  { ms: MINUTE_MS, en: 'm', zh: ' 分钟' },
   { ms: 1000, en: 's', zh: ' 秒' },
   { ms: 1, en: 'ms', zh: ' 毫秒' },
 ] as const;
@@ -35,7 +39,7 @@ function durationText(ms: number, language: Language): string {
 
 const timeText: Format['time'] = (instant, { utc = false, ms = false } = {}) => {
   const date = new Date(instant);
-  const shifted = new Date(date.getTime() - (utc ? 0 : date.getTimezoneOffset() * 60_000));
+  const shifted = new Date(date.getTime() - (utc ? 0 : date.getTimezoneOffset() * MINUTE_MS));
   if (Number.isNaN(shifted.getTime())) return String(instant);
   return shifted
     .toISOString()

@@ -1,14 +1,16 @@
 /* What pages are built from. */
 export { Button, IconButton, Link } from './Button.tsx';
 export { Code, CopyButton } from './Code.tsx';
+export { ConfirmAction } from './ConfirmAction.tsx';
 export { brokerNow, useNow } from './clock.ts';
 export { Confirm, Dialog, Drawer } from './Dialog.tsx';
-export { type Rights, useAction, useBrokerQuery, useIdentity, useTarry } from './data.ts';
+export { useAction, useBrokerQuery, useIdentity, useTarry } from './data.ts';
 export { Checkbox, Field, Segmented, Tabs } from './Fields.tsx';
-export { type Format, timezone, useFormat } from './format.ts';
+export { DAY_MS, type Format, HOUR_MS, MINUTE_MS, timezone, useFormat } from './format.ts';
 export { Card, type Fact, Facts, Page, Toolbar } from './Layout.tsx';
 export { hrefOf, navigate, type Params, useParams } from './location.ts';
 export { type Language, useLanguage, useText } from './preferences.ts';
+export type { Rights } from './rights.ts';
 export { describeError, Empty, ErrorNotice, Loading, Notice, QueryState } from './States.tsx';
 export { type Column, Pager, Table } from './Table.tsx';
 export { Badge, Count, Countdown, isolate, Time, type Tone, UserText, visible } from './Text.tsx';

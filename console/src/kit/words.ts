@@ -1,3 +1,6 @@
+/** For a number in a sentence. Both languages group digits alike. */
+export const count = (number: number): string => number.toLocaleString('en');
+
 const en = {
   cancel: 'Cancel',
   close: 'Close',

@@ -1,28 +1,24 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { SECOND } from '../../support/broker.ts';
-import { button } from './forms.ts';
+import { button, dialog, go, labelled, link } from './forms.ts';
 import { expectAccessible, startConsole } from './harness.ts';
+import { times } from './seed.ts';
 
-const link = (within, name) => within.getByRole('link', { name, exact: true });
-const dialog = (page, name) => page.getByRole('dialog', { name, exact: true });
-const field = (within, label) => within.getByLabel(label, { exact: true });
 const keys = (page) => page.locator('tbody a[href*="message="]').allTextContents();
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const go = (page, path) => page.evaluate((hash) => Object.assign(location, { hash }).hash, path);
 
 test('sends a message, finds it, reschedules it, cancels it, and then shows its history', async () => {
   const { tarry, open } = await startConsole();
   await tarry.queues.declare('timeouts');
   await tarry.admin.tracing.put({ enabled: true });
   const page = await open('/send?queue=timeouts');
-  await field(page, 'Body').fill('{"orderId":9007199254740993}');
-  await field(page, 'Key (optional)').fill('order:42');
-  await field(page, 'Delay').fill('3M');
+  await labelled(page, 'Body').fill('{"orderId":9007199254740993}');
+  await labelled(page, 'Key (optional)').fill('order:42');
+  await labelled(page, 'Delay').fill('3M');
   await page.getByRole('alert').filter({ hasText: 'month' }).waitFor();
-  await field(page, 'Delay').fill('1h30m');
+  await labelled(page, 'Delay').fill('1h30m');
   await expect
-    .poll(() => field(page, 'When it will be due').textContent())
+    .poll(() => labelled(page, 'When it will be due').textContent())
     .toBe('2030-01-01 09:30:00Asia/Shanghai2030-01-01 01:30:00UTC');
   await button(page, 'Send message').click();
   await link(page, 'View it').waitFor();
@@ -30,11 +26,11 @@ test('sends a message, finds it, reschedules it, cancels it, and then shows its 
 
   await go(page, '/scheduled?message=order:42');
   const drawer = dialog(page, 'order:42');
-  expect(await field(drawer, 'Body').textContent()).toBe('{\n  "orderId": 9007199254740993\n}');
+  expect(await labelled(drawer, 'Body').textContent()).toBe('{\n  "orderId": 9007199254740993\n}');
   await expectAccessible(page);
   await button(drawer, 'Reschedule').click();
-  await field(page, 'At a time').check();
-  await field(page, 'Time').fill('2030-01-02 08:00');
+  await labelled(page, 'At a time').check();
+  await labelled(page, 'Time').fill('2030-01-02 08:00');
   await button(page, 'Reschedule 1 message').click();
   await drawer.getByText('2030-01-02 08:00:00.000').waitFor();
   expect(await tarry.get({ key: 'order:42' })).toMatchObject({ dueAt: '2030-01-02T00:00:00.000Z' });
@@ -59,8 +55,8 @@ test('pages and filters, and changes a selection or all that match, and nothing 
   ]);
   const page = await open('/scheduled');
   await page.getByText('65 messages').waitFor();
-  await field(page, 'Select order:0').check();
-  await field(page, 'Select order:1').check();
+  await labelled(page, 'Select order:0').check();
+  await labelled(page, 'Select order:1').check();
   await button(page, 'Release now').click();
   await tarry.cancel({ key: 'order:1' });
   await button(page, 'Release 2 messages').click();
@@ -70,10 +66,10 @@ test('pages and filters, and changes a selection or all that match, and nothing 
   await button(page, 'Next').click();
   await expect.poll(async () => (await keys(page))[0]).toBe('order:52');
 
-  await field(page, 'Key begins with').fill('order:');
+  await labelled(page, 'Key begins with').fill('order:');
   await page.waitForURL(/prefix=order:/);
-  await field(page, 'Due from').fill('2030-01-01T08:08');
-  await field(page, 'Due before').fill('2030-01-01T08:11');
+  await labelled(page, 'Due from').fill('2030-01-01T08:08');
+  await labelled(page, 'Due before').fill('2030-01-01T08:11');
   await expect.poll(() => keys(page)).toEqual(['order:7', 'order:8', 'order:9']);
   expect(page.url()).toContain('from=2030-01-01T00:08:00.000Z');
   await button(page, 'Select all that match').click();
@@ -123,7 +119,7 @@ test('replays what is parked for one reason, and dead letters, in Chinese', asyn
   await page.getByRole('tab', { name: /^死信\s*1$/ }).click();
   await link(page, 'failed').click();
   await dialog(page, 'failed').getByText('被拒绝').waitFor();
-  expect(await field(dialog(page, 'failed'), '消息体').textContent()).toBe('failing');
+  expect(await labelled(dialog(page, 'failed'), '消息体').textContent()).toBe('failing');
   await page.keyboard.press('Escape');
   await button(page, '全部重放').click();
   await button(page, '重放 1 条消息').click();
@@ -148,7 +144,7 @@ test('shows hostile text as text, and only the start of 16 MiB, and offers a rea
 
   await link(page, `${markup}\\u202e&#`).click();
   const drawer = page.getByRole('dialog');
-  expect(await field(drawer, 'Body').textContent()).toBe(`${markup}\\u0000`);
+  expect(await labelled(drawer, 'Body').textContent()).toBe(`${markup}\\u0000`);
   await drawer.getByText(`"${markup}"`).waitFor();
   expect(await page.locator('img[src=x]').count()).toBe(0);
   expect(await page.getByRole('button', { name: /Cancel|Resch|Release|Select/ }).count()).toBe(0);
@@ -157,7 +153,7 @@ test('shows hostile text as text, and only the start of 16 MiB, and offers a rea
 
   await go(page, '/scheduled?message=large');
   await drawer.getByText('This is the first 64 KiB of 16 MiB.').waitFor();
-  const rows = (await field(drawer, 'Body').textContent()).split('\n');
+  const rows = (await labelled(drawer, 'Body').textContent()).split('\n');
   expect([rows.length, rows.at(-1)]).toEqual([4096, `fff0 ${' fe'.repeat(16)}  ${'.'.repeat(16)}`]);
   const [download] = await Promise.all([page.waitForEvent('download'), button(drawer, 'Download').click()]);
   expect(large.equals(await readFile(await download.path()))).toBe(true);
@@ -168,18 +164,18 @@ test('creates, pauses and deletes a recurring schedule, and replaces none', asyn
   await tarry.schedules.put('taken', { every: '1h', message: { queue: 'jobs' } });
   const page = await open('/recurring');
   await button(page, 'New schedule').click();
-  await field(page, 'Name').fill('taken');
-  await field(page, 'Queue name').fill('jobs');
-  await field(page, 'Cron expression').fill('30 9 * * *');
+  await labelled(page, 'Name').fill('taken');
+  await labelled(page, 'Queue name').fill('jobs');
+  await labelled(page, 'Cron expression').fill('30 9 * * *');
   await button(page, 'Create').click();
   await page.getByText('A schedule with this name exists').waitFor();
   await expectAccessible(page);
-  await field(page, 'Name').fill('digest');
+  await labelled(page, 'Name').fill('digest');
   await button(page, 'Create').click();
 
   const drawer = dialog(page, 'digest');
   await expect
-    .poll(() => field(drawer, 'Next runs').locator('time').allTextContents())
+    .poll(() => labelled(drawer, 'Next runs').locator('time').allTextContents())
     .toEqual(times(5, (n) => `2030-01-0${n + 1} 09:30:00`));
   await button(drawer, 'Pause').click();
   await button(drawer, 'Resume').waitFor();

@@ -18,7 +18,7 @@ const QUEUES = {
   'shop.unrouted': {},
 };
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 /** Spread over 0 to 1, and the same in every run. */
 const scatter = (index) => (index * 0.618_033_988_75) % 1;
 const json = (value) => ({ body: JSON.stringify(value), contentType: 'application/json' });

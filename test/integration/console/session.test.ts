@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { button, go, refresh } from './forms.ts';
 import { expectAccessible, startConsole } from './harness.ts';
-
-const button = (page, name) => page.getByRole('button', { name, exact: true });
 
 async function logIn(page, user, password) {
   await page.getByLabel('User', { exact: true }).fill(user);
@@ -59,17 +58,34 @@ test('a page on another port can do nothing with the login', async () => {
   expect(await tarry.get({ key: 'kept' })).toMatchObject({ state: 'scheduled', dueAt: '2030-01-01T01:00:00.000Z' });
 });
 
-test('says when the broker is away, recovers still logged in, and asks again when the login has ended', async () => {
+test('says on every page when the broker is away, recovers still logged in, and asks again when the login has ended', async () => {
   const { broker, tarry, open } = await startConsole();
-  await broker.addUser('ann', { '/': '.*' });
+  await broker.addUser('ann', { '/': '.*' }, ['administrator']);
   await tarry.queues.declare('before');
-  const page = await open('/queues', { user: 'ann' });
+  const page = await open('/', { user: 'ann' });
+  // A page's own code cannot be loaded while the broker is away, so each is opened first.
+  const paths = await page
+    .getByRole('heading', { name: 'Overview' })
+    .waitFor()
+    .then(() =>
+      page
+        .getByRole('navigation')
+        .getByRole('link')
+        .evaluateAll((links) => links.map(({ hash }) => hash)),
+    );
+  expect(paths.length).toBeGreaterThan(8);
+  const visit = async (path) => {
+    await go(page, path);
+    await page.locator(`nav [aria-current][href="${path}"]`).waitFor();
+    await page.getByRole('heading', { level: 1 }).waitFor();
+  };
+  for (const path of paths) await visit(path);
+  await visit('#/queues');
   await page.getByRole('link', { name: 'before' }).waitFor();
-  // A tab that comes back into view loads again, which saves the wait for its next poll.
   const seen = (locator) =>
     expect
       .poll(async () => {
-        await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange', { bubbles: true })));
+        await refresh(page);
         return locator.isVisible();
       })
       .toBe(true);
@@ -77,8 +93,17 @@ test('says when the broker is away, recovers still logged in, and asks again whe
   await broker.server.close();
   const banner = page.getByRole('alert').filter({ hasText: 'The broker is not answering' });
   await seen(banner);
+  for (const path of paths) {
+    await visit(path);
+    await expect.poll(() => page.locator('main .loading').count(), path).toBe(0);
+    expect(await page.getByRole('button', { name: 'Reload' }).count(), path).toBe(0);
+  }
+  await go(page, '/scheduled?prefix=never-loaded');
+  await page.getByText('This could not be loaded').waitFor();
   await broker.restart();
+  await page.getByText('No message matches').waitFor();
   await tarry.queues.declare('after');
+  await visit('#/queues');
   await seen(page.getByRole('link', { name: 'after' }));
   await banner.waitFor({ state: 'hidden' });
 

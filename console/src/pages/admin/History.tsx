@@ -4,6 +4,7 @@ import {
   Button,
   Card,
   Checkbox,
+  DAY_MS,
   ErrorNotice,
   QueryState,
   useAction,
@@ -13,8 +14,6 @@ import {
 } from '../../kit/index.ts';
 import { DurationField } from '../lane/inputs.tsx';
 import { text } from './text.ts';
-
-const DAY_MS = 86_400_000;
 
 export function History(): ReactNode {
   const t = useText(text);

@@ -15,7 +15,7 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { TextInput } from '../lane/inputs.tsx';
+import { binder, TextInput } from '../lane/inputs.tsx';
 import { type FormProps, Records } from './Records.tsx';
 import { text } from './text.ts';
 import { useUsers } from './Users.tsx';
@@ -68,10 +68,7 @@ function PermissionForm({ row, rows, onClose }: FormProps<Permission>): ReactNod
     done: () => t.saved(name),
     onSuccess: onClose,
   });
-  const bound = (field: keyof Permission) => ({
-    value: draft[field],
-    onChange: (value: string) => setDraft({ ...draft, [field]: value }),
-  });
+  const bound = binder(draft, setDraft);
   return (
     <Dialog
       title={row ? t.editOne(name) : t.grant}

@@ -7,11 +7,10 @@ import {
   Button,
   Card,
   type Column,
-  Confirm,
+  ConfirmAction,
   IconButton,
   QueryState,
   Table,
-  useAction,
   useParams,
   useText,
   words,
@@ -53,6 +52,7 @@ const FILTER_FROM = 10;
 export function Records<Row>(props: RecordsProps<Row>): ReactNode {
   const { title, query, nameOf, Form, isEditable = true, isReadOnly, isDeletable } = props;
   const t = useText(text);
+  const l = useText(laneText);
   const w = useText(words);
   const [{ q }] = useParams();
   const [editing, setEditing] = useState<{ row?: Row }>();
@@ -105,40 +105,16 @@ export function Records<Row>(props: RecordsProps<Row>): ReactNode {
       </QueryState>
       {editing && <Form row={editing.row} rows={all} onClose={() => setEditing(undefined)} />}
       {deleting && (
-        <Delete
-          name={nameOf(deleting)}
-          remove={(tarry) => props.remove(tarry, deleting)}
+        <ConfirmAction
+          title={l.deleteTitle(nameOf(deleting))}
+          confirmLabel={w.delete}
+          act={(tarry) => props.remove(tarry, deleting)}
+          done={() => l.deleted(nameOf(deleting))}
           onClose={() => setDeleting(undefined)}
         >
-          {props.warningOf(deleting)}
-        </Delete>
+          <p>{props.warningOf(deleting)}</p>
+        </ConfirmAction>
       )}
     </Card>
-  );
-}
-
-interface DeleteProps {
-  name: string;
-  remove: (tarry: Tarry) => Promise<void>;
-  onClose: () => void;
-  children: ReactNode;
-}
-
-function Delete({ name, remove, onClose, children }: DeleteProps): ReactNode {
-  const l = useText(laneText);
-  const w = useText(words);
-  const action = useAction(remove, { inline: true, done: () => l.deleted(name), onSuccess: onClose });
-  return (
-    <Confirm
-      danger
-      title={l.deleteTitle(name)}
-      confirmLabel={w.delete}
-      busy={action.isPending}
-      error={action.error}
-      onConfirm={() => action.mutate()}
-      onClose={onClose}
-    >
-      <p>{children}</p>
-    </Confirm>
   );
 }

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { TopologyExchange } from '../../../../src/client/index.ts';
 import { Card, Facts, isolate, Link, Notice, Page, QueryState, useText, words } from '../../kit/index.ts';
-import { Bindings, isBindable } from '../lane/Bindings.tsx';
-import { useTopology } from '../lane/data.ts';
+import { Bindings } from '../lane/Bindings.tsx';
+import { isBindable, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { DeleteLane, Gone, LaneActions, LaneCounts, useCommonFacts } from '../lane/parts.tsx';
 import { laneText } from '../lane/text.ts';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { ExchangeInput, MatchType, TopologyExchange } from '../../../../src/client/index.ts';
 import { Checkbox, Dialog, Field, isolate, useAction, useText, words } from '../../kit/index.ts';
-import { isBindable } from '../lane/Bindings.tsx';
+import { isBindable } from '../lane/data.ts';
 import { TextInput } from '../lane/inputs.tsx';
 import { laneText } from '../lane/text.ts';
 import { text } from './text.ts';

@@ -18,6 +18,7 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { FrontExchanges } from '../bridges/FrontLane.tsx';
 import { containing, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { NameCell } from '../lane/parts.tsx';
@@ -35,7 +36,7 @@ export default function Exchanges(): ReactNode {
 function ExchangesPage(): ReactNode {
   const t = useText(text);
   const query = useTopology();
-  const [{ builtin }, setParams] = useParams();
+  const [{ builtin, q }, setParams] = useParams();
   const [isCreating, setCreating] = useState(false);
   const create = useIdentity().may('configure') && (
     <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
@@ -55,6 +56,7 @@ function ExchangesPage(): ReactNode {
       <Card flush>
         <QueryState query={query}>{(topology) => <ExchangeList topology={topology} />}</QueryState>
       </Card>
+      <FrontExchanges exchanges={containing(query.data?.front?.exchanges ?? [], q, ({ name }) => name)} />
       {isCreating && <NewExchange exchanges={query.data?.exchanges ?? []} onClose={() => setCreating(false)} />}
     </Page>
   );

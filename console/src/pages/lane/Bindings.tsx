@@ -1,10 +1,10 @@
 import { Link2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Binding, BindingInput, LaneName, Topology, TopologyExchange } from '../../../../src/client/index.ts';
+import type { Binding, BindingInput, LaneName, Topology } from '../../../../src/client/index.ts';
 import {
   Button,
   Card,
-  Confirm,
+  ConfirmAction,
   Dialog,
   Empty,
   Field,
@@ -17,13 +17,11 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { isBindable } from './data.ts';
 import { hasRepeats, type Pair, Pairs, TextInput } from './inputs.tsx';
 import { LaneLink } from './LaneLink.tsx';
 import { Entries, type Lane } from './parts.tsx';
 import { laneText } from './text.ts';
-
-/** The default exchange and `tarry.cancel` route by rules of their own. */
-export const isBindable = ({ name }: Pick<TopologyExchange, 'name'>): boolean => name !== '' && name !== 'tarry.cancel';
 
 export function bindingsAt({ kind, name }: LaneName, { bindings }: Topology): Binding[] {
   return bindings.filter(
@@ -189,19 +187,12 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
 
 function Unbind({ binding, onClose }: { binding: Binding; onClose: () => void }): ReactNode {
   const l = useText(laneText);
-  const unbind = useAction((tarry) => tarry.exchanges.unbind(binding.source, inputOf(binding)), {
-    inline: true,
-    done: () => l.unbound,
-    onSuccess: onClose,
-  });
   return (
-    <Confirm
-      danger
+    <ConfirmAction
       title={l.unbindTitle}
       confirmLabel={l.unbind}
-      busy={unbind.isPending}
-      error={unbind.error}
-      onConfirm={() => unbind.mutate()}
+      act={(tarry) => tarry.exchanges.unbind(binding.source, inputOf(binding))}
+      done={() => l.unbound}
       onClose={onClose}
     >
       <p>{l.unbindBody(isolate(binding.source), isolate(binding.destination.name))}</p>
@@ -213,6 +204,6 @@ function Unbind({ binding, onClose }: { binding: Binding; onClose: () => void })
           </UserText>
         </p>
       )}
-    </Confirm>
+    </ConfirmAction>
   );
 }

@@ -1,23 +1,40 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useState } from 'react';
-import type { Topology } from '../../../../src/client/index.ts';
-import { useBrokerQuery } from '../../kit/index.ts';
+import { type LaneInfo, type QueueInfo, TarryError, type Topology } from '../../../../src/client/index.ts';
+import { MINUTE_MS, useBrokerQuery } from '../../kit/index.ts';
 
-/** A topology of more parts than this takes the broker long to describe, and is asked for less often. */
+/** A topology of more parts than this takes the broker long to describe. */
 const LARGE = 1000;
 
-export function useTopology(): UseQueryResult<Topology> {
-  const [isLarge, setLarge] = useState(false);
+const isLarge = ({ queues, exchanges, bindings }: Topology): boolean =>
+  queues.length + exchanges.length + bindings.length > LARGE;
+
+/** A large one is asked for once a minute, or only once where it `isAside`, and not what the page is about. */
+export function useTopology({ isAside = false } = {}): UseQueryResult<Topology> {
+  return useBrokerQuery(['topology'], (tarry, signal) => tarry.topology({ signal }), {
+    refetchMs: (topology) => (isAside || isLarge(topology) ? MINUTE_MS : 5000),
+    isFinal: (topology) => isAside && isLarge(topology),
+  });
+}
+
+/** One queue's counts as they are now, which those in a topology may not be. Null if there is no such queue. */
+export function useQueue(name: string, enabled = true): UseQueryResult<QueueInfo | null> {
   return useBrokerQuery(
-    ['topology'],
-    async (tarry, signal) => {
-      const topology = await tarry.topology({ signal });
-      setLarge(topology.queues.length + topology.exchanges.length + topology.bindings.length > LARGE);
-      return topology;
-    },
-    { refetchMs: isLarge ? 60_000 : 5000 },
+    ['queue', name],
+    (tarry, signal) =>
+      tarry.queues.get(name, { signal }).catch((error: unknown) => {
+        if (error instanceof TarryError && error.code === 'not-found') return null;
+        throw error;
+      }),
+    { enabled },
   );
 }
+
+export function useLanes(): UseQueryResult<LaneInfo[]> {
+  return useBrokerQuery(['lanes'], (tarry, signal) => tarry.lanes({ signal }));
+}
+
+/** The default exchange and `tarry.cancel` route by rules of their own. */
+export const isBindable = ({ name }: { name: string }): boolean => name !== '' && name !== 'tarry.cancel';
 
 export function containing<T>(rows: readonly T[], part: string | undefined, textOf: (row: T) => string): T[] {
   const wanted = part?.trim().toLowerCase() ?? '';

@@ -39,6 +39,14 @@ export function TextInput({ onChange, suggestions, ...rest }: TextInputProps): R
   );
 }
 
+/** Gives the props of the input for each text of a draft. */
+export function binder<Draft extends Record<keyof Draft, string>>(
+  draft: Draft,
+  onChange: (draft: Draft) => void,
+): (name: keyof Draft) => { value: string; onChange: (value: string) => void } {
+  return (name) => ({ value: draft[name], onChange: (value) => onChange({ ...draft, [name]: value }) });
+}
+
 const UNITS_MS = [86_400_000, 3_600_000, 60_000, 1000, 1] as const;
 
 interface DurationFieldProps {

@@ -6,7 +6,7 @@ import {
   Badge,
   Button,
   Card,
-  Confirm,
+  ConfirmAction,
   Count,
   Empty,
   type Fact,
@@ -76,33 +76,23 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
   const f = useFormat();
   const [isAsking, setAsking] = useState(false);
   const { kind, name, scheduled, parked } = lane;
-  const remove = useAction((tarry) => tarry[`${kind}s`].delete(name), {
-    inline: true,
-    done: () => l.deleted(isolate(name)),
-    onSuccess: () => navigate(pageOf(lane), {}, { replace: true }),
-  });
-  const close = (): void => {
-    setAsking(false);
-    remove.reset();
-  };
   return (
     <>
       <Button icon={Trash2} onClick={() => setAsking(true)}>
         {w.delete}
       </Button>
       {isAsking && (
-        <Confirm
-          danger
+        <ConfirmAction
           title={l.deleteTitle(isolate(name))}
           confirmLabel={w.delete}
-          busy={remove.isPending}
-          error={remove.error}
-          onConfirm={() => remove.mutate()}
-          onClose={close}
+          act={(tarry) => tarry[`${kind}s`].delete(name)}
+          done={() => l.deleted(isolate(name))}
+          onClose={() => setAsking(false)}
+          onDone={() => navigate(pageOf(lane), {}, { replace: true })}
         >
           <p>{children}</p>
           {scheduled + parked > 0 && <p>{l.pendingStay(f.number(scheduled + parked))}</p>}
-        </Confirm>
+        </ConfirmAction>
       )}
     </>
   );

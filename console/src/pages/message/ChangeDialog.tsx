@@ -1,7 +1,7 @@
 /* Asking before a change to chosen messages, or to all that a filter chooses. */
 import { Ban, CalendarClock, Play, RotateCcw, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import type { Filter, PendingMessage, When } from '../../../../src/client/index.ts';
+import { type ReactNode, useId, useState } from 'react';
+import { type Filter, type PendingMessage, TarryError, type When } from '../../../../src/client/index.ts';
 import {
   Button,
   Confirm,
@@ -125,11 +125,14 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
   const t = useText(changeText);
   const w = useText(words);
   const reasonOf = useReasons();
-  // A count may scan, so it is made only now, and once.
-  const counted = useBrokerQuery(['count', filter], (tarry, signal) => tarry.count(filter, { signal }), {
+  // A count may scan, so it is made once for each asking.
+  const counted = useBrokerQuery(['count', filter, useId()], (tarry, signal) => tarry.count(filter, { signal }), {
     refetchMs: false,
+    isFinal: () => true,
   });
-  const count = counted.isFetchedAfterMount && !counted.isError ? counted.data : undefined;
+  const count = counted.data;
+  // Those that are too many to count in time can still be changed, and the question says "all".
+  const isCountless = counted.error instanceof TarryError && counted.error.code === 'timeout';
   const action = useAction(
     (tarry, when: When) => {
       const action = ACTIONS[verb];
@@ -145,9 +148,8 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
   );
   const lane = laneOf(filter);
   const { reason, keyPrefix, dueFrom, dueBefore } = filter;
-  const isCounting = !counted.isFetchedAfterMount;
   return (
-    <Ask verb={verb} count={count} action={action} disabled={isCounting || count === 0} onClose={onClose}>
+    <Ask verb={verb} count={count} action={action} disabled={!count && !isCountless} onClose={onClose}>
       <Facts
         items={[
           [w.lane, lane ? <LaneLink withIcon key="lane" lane={lane} /> : t.everyLane],
@@ -163,9 +165,9 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
         ]}
       />
       <p className="muted" role="status">
-        {isCounting ? t.counting : t.inBackground}
+        {counted.isPending ? t.counting : t.inBackground}
       </p>
-      <ErrorNotice error={counted.error} />
+      {isCountless ? <Notice tone="warning">{t.countless}</Notice> : <ErrorNotice error={counted.error} />}
       {passesOver && <Notice tone="warning">{t.passesOver}</Notice>}
     </Ask>
   );

@@ -1,7 +1,7 @@
 /* The progress of bulk changes: all that are running, and the last that was started here until it is dismissed. */
 import { useQueryClient } from '@tanstack/react-query';
 import { X } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import type { Job } from '../../../../src/client/index.ts';
 import { Badge, Button, IconButton, useAction, useBrokerQuery, useIdentity, useText, words } from '../../kit/index.ts';
 import { createStore, useStore } from '../../kit/store.ts';
@@ -58,11 +58,9 @@ function JobRow({ job, started }: { job: Job; started: Started | undefined }): R
 
 export function Jobs(): ReactNode {
   const started = useStore(followed);
-  const [isAnyRunning, setAnyRunning] = useState(false);
   const { data: jobs = [] } = useBrokerQuery(['jobs'], (tarry, signal) => tarry.jobs.list({ signal }), {
-    refetchMs: isAnyRunning ? 500 : 5000,
+    refetchMs: (all) => (all.some(({ state }) => state === 'running') ? 250 : 5000),
   });
-  if (isAnyRunning !== jobs.some(({ state }) => state === 'running')) setAnyRunning(!isAnyRunning);
   return jobs
     .filter(({ id, state }) => state === 'running' || id === started?.id)
     .map((job) => <JobRow key={job.id} job={job} started={job.id === started?.id ? started : undefined} />);

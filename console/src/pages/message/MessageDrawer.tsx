@@ -17,6 +17,7 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
+import { MessageLane } from '../bridges/FrontLane.tsx';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { SHOWN_BYTES_MAX } from './body.ts';
 import { ChangeButtons, ChangeChosen } from './ChangeDialog.tsx';
@@ -26,7 +27,7 @@ import { MessageContent } from './MessageContent.tsx';
 import { useReasons } from './reasons.ts';
 import { text } from './text.ts';
 
-function Copyable({ label, children }: { label: string; children: string }): ReactNode {
+export function Copyable({ label, children }: { label: string; children: string }): ReactNode {
   return (
     <span className="copyable">
       <UserText mono wrap>
@@ -37,11 +38,18 @@ function Copyable({ label, children }: { label: string; children: string }): Rea
   );
 }
 
-export function ReasonNotice({ code }: { code: string }): ReactNode {
+export function ReasonNotice({ code, detail }: { code: string; detail?: string | undefined }): ReactNode {
   const { title, cause, remedy } = useReasons()(code);
   return (
     <Notice tone="warning" title={title}>
       <p>{cause}</p>
+      {detail && (
+        <p>
+          <UserText mono wrap>
+            {detail}
+          </UserText>
+        </p>
+      )}
       <p>{remedy}</p>
     </Notice>
   );
@@ -51,7 +59,7 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
   const t = useText(text);
   const w = useText(words);
   const tarry = useTarry();
-  const { id, key, state, dueAt, lane, queue, routingKey, reason, attempt } = message;
+  const { id, key, state, dueAt, lane, queue, routingKey, reason, detail, origin, attempt } = message;
   const isForExchange = lane.kind === 'exchange';
   const due = (
     <span className="row">
@@ -65,7 +73,7 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
   );
   return (
     <>
-      {reason && <ReasonNotice code={reason} />}
+      {reason && <ReasonNotice code={reason} detail={detail} />}
       <Facts
         items={[
           [
@@ -75,7 +83,13 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
             </Badge>,
           ],
           [t.due, due],
-          [w.lane, <LaneLink withIcon key="lane" lane={lane} />],
+          [w.lane, <MessageLane key="lane" message={message} />],
+          origin && [
+            t.origin,
+            <UserText key="origin" mono wrap>
+              {origin}
+            </UserText>,
+          ],
           isForExchange &&
             routingKey && [
               t.routingKey,

@@ -5,6 +5,7 @@ import {
   brokerNow,
   Countdown,
   Field,
+  HOUR_MS,
   Segmented,
   timezone,
   useBrokerQuery,
@@ -76,8 +77,6 @@ interface WhenFieldsProps {
   onChange: (value: WhenDraft) => void;
   withNow?: boolean;
 }
-
-const HOUR_MS = 3_600_000;
 
 export function WhenFields({ value, onChange, withNow = false }: WhenFieldsProps): ReactNode {
   const t = useText(text);

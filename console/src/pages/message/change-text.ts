@@ -1,8 +1,8 @@
 /* The words for changing messages, one or many. */
 import type { Job } from '../../../../src/client/index.ts';
+import { count } from '../../kit/words.ts';
 import type { Verb } from './change.ts';
 
-const count = (number: number): string => number.toLocaleString('en');
 const messages = (number: number): string => (number === 1 ? '1 message' : `${count(number)} messages`);
 
 const en = {
@@ -47,7 +47,9 @@ const en = {
   back: 'Go back',
   tooLate: (number: number) => `Too late for ${messages(number)}: no longer pending`,
   counting: 'Counting…',
-  inBackground: 'It runs in the background, and leaves alone what arrives after it has begun.',
+  inBackground:
+    'It takes all that match when you confirm, and leaves alone what arrives later. It runs in the background.',
+  countless: 'They could not be counted in time, so there may be very many.',
   passesOver: 'The count includes lanes that you may not change. Their messages stay as they are.',
   everyLane: 'Every lane',
   reason: 'Reason',
@@ -110,7 +112,8 @@ const zh: typeof en = {
   back: '返回',
   tooLate: (number) => `有 ${count(number)} 条消息已不在等待中，未作更改`,
   counting: '正在统计…',
-  inBackground: '任务在后台运行，不影响开始之后才到达的消息。',
+  inBackground: '以确认那一刻匹配的消息为准，之后到达的不受影响。任务在后台运行。',
+  countless: '未能及时统计出数量，匹配的消息可能非常多。',
   passesOver: '这个数量包含你无权更改的通道，其中的消息会保持不变。',
   everyLane: '所有通道',
   reason: '原因',

@@ -1,5 +1,4 @@
 import type { LaneName } from '../../../../src/client/index.ts';
-import type { Rights } from '../../kit/index.ts';
 
 /** As a filter, a message and a URL name a lane. */
 export interface LaneChoice {
@@ -14,9 +13,4 @@ export function laneOf({ queue, exchange }: LaneChoice): LaneName | undefined {
 
 export function choiceOf(lane: LaneName | undefined): LaneChoice {
   return { queue: undefined, exchange: undefined, ...(lane && { [lane.kind]: lane.name }) };
-}
-
-/** Write on the default exchange covers every queue's lane. */
-export function maySchedule(rights: Rights, lane: LaneName | undefined): boolean {
-  return !!lane && (rights.may('write', lane.name) || (lane.kind === 'queue' && rights.may('write', '')));
 }

@@ -46,6 +46,16 @@ const en: Reasons = {
     cause: 'Its stored bytes fail their checksum.',
     remedy: 'Check the disk. Send the message again from its source or a backup, and discard this one.',
   },
+  refused: {
+    title: 'Refused by the far side',
+    cause: 'A sink sent it, and the other broker would not take it.',
+    remedy: 'Mend what the other broker complained of, then replay.',
+  },
+  unusable: {
+    title: 'Unusable',
+    cause: 'A source took it in, but its time, key or target could not be used.',
+    remedy: 'Mend the publisher. Then discard it, or replay it to send it on now.',
+  },
   rejected: {
     title: 'Rejected',
     cause: 'A consumer gave it up, or it ran out of retries.',
@@ -103,6 +113,16 @@ const zh: Reasons = {
     title: '数据损坏',
     cause: '存储的内容未通过校验。',
     remedy: '检查磁盘，从来源或备份重新发送，再丢弃这一条。',
+  },
+  refused: {
+    title: '被对端拒收',
+    cause: '输出端已发送，但对端的消息代理拒绝接收。',
+    remedy: '按对端给出的原因修复，然后重放。',
+  },
+  unusable: {
+    title: '无法使用',
+    cause: '输入端已收下，但它的时间、键或目标无法使用。',
+    remedy: '修复生产者，然后丢弃它，或重放以立即发送。',
   },
   rejected: {
     title: '被拒绝',

@@ -1,7 +1,7 @@
 import 'uplot/dist/uPlot.min.css';
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import uPlot from 'uplot';
-import { type Format, useFormat } from '../../kit/index.ts';
+import { DAY_MS, type Format, MINUTE_MS, useFormat } from '../../kit/index.ts';
 import { shownTheme } from '../../kit/preferences.ts';
 import { useStore } from '../../kit/store.ts';
 
@@ -20,9 +20,8 @@ interface ChartProps {
 
 /** Pixels around the plot. The axes are at the bottom and the left. */
 const MARGIN = { top: 8, right: 22, bottom: 26, left: 44 };
-const DAY_MS = 86_400_000;
 const TIME_STEPS_MS = [
-  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * 60_000),
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE_MS),
   ...[1, 2, 4, 5, 10, 20].map((days) => days * DAY_MS),
 ];
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();

@@ -4,6 +4,7 @@ import type { Timeline as Counts } from '../../../../src/client/index.ts';
 import {
   brokerNow,
   Card,
+  MINUTE_MS,
   navigate,
   QueryState,
   Segmented,
@@ -18,7 +19,6 @@ import { Brush, type Span } from './Brush.tsx';
 import { Chart, type Token } from './Chart.tsx';
 import { text } from './text.ts';
 
-const MINUTE_MS = 60_000;
 const RANGES = {
   hour: { bucket: MINUTE_MS, buckets: 60 },
   day: { bucket: 15 * MINUTE_MS, buckets: 96 },

@@ -39,11 +39,11 @@ function Counts({ stats }: { stats: Stats }): ReactNode {
 
 export default function Overview(): ReactNode {
   const t = useText(text);
-  const { may, hasRole } = useIdentity();
+  const { may, maySchedule, hasRole } = useIdentity();
   const query = useBrokerQuery(['stats'], (tarry, signal) => tarry.stats({ signal }), { refetchMs: 2500 });
   const stats = query.data;
   const isNew = stats && stats.queues + stats.scheduled + stats.parked === 0;
-  const mayTry = may('configure', 'order-timeouts') && (may('write', 'order-timeouts') || may('write', ''));
+  const mayTry = may('configure', 'order-timeouts') && maySchedule({ kind: 'queue', name: 'order-timeouts' });
   return (
     <Page
       title={t.title}

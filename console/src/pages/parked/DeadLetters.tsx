@@ -1,13 +1,13 @@
 /* Dead letters are ready messages of an ordinary queue, so only the first can be seen, and only all can be changed. */
 import { RotateCcw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { PeekedMessage, TopologyQueue } from '../../../../src/client/index.ts';
+import type { PeekedMessage, Topology } from '../../../../src/client/index.ts';
 import {
   Badge,
   Button,
   Card,
   type Column,
-  Confirm,
+  ConfirmAction,
   Empty,
   Field,
   isolate,
@@ -19,71 +19,77 @@ import {
   Time,
   Toolbar,
   UserText,
-  useAction,
-  useBrokerQuery,
   useFormat,
   useIdentity,
   useParams,
   useText,
 } from '../../kit/index.ts';
+import { useQueue } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { BodyPreview } from '../message/BodyPreview.tsx';
-import { PREVIEW_BYTES_MAX } from '../message/body.ts';
 import { changeText } from '../message/change-text.ts';
 import { followJob } from '../message/Jobs.tsx';
+import { PeekedDrawer, usePeek } from '../message/PeekedDrawer.tsx';
 import { useReasons } from '../message/reasons.ts';
+import { text as messageText } from '../message/text.ts';
 import { MayNotRead } from '../scheduled/PendingList.tsx';
 import { text as listText } from '../scheduled/text.ts';
-import { DeadLetterDrawer, PEEKED_MAX } from './DeadLetterDrawer.tsx';
 import { Reasons } from './Reasons.tsx';
 import { text } from './text.ts';
+import { mayBeWork, type Target } from './working.ts';
 
-/** Dead-lettering also serves as a delay, and then leads to a queue whose messages are work, and no failures. */
-export function isWorking({ consumers, leased, rules }: TopologyQueue): boolean {
-  return consumers > 0 || leased > 0 || rules.deadLetter !== undefined;
+interface ActionsProps {
+  queue: Target;
+  letters: readonly PeekedMessage[];
+  isWorking: boolean;
 }
 
-function Actions({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNode {
+/** What may be work is not discarded from here. The queue's own page purges it, and calls that what it is. */
+function Actions({ queue: { name, ready }, letters, isWorking }: ActionsProps): ReactNode {
   const t = useText(text);
   const c = useText(changeText);
   const mayWrite = useIdentity().may('write');
   const [verb, setVerb] = useState<'replay' | 'discard'>();
-  const action = useAction(
-    async (tarry) => {
-      if (verb === 'discard') return c.discard.done(c.messages(await tarry.queues.purge(name)));
-      followJob(await tarry.jobs.start({ action: 'redrive', queue: name }));
-      return undefined;
-    },
-    { inline: true, done: (said) => said, onSuccess: () => setVerb(undefined) },
-  );
-  const close = (): void => {
-    setVerb(undefined);
-    action.reset();
+  const question = verb && {
+    title: c[verb].ask(c.messages(ready)),
+    confirmLabel: c[verb].confirm(c.messages(ready)),
+    onClose: () => setVerb(undefined),
+    children: (
+      <>
+        <p>{t[`${verb}Effect`](isolate(name))}</p>
+        {isWorking && (
+          <Notice tone="warning" title={t.working}>
+            {t.workingHint}
+          </Notice>
+        )}
+      </>
+    ),
   };
   return (
     <div className="row dead-letter-actions">
-      {ready > 0 && mayWrite && (
+      {mayWrite && letters.some(({ death }) => death) && (
         <Button icon={RotateCcw} onClick={() => setVerb('replay')}>
           {t.replayAll}
         </Button>
       )}
-      {ready > 0 && (
+      {letters.length > 0 && !isWorking && (
         <Button icon={Trash2} className="destroys" onClick={() => setVerb('discard')}>
           {t.discardAll}
         </Button>
       )}
-      {verb && (
-        <Confirm
-          title={c[verb].ask(c.messages(ready))}
-          confirmLabel={c[verb].confirm(c.messages(ready))}
-          danger={verb === 'discard'}
-          busy={action.isPending}
-          error={action.error}
-          onConfirm={() => action.mutate()}
-          onClose={close}
-        >
-          <p>{t[`${verb}Effect`](isolate(name))}</p>
-        </Confirm>
+      {question && verb === 'replay' && (
+        <ConfirmAction
+          {...question}
+          danger={false}
+          act={async (tarry) => followJob(await tarry.jobs.start({ action: 'redrive', queue: name }))}
+        />
+      )}
+      {question && verb === 'discard' && (
+        <ConfirmAction
+          {...question}
+          act={(tarry) => tarry.queues.purge(name)}
+          done={(count) => c.discard.done(c.messages(count))}
+        />
       )}
     </div>
   );
@@ -91,14 +97,14 @@ function Actions({ queue: { name, ready } }: { queue: TopologyQueue }): ReactNod
 
 function useColumns(queue: string): Column<PeekedMessage>[] {
   const t = useText(text);
-  const l = useText(listText);
+  const m = useText(messageText);
   const c = useText(changeText);
   const reasonOf = useReasons();
   const [params] = useParams();
   return [
     {
       id: 'key',
-      header: l.keyOrId,
+      header: m.keyOrId,
       cell: ({ id, key }) => (
         <Link to="/parked" params={{ ...params, queue, message: id }}>
           <UserText mono>{key ?? id}</UserText>
@@ -112,31 +118,46 @@ function useColumns(queue: string): Column<PeekedMessage>[] {
     },
     {
       id: 'origin',
-      header: t.diedIn,
+      header: m.diedIn,
       wide: true,
       cell: ({ death }) => death && <LaneLink withIcon lane={{ kind: 'queue', name: death.queue }} />,
     },
-    { id: 'died', header: t.firstDied, wide: true, cell: ({ death }) => death && <Time value={death.firstAt} /> },
-    { id: 'body', header: l.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
+    { id: 'died', header: m.firstDied, wide: true, cell: ({ death }) => death && <Time value={death.firstAt} /> },
+    { id: 'body', header: m.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
   ];
 }
 
-function Letters({ queue }: { queue: TopologyQueue }): ReactNode {
-  const { name, ready } = queue;
+interface LettersProps {
+  target: Target;
+  topology: Topology;
+  picker: ReactNode;
+}
+
+function Letters({ target, topology, picker }: LettersProps): ReactNode {
   const t = useText(text);
   const l = useText(listText);
   const [{ reason }, setParams] = useParams();
+  const queue = { ...target, ...useQueue(target.name).data };
+  const { name, ready } = queue;
   const columns = useColumns(name);
-  const peeked = useBrokerQuery(['dead-letters', name], (tarry, signal) =>
-    tarry.queues.peek(name, { limit: PEEKED_MAX, bodyBytesMax: PREVIEW_BYTES_MAX, signal }),
-  );
+  const peeked = usePeek(name, ready);
   const letters = peeked.data ?? [];
   const chosen = letters.filter(({ death }) => death && death.reason === reason);
+  const isWorking = queue.isWorking || letters.some((letter) => mayBeWork(letter, topology));
   return (
     <>
-      {(isWorking(queue) || letters.some(({ death }) => !death)) && (
+      <Toolbar>
+        {picker}
+        <Actions key={name} queue={queue} letters={letters} isWorking={isWorking} />
+      </Toolbar>
+      {isWorking && (
         <Notice tone="warning" title={t.working}>
-          {t.workingHint}
+          <p>
+            {t.workingHint}{' '}
+            <Link to="/queues" params={{ name }}>
+              {t.openQueue}
+            </Link>
+          </p>
         </Notice>
       )}
       <Reasons counts={letters.flatMap(({ death }) => (death ? [[death.reason, 1] as const] : []))} />
@@ -153,7 +174,6 @@ function Letters({ queue }: { queue: TopologyQueue }): ReactNode {
                 rows={chosen.length > 0 ? chosen : letters}
                 rowKey={(letter) => `${letters.indexOf(letter)}`}
                 columns={columns}
-                pageSize={PEEKED_MAX}
                 onRowClick={({ id }) => setParams({ queue: name, message: id })}
               />
               {ready > letters.length && <Pager>{t.firstOf(letters.length, ready)}</Pager>}
@@ -161,54 +181,56 @@ function Letters({ queue }: { queue: TopologyQueue }): ReactNode {
           )}
         </QueryState>
       </Card>
-      <DeadLetterDrawer queue={name} />
+      {peeked.data && <PeekedDrawer queue={name} messages={letters} />}
     </>
   );
 }
 
-export function DeadLetters({ queues }: { queues: readonly TopologyQueue[] }): ReactNode {
+/** The fullest. Any other is reached from its own page. */
+const OFFERED_MAX = 500;
+
+export function DeadLetters({ targets, topology }: { targets: readonly Target[]; topology: Topology }): ReactNode {
   const t = useText(text);
   const f = useFormat();
   const [params, setParams] = useParams();
+  const ranked = targets.toSorted((a, b) => Number(a.isWorking) - Number(b.isWorking) || b.ready - a.ready);
   // It stays the same once it has been emptied, so that no other queue slips under the buttons.
-  const [fullest] = useState(
-    () =>
-      queues.toSorted((one, other) => Number(isWorking(one)) - Number(isWorking(other)) || other.ready - one.ready)[0]
-        ?.name,
-  );
-  const queue = queues.find(({ name }) => name === (params.queue ?? fullest)) ?? queues[0];
-  const optionsOf = (some: readonly TopologyQueue[]): ReactNode =>
-    some.map(({ name, ready }) => <option key={name} value={name}>{`${isolate(name)} (${f.number(ready)})`}</option>);
-  if (!queue)
+  const [fullest, setFullest] = useState<string>();
+  if (fullest === undefined && ranked[0]) setFullest(ranked[0].name);
+  const name = params.queue ?? fullest;
+  if (name === undefined)
     return (
       <Card flush>
         <Empty title={t.noQueues}>{t.noQueuesHint}</Empty>
       </Card>
     );
+  const target = targets.find((each) => each.name === name);
+  const offered = ranked
+    .filter((each, rank) => rank < OFFERED_MAX || each === target)
+    .sort((a, b) => a.name.localeCompare(b.name));
+  const optionsOf = (isWorking: boolean): ReactNode[] =>
+    offered
+      .filter((each) => each.isWorking === isWorking)
+      .map(({ name, ready }) => <option key={name} value={name}>{`${isolate(name)} (${f.number(ready)})`}</option>);
+  const working = optionsOf(true);
+  const picker = (
+    <Field label={t.deadLetterQueue}>
+      <select
+        className="lane-filter"
+        value={name}
+        onChange={(event) => setParams({ queue: event.target.value, reason: undefined })}
+      >
+        {!target && <option value={name}>{isolate(name)}</option>}
+        {optionsOf(false)}
+        {working.length > 0 && <optgroup label={t.workingQueues}>{working}</optgroup>}
+      </select>
+    </Field>
+  );
+  if (target?.may.read) return <Letters target={target} topology={topology} picker={picker} />;
   return (
     <>
-      <Toolbar>
-        <Field label={t.deadLetterQueue}>
-          <select
-            className="lane-filter"
-            value={queue.name}
-            onChange={({ target }) => setParams({ queue: target.value, reason: undefined })}
-          >
-            {optionsOf(queues.filter((each) => !isWorking(each)))}
-            {queues.some(isWorking) && (
-              <optgroup label={t.workingQueues}>{optionsOf(queues.filter(isWorking))}</optgroup>
-            )}
-          </select>
-        </Field>
-        {queue.may.read && <Actions key={queue.name} queue={queue} />}
-      </Toolbar>
-      {queue.may.read ? (
-        <Letters queue={queue} />
-      ) : (
-        <Card flush>
-          <MayNotRead />
-        </Card>
-      )}
+      <Toolbar>{picker}</Toolbar>
+      <Card flush>{target ? <MayNotRead /> : <Empty title={t.noTarget(isolate(name))} />}</Card>
     </>
   );
 }

@@ -1,14 +1,15 @@
 import { CircleCheck } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { Empty, navigate, Page, QueryState, Tabs, useParams, useText, words } from '../../kit/index.ts';
-import { useTopology } from '../lane/data.ts';
+import { useLanes, useTopology } from '../lane/data.ts';
 import { Jobs } from '../message/Jobs.tsx';
 import { MessageDrawer } from '../message/MessageDrawer.tsx';
-import { filterOf, lanesIn, useLanes } from '../scheduled/listing.ts';
+import { filterOf, lanesIn } from '../scheduled/listing.ts';
 import { PendingList } from '../scheduled/PendingList.tsx';
-import { DeadLetters, isWorking } from './DeadLetters.tsx';
+import { DeadLetters } from './DeadLetters.tsx';
 import { Reasons } from './Reasons.tsx';
 import { text } from './text.ts';
+import { targetsIn } from './working.ts';
 
 function ParkedMessages(): ReactNode {
   const t = useText(text);
@@ -35,8 +36,8 @@ export default function Parked(): ReactNode {
   const [params] = useParams();
   const tab = params.tab === 'dead' ? 'dead' : 'parked';
   const lanes = useLanes();
-  const topology = useTopology();
-  const queues = topology.data?.queues.filter(({ deadLetterTarget }) => deadLetterTarget);
+  const topology = useTopology({ isAside: tab === 'parked' });
+  const targets = useMemo(() => topology.data && targetsIn(topology.data), [topology.data]);
   return (
     <Page title={t.title} description={t.description}>
       <Tabs
@@ -48,7 +49,7 @@ export default function Parked(): ReactNode {
           {
             value: 'dead',
             label: t.deadLetters,
-            count: queues?.reduce((sum, queue) => sum + (isWorking(queue) ? 0 : queue.ready), 0),
+            count: targets?.reduce((sum, { isWorking, ready }) => sum + (isWorking ? 0 : ready), 0),
           },
         ]}
       >
@@ -56,7 +57,9 @@ export default function Parked(): ReactNode {
         {tab === 'parked' ? (
           <ParkedMessages />
         ) : (
-          <QueryState query={topology}>{() => <DeadLetters queues={queues ?? []} />}</QueryState>
+          <QueryState query={topology}>
+            {(loaded) => <DeadLetters targets={targets ?? []} topology={loaded} />}
+          </QueryState>
         )}
       </Tabs>
     </Page>

@@ -1,4 +1,4 @@
-const count = (number: number): string => number.toLocaleString('en');
+import { count } from '../../kit/words.ts';
 
 const en = {
   title: 'Parked and dead letters',
@@ -13,16 +13,15 @@ const en = {
     'Give a queue a dead-letter exchange, and bind another queue to that. What the first gives up will show here.',
   deadLetterQueue: 'Dead-letter queue',
   workingQueues: 'Working queues that receive dead letters',
-  working: 'This looks like a working queue',
+  working: 'This may be a working queue',
   workingHint:
     'Dead letters can arrive here, as they do when a TTL serves as a delay, but its messages may be ordinary work.',
+  openQueue: 'Open the queue',
+  noTarget: (queue: string) => `No dead letters lead to ${queue}`,
   queueEmpty: 'No dead letters are waiting here',
   queueEmptyHint: 'Those that a consumer holds are not shown.',
   firstOf: (shown: number, all: number) =>
     `The list and its reasons are of the first ${count(shown)} of ${count(all)}.`,
-  diedIn: 'Died in',
-  firstDied: 'First died',
-  times: 'Times',
   notDead: 'Not a dead letter',
   replayAll: 'Replay all',
   discardAll: 'Discard all',
@@ -43,14 +42,13 @@ const zh: typeof en = {
   noQueuesHint: '为队列设置死信交换机，再把另一个队列绑定上去，被放弃的消息就会显示在这里。',
   deadLetterQueue: '死信队列',
   workingQueues: '也接收死信的业务队列',
-  working: '这看起来是一个业务队列',
+  working: '这可能是一个业务队列',
   workingHint: '死信会进入这个队列（例如用 TTL 实现延迟时），但其中的消息可能是正常的待处理消息。',
+  openQueue: '打开队列',
+  noTarget: (queue) => `没有死信会进入 ${queue}`,
   queueEmpty: '这个队列里没有死信',
   queueEmptyHint: '投递中的消息不在此显示。',
   firstOf: (shown, all) => `共 ${count(all)} 条，列表和原因统计只包含前 ${count(shown)} 条。`,
-  diedIn: '来源队列',
-  firstDied: '首次成为死信',
-  times: '次数',
   notDead: '不是死信',
   replayAll: '全部重放',
   discardAll: '全部丢弃',

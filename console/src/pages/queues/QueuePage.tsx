@@ -4,7 +4,7 @@ import type { Topology, TopologyQueue } from '../../../../src/client/index.ts';
 import {
   Button,
   Card,
-  Confirm,
+  ConfirmAction,
   Facts,
   isolate,
   Link,
@@ -12,14 +12,13 @@ import {
   QueryState,
   Tabs,
   UserText,
-  useAction,
   useFormat,
   useParams,
   useText,
 } from '../../kit/index.ts';
 import { Consumers } from '../connections/Consumers.tsx';
 import { Bindings, bindingsAt } from '../lane/Bindings.tsx';
-import { useTopology } from '../lane/data.ts';
+import { useQueue, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { DeleteLane, Gone, LaneActions, LaneCounts, useCommonFacts } from '../lane/parts.tsx';
 import { laneText } from '../lane/text.ts';
@@ -32,7 +31,8 @@ export function QueuePage({ name }: { name: string }): ReactNode {
   const t = useText(text);
   const query = useTopology();
   const found = query.data?.queues.find((each) => each.name === name);
-  const queue: Queue | undefined = found && { ...found, kind: 'queue' };
+  const fresh = useQueue(name, found !== undefined).data;
+  const queue: Queue | undefined = found && { ...found, ...fresh, kind: 'queue' };
   return (
     <Page
       title={isolate(name)}
@@ -67,31 +67,18 @@ function Actions({ queue }: { queue: Queue }): ReactNode {
       {isOpen && queue.may.configure && (
         <DeleteLane lane={queue}>{t.deleteBody(f.number(queue.ready + queue.leased))}</DeleteLane>
       )}
-      {isPurging && <Purge queue={queue} onClose={() => setPurging(false)} />}
+      {isPurging && (
+        <ConfirmAction
+          title={t.purgeTitle(isolate(queue.name))}
+          confirmLabel={t.purge}
+          act={(tarry) => tarry.queues.purge(queue.name)}
+          done={(count) => t.purged(f.number(count))}
+          onClose={() => setPurging(false)}
+        >
+          <p>{t.purgeBody(f.number(queue.ready))}</p>
+        </ConfirmAction>
+      )}
     </>
-  );
-}
-
-function Purge({ queue, onClose }: { queue: Queue; onClose: () => void }): ReactNode {
-  const t = useText(text);
-  const f = useFormat();
-  const purge = useAction((tarry) => tarry.queues.purge(queue.name), {
-    inline: true,
-    done: (count) => t.purged(f.number(count)),
-    onSuccess: onClose,
-  });
-  return (
-    <Confirm
-      danger
-      title={t.purgeTitle(isolate(queue.name))}
-      confirmLabel={t.purge}
-      busy={purge.isPending}
-      error={purge.error}
-      onConfirm={() => purge.mutate()}
-      onClose={onClose}
-    >
-      <p>{t.purgeBody(f.number(queue.ready))}</p>
-    </Confirm>
   );
 }
 

@@ -52,17 +52,6 @@ const en = {
   noneReady: 'Nothing is ready',
   noneReadyHint: 'Scheduled messages come here when they are due.',
   manageDead: 'Replay…',
-  message: 'Message',
-  id: 'Id',
-  keyOrId: 'Key or id',
-  body: 'Body',
-  deliveries: 'Deliveries',
-  dueAt: 'Was due',
-  expiresAt: 'Expires',
-  diedIn: 'Died in',
-  history: 'Show history',
-  movedOn: 'This message is no longer among the first in the queue.',
-  outOfReach: 'The whole body could not be read: the message has moved on, or too many large ones are ahead of it.',
 };
 
 const zh: typeof en = {
@@ -117,17 +106,6 @@ const zh: typeof en = {
   noneReady: '没有就绪的消息',
   noneReadyHint: '定时消息到期后会来到这里。',
   manageDead: '重放…',
-  message: '消息',
-  id: 'ID',
-  keyOrId: '键或 ID',
-  body: '消息体',
-  deliveries: '投递次数',
-  dueAt: '到期时间',
-  expiresAt: '过期时间',
-  diedIn: '死信来源',
-  history: '查看历史',
-  movedOn: '这条消息已不在队首。',
-  outOfReach: '无法读取完整的消息体：消息已离开队列，或排在它前面的大消息太多。',
 };
 
 export const text = { en, zh };

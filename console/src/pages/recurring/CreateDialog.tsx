@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import { type Schedule, type ScheduleInput, type Tarry, TarryError } from '../../../../src/client/index.ts';
 import { Dialog, Field, isolate, Segmented, timezone, useAction, useText, words } from '../../kit/index.ts';
-import { Options, TextInput } from '../lane/inputs.tsx';
+import { binder, Options, TextInput } from '../lane/inputs.tsx';
 import { Section } from '../message/Section.tsx';
-import { binder, PayloadFields } from '../send/PayloadFields.tsx';
+import { PayloadFields } from '../send/PayloadFields.tsx';
 import { firstPayload, payloadOf } from '../send/payload.ts';
 import { text as sendText } from '../send/text.ts';
 import { text } from './text.ts';

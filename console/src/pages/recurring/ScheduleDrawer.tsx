@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Schedule } from '../../../../src/client/index.ts';
 import {
   Button,
-  Confirm,
+  ConfirmAction,
   Countdown,
   Drawer,
   Facts,
@@ -18,7 +18,7 @@ import {
   words,
 } from '../../kit/index.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
-import { laneOf, maySchedule } from '../message/lane.ts';
+import { laneOf } from '../message/lane.ts';
 import { MessageContent } from '../message/MessageContent.tsx';
 import { Section } from '../message/Section.tsx';
 import { text as messageText } from '../message/text.ts';
@@ -33,11 +33,6 @@ function Actions({ schedule: { name, state }, onDeleted }: { schedule: Schedule;
   const toggle = useAction((tarry, verb: 'pause' | 'resume') => tarry.schedules[verb](name), {
     done: (_, verb) => t[`${verb}d`](isolate(name)),
   });
-  const remove = useAction((tarry) => tarry.schedules.delete(name), {
-    inline: true,
-    done: () => t.deleted(isolate(name)),
-    onSuccess: onDeleted,
-  });
   return (
     <>
       {state !== 'ended' && (
@@ -49,17 +44,16 @@ function Actions({ schedule: { name, state }, onDeleted }: { schedule: Schedule;
         {w.delete}
       </Button>
       {isAsking && (
-        <Confirm
-          danger
+        <ConfirmAction
           title={t.askDelete(isolate(name))}
           confirmLabel={w.delete}
-          busy={remove.isPending}
-          error={remove.error}
-          onConfirm={() => remove.mutate()}
+          act={(tarry) => tarry.schedules.delete(name)}
+          done={() => t.deleted(isolate(name))}
           onClose={() => setAsking(false)}
+          onDone={onDeleted}
         >
           <p>{t.deleteEffect}</p>
-        </Confirm>
+        </ConfirmAction>
       )}
     </>
   );
@@ -113,7 +107,8 @@ export function ScheduleDrawer({ name, onClose }: { name: string; onClose: () =>
   const rights = useIdentity();
   const found = useBrokerQuery(['schedule', name], (tarry, signal) => tarry.schedules.get(name, { signal }));
   const { data } = found;
-  const actions = data && maySchedule(rights, laneOf(data.message)) && <Actions schedule={data} onDeleted={onClose} />;
+  const lane = data && laneOf(data.message);
+  const actions = data && lane && rights.maySchedule(lane) && <Actions schedule={data} onDeleted={onClose} />;
   return (
     <Drawer title={<UserText>{name}</UserText>} actions={actions} onClose={onClose}>
       <QueryState query={found}>{(schedule) => <Details schedule={schedule} />}</QueryState>

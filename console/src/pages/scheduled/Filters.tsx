@@ -2,11 +2,12 @@ import { X } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from 'react';
 import type { LaneName } from '../../../../src/client/index.ts';
 import { Button, Field, isolate, Toolbar, useFormat, useParams, useText, words } from '../../kit/index.ts';
+import { useLanes } from '../lane/data.ts';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { changeText } from '../message/change-text.ts';
 import { choiceOf, laneOf } from '../message/lane.ts';
 import { TYPING_PAUSE_MS } from '../message/typing.ts';
-import { countIn, isNarrowed, NO_FILTERS, useLanes } from './listing.ts';
+import { countIn, isNarrowed, NO_FILTERS } from './listing.ts';
 import { text } from './text.ts';
 
 /** The fullest. Any other is reached from its queue's or exchange's page. */

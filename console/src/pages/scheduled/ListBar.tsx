@@ -2,10 +2,11 @@ import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { PendingMessage } from '../../../../src/client/index.ts';
 import { Button, IconButton, timezone, useText } from '../../kit/index.ts';
+import { useLanes } from '../lane/data.ts';
 import { ChangeButtons, ChangeChosen, ChangeMatching, type ListFilter } from '../message/ChangeDialog.tsx';
 import type { Verb } from '../message/change.ts';
 import { changeText } from '../message/change-text.ts';
-import { knownCount, lanesIn, useLanes } from './listing.ts';
+import { knownCount, lanesIn } from './listing.ts';
 import type { Selection } from './selection.ts';
 import { text } from './text.ts';
 

@@ -22,11 +22,12 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
+import { MessageLane } from '../bridges/FrontLane.tsx';
 import { BodyPreview } from '../message/BodyPreview.tsx';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { changeText } from '../message/change-text.ts';
 import { useReasons } from '../message/reasons.ts';
+import { text as messageText } from '../message/text.ts';
 import { Filters } from './Filters.tsx';
 import { ListBar } from './ListBar.tsx';
 import { isNarrowed, loadRows, ROWS_MAX } from './listing.ts';
@@ -36,6 +37,7 @@ import { text } from './text.ts';
 
 function useColumns(state: ListFilter['state'], selection: Selection): (Column<PendingMessage> | false)[] {
   const t = useText(text);
+  const m = useText(messageText);
   const c = useText(changeText);
   const w = useText(words);
   const reasonOf = useReasons();
@@ -64,7 +66,7 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
     },
     {
       id: 'key',
-      header: t.keyOrId,
+      header: m.keyOrId,
       cell: ({ id, key, attempt }) => (
         <span className="message-name">
           <Link to={`/${state}`} params={{ ...params, message: id }}>
@@ -91,7 +93,7 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
         },
     {
       id: 'due',
-      header: state === 'scheduled' ? t.dueAt : t.wasDue,
+      header: state === 'scheduled' ? t.dueAt : m.wasDue,
       wide: true,
       cell: ({ dueAt }) => <Time value={dueAt} />,
     },
@@ -99,18 +101,18 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
       id: 'lane',
       header: w.lane,
       wide: true,
-      cell: ({ lane, routingKey }) => (
+      cell: (row) => (
         <span className="message-name">
-          <LaneLink withIcon lane={lane} />
-          {lane.kind === 'exchange' && routingKey && (
+          <MessageLane message={row} />
+          {row.lane.kind === 'exchange' && row.routingKey && (
             <span className="muted">
-              <UserText mono>{routingKey}</UserText>
+              <UserText mono>{row.routingKey}</UserText>
             </span>
           )}
         </span>
       ),
     },
-    { id: 'body', header: t.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
+    { id: 'body', header: m.body, wide: true, cell: (row) => <BodyPreview message={row} /> },
   ];
 }
 

@@ -1,7 +1,6 @@
 /* From a URL to a filter, and from a filter to rows and counts. */
-import type { UseQueryResult } from '@tanstack/react-query';
 import type { LaneInfo, Page, ParkReason, PendingMessage, Tarry } from '../../../../src/client/index.ts';
-import { type Params, useBrokerQuery } from '../../kit/index.ts';
+import type { Params } from '../../kit/index.ts';
 import { PREVIEW_BYTES_MAX } from '../message/body.ts';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
 import { choiceOf, laneOf } from '../message/lane.ts';
@@ -27,10 +26,6 @@ export function filterOf(state: ListFilter['state'], params: Params): ListFilter
 
 export function isNarrowed({ state, ...rest }: ListFilter): boolean {
   return Object.values(rest).some((value) => value !== undefined);
-}
-
-export function useLanes(): UseQueryResult<LaneInfo[]> {
-  return useBrokerQuery(['lanes'], (tarry, signal) => tarry.lanes({ signal }));
 }
 
 export function lanesIn(lanes: readonly LaneInfo[], filter: ListFilter): LaneInfo[] {

@@ -1,15 +1,12 @@
-const count = (number: number): string => number.toLocaleString('en');
+import { count } from '../../kit/words.ts';
 
 const en = {
   title: 'Scheduled',
   description: 'What will be delivered, and when.',
   send: 'Send a message',
   messages: 'Messages',
-  keyOrId: 'Key or id',
   dueIn: 'Countdown',
   dueAt: 'Due',
-  wasDue: 'Was due',
-  body: 'Body',
   retry: (attempt: number) => `Attempt ${attempt}`,
   clear: 'Clear filters',
   byDueTime: 'by due time',
@@ -37,11 +34,8 @@ const zh: typeof en = {
   description: '哪些消息将在何时投递。',
   send: '发送消息',
   messages: '消息',
-  keyOrId: '键或 ID',
   dueIn: '倒计时',
   dueAt: '到期时间',
-  wasDue: '原到期时间',
-  body: '消息体',
   retry: (attempt) => `第 ${attempt} 次投递`,
   clear: '清除筛选',
   byDueTime: '按到期时间排序',

@@ -1,9 +1,8 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { LaneName, Topology } from '../../../../src/client/index.ts';
 import { Field, Segmented, useIdentity, useText, words } from '../../kit/index.ts';
-import { useTopology } from '../lane/data.ts';
-import { TextInput } from '../lane/inputs.tsx';
-import { maySchedule } from '../message/lane.ts';
+import { isBindable, useQueue, useTopology } from '../lane/data.ts';
+import { binder, TextInput } from '../lane/inputs.tsx';
 import { useSettled } from '../message/typing.ts';
 import type { PayloadDraft } from './payload.ts';
 import './send.css';
@@ -12,14 +11,6 @@ import { text } from './text.ts';
 interface PayloadFieldsProps {
   value: PayloadDraft;
   onChange: (value: PayloadDraft) => void;
-}
-
-/** Gives the props of the input for each text of a draft. */
-export function binder<Draft extends Record<keyof Draft, string>>(
-  draft: Draft,
-  onChange: (draft: Draft) => void,
-): (name: keyof Draft) => { value: string; onChange: (value: string) => void } {
-  return (name) => ({ value: draft[name], onChange: (value) => onChange({ ...draft, [name]: value }) });
 }
 
 interface TextAreaProps extends Omit<ComponentProps<'textarea'>, 'onChange'> {
@@ -38,9 +29,8 @@ function TextArea({ onChange, ...rest }: TextAreaProps): ReactNode {
   );
 }
 
-/** Neither the default exchange nor the one that cancels is a place to send to. */
 function namesIn({ queues, exchanges }: Topology, kind: LaneName['kind']): string[] {
-  const open = exchanges.filter(({ name, internal }) => name !== '' && name !== 'tarry.cancel' && !internal);
+  const open = exchanges.filter(({ name, internal }) => isBindable({ name }) && !internal);
   return (kind === 'queue' ? queues : open).filter(({ may }) => may.schedule).map(({ name }) => name);
 }
 
@@ -51,9 +41,11 @@ function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
   const bind = binder(value, onChange);
   const { kind } = value;
   const name = useSettled(value.name);
-  const topology = useTopology().data;
+  const topology = useTopology({ isAside: true }).data;
   const known = topology && namesIn(topology, kind);
-  const isUnknown = kind === 'queue' && name !== '' && known && !known.includes(name);
+  // A queue that the user may not see looks missing too.
+  const isCheckable = kind === 'queue' && name !== '' && rights.may('read', name);
+  const isUnknown = useQueue(name, isCheckable).data === null && isCheckable;
   return (
     <>
       <Segmented
@@ -69,7 +61,7 @@ function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
         <Field
           label={t[`${kind}Name`]}
           hint={isUnknown && t.noSuchQueue}
-          error={name !== '' && !maySchedule(rights, { kind, name }) && t.mayNotSendHere}
+          error={name !== '' && !rights.maySchedule({ kind, name }) && t.mayNotSendHere}
         >
           <TextInput required suggestions={known ?? []} {...bind('name')} />
         </Field>

@@ -17,11 +17,11 @@ import {
   useParams,
   useText,
 } from '../../kit/index.ts';
-import { TextInput } from '../lane/inputs.tsx';
+import { binder, TextInput } from '../lane/inputs.tsx';
 import { laneOf } from '../message/lane.ts';
 import { FIRST_WHEN, WhenFields, whenOf } from '../message/WhenFields.tsx';
-import { binder, PayloadFields } from './PayloadFields.tsx';
-import { firstPayload, payloadOf } from './payload.ts';
+import { PayloadFields } from './PayloadFields.tsx';
+import { firstPayload, type PayloadDraft, payloadOf } from './payload.ts';
 import { text } from './text.ts';
 
 function Outcome({ accepted, mayRead }: { accepted: Accepted; mayRead: boolean }): ReactNode {
@@ -48,8 +48,8 @@ function SendForm(): ReactNode {
   const [when, setWhen] = useState(FIRST_WHEN);
   const [naming, setNaming] = useState({ key: '', mode: 'replace' as 'replace' | 'keep' });
   const send = useAction(
-    async (tarry) =>
-      tarry.schedule({ ...payloadOf(payload, t.badHeaders), ...whenOf(when), ...(naming.key !== '' && naming) }),
+    async (tarry, sent: PayloadDraft) =>
+      tarry.schedule({ ...payloadOf(sent, t.badHeaders), ...whenOf(when), ...(naming.key !== '' && naming) }),
     { inline: true },
   );
   return (
@@ -57,7 +57,7 @@ function SendForm(): ReactNode {
       className="grid-2 send-form"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!send.isPending) send.mutate();
+        if (!send.isPending) send.mutate(payload);
       }}
     >
       <Card title={t.message}>
@@ -88,7 +88,7 @@ function SendForm(): ReactNode {
         </Card>
         <div role="status">
           <ErrorNotice error={send.error} />
-          {send.data && <Outcome accepted={send.data} mayRead={rights.may('read', payload.name)} />}
+          {send.isSuccess && <Outcome accepted={send.data} mayRead={rights.may('read', send.variables.name)} />}
         </div>
       </div>
     </form>

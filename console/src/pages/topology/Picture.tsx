@@ -6,7 +6,7 @@ import { useDrawing } from './drawing.ts';
 import { type Graph, keyOf, type Stop, type Way } from './graph.ts';
 import { text } from './text.ts';
 
-const KINDS: Way['kind'][] = ['binding', 'delay', 'ttl', 'retry', 'alternate', 'dead-letter'];
+const KINDS: Way['kind'][] = ['binding', 'delay', 'front', 'ttl', 'retry', 'alternate', 'dead-letter'];
 /** Below this the text is too small, so the picture scrolls instead. */
 const SCALE_MIN = 0.8;
 
@@ -61,13 +61,20 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
   const t = useText(text);
   const w = useText(words);
   const f = useFormat();
-  const { kind, name, queue, exchange, deadEnds } = stop;
+  const { kind, name, queue, exchange, front, deadEnds } = stop;
   const lane = queue ?? exchange;
+  const held = lane ?? (front === 'outlet' ? undefined : front);
   const isDeadEnd = deadEnds.length > 0;
-  const Icon = kind === 'queue' ? Layers : exchange?.rules.delayed ? Clock : Split;
-  const counts = { scheduled: lane?.scheduled, ready: queue?.ready, parked: lane?.parked };
+  const Icon = kind === 'queue' ? Layers : exchange?.rules.delayed || front ? Clock : Split;
+  const counts = { scheduled: held?.scheduled, ready: queue?.ready, parked: held?.parked };
   const shown = (['scheduled', 'ready', 'parked'] as const).filter((state) => counts[state]);
-  const classes = ['stop', `stop-${kind}`, !lane && 'stop-absent', isDeadEnd && 'stop-dead', isCentre && 'stop-centre'];
+  const classes = [
+    'stop',
+    `stop-${kind}`,
+    !lane && !front && 'stop-absent',
+    isDeadEnd && 'stop-dead',
+    isCentre && 'stop-centre',
+  ];
   return (
     <div className={classes.filter(Boolean).join(' ')}>
       <Link to="/topology" params={{ [kind]: name }}>
@@ -78,9 +85,9 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
         </span>
         <span className="stop-facts">
           {lane?.release.paused && <Pause aria-label={t.paused} role="img" />}
-          {!lane && (isDeadEnd ? t.missing : t.hidden)}
+          {front ? <span>{t.upstream[kind]}</span> : !lane && (isDeadEnd ? t.missing : t.hidden)}
           {exchange && <span>{exchange.rules.match}</span>}
-          {queue && shown.length === 0 && t.nothingWaiting}
+          {queue && !front && shown.length === 0 && t.nothingWaiting}
           {shown.map((state) => (
             <span key={state} className={`tally tally-${state}`} title={w[state]}>
               {f.compact(counts[state] ?? 0)}

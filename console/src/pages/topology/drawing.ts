@@ -80,7 +80,8 @@ function useLines(): (way: Way) => string[] {
           ).join(' · '),
         ];
       case 'alternate':
-        return [t.short.alternate];
+      case 'front':
+        return [t.short[way.kind]];
       default: {
         const how = way.kind === 'ttl' ? t.after(f.duration(way.ttlMs)) : t.short[way.kind];
         return way.key ? [how, way.key] : [how];

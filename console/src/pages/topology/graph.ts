@@ -1,5 +1,12 @@
 /* The ways that a message can take, as a graph. It knows nothing of drawing or wording. */
-import type { Advisory, LaneName, Topology, TopologyExchange, TopologyQueue } from '../../../../src/client/index.ts';
+import type {
+  Advisory,
+  FrontExchange,
+  LaneName,
+  Topology,
+  TopologyExchange,
+  TopologyQueue,
+} from '../../../../src/client/index.ts';
 
 /** Those that the broker's doctor finds, since it takes the real router to be sure of them. */
 const ADVISED = ['ttl-without-dead-letter', 'dead-letter-unroutable', 'dead-letter-cycle'] as const;
@@ -11,13 +18,15 @@ export interface Stop extends LaneName {
   id: string;
   queue?: TopologyQueue;
   exchange?: TopologyExchange;
+  /** A delayed exchange of the RabbitMQ behind the front, or the queue that leads there. */
+  front?: FrontExchange | 'outlet';
   deadEnds: DeadEnd[];
   ways: Way[];
 }
 
 export type Way = { from: Stop; to: Stop } & (
   | { kind: 'binding' | 'delay'; keys: string[] }
-  | { kind: 'alternate' }
+  | { kind: 'alternate' | 'front' }
   | { kind: 'ttl'; ttlMs: number; key: string | undefined }
   | { kind: 'dead-letter'; key: string | undefined }
   | { kind: 'retry'; delaysMs: number[] }
@@ -45,6 +54,7 @@ export function graphOf(topology: Topology, advisories: readonly Advisory[], see
   for (const queue of topology.queues) stopAt('queue', queue.name).queue = queue;
 
   const ways = [...bindingsOf(topology, stopAt), ...[...stops.values()].flatMap((stop) => [...ruledBy(stop, stopAt)])];
+  ways.push(...throughFront(topology, stopAt));
   for (const way of ways) for (const end of new Set([way.from, way.to])) end.ways.push(way);
 
   const used = [...stops.values()].filter(
@@ -75,6 +85,15 @@ function bindingsOf({ bindings }: Topology, stopAt: StopAt): Iterable<Way> {
   return ways.values();
 }
 
+function throughFront({ front }: Topology, stopAt: StopAt): Way[] {
+  if (!front) return [];
+  const to = Object.assign(stopAt('queue', front.queue), { front: 'outlet' as const });
+  return front.exchanges.map((exchange) => {
+    const from = Object.assign(stopAt('exchange', exchange.name), { front: exchange });
+    return { from, to, kind: 'front' };
+  });
+}
+
 function* ruledBy(from: Stop, stopAt: StopAt): Iterable<Way> {
   const alternate = from.exchange?.rules.alternate;
   if (alternate !== undefined) yield { from, to: stopAt('exchange', alternate), kind: 'alternate' };
@@ -94,7 +113,7 @@ function* ruledBy(from: Stop, stopAt: StopAt): Iterable<Way> {
 function deadEndsAt(stop: Stop, seesAll: boolean): DeadEnd[] {
   const { queue, exchange, kind, name, ways } = stop;
   if (queue) return queue.rules.retryDelays && !queue.rules.deadLetter ? ['retries-dropped'] : [];
-  if (!seesAll) return [];
+  if (!seesAll || stop.front) return [];
   if (!exchange) return [`missing-${kind}`];
   return name === '' || ways.some(({ from }) => from === stop) ? [] : ['unbound'];
 }
@@ -106,8 +125,8 @@ const WAYS_MAX = 100;
 const FAN_MAX = 10;
 
 /** A queue that is only sent to by name, and has no rule that leads anywhere. It would be a lone box. */
-export const standsAlone = ({ kind, ways, deadEnds }: Stop): boolean =>
-  kind === 'queue' && ways.length + deadEnds.length === 0;
+export const standsAlone = ({ kind, front, ways, deadEnds }: Stop): boolean =>
+  kind === 'queue' && !front && ways.length + deadEnds.length === 0;
 
 /** Undefined if it is too large to draw. */
 export function wholeOf({ stops, ways }: Graph): Graph | undefined {
