@@ -108,7 +108,7 @@ it("parks each bad message of a batch with RabbitMQ's words, and repeats none of
   await settled(broker, 'out', bad.length + 1);
   await far.assertExchange('absent', 'fanout');
   await far.bindQueue('q', 'absent', '');
-  await broker.session().control.release({ id: parked.missing.id });
+  await broker.session().control.reschedule({ id: parked.missing.id }, { delayMs: 0 });
   await settled(broker, 'out', bad.length);
   expect(bodiesOf(await drain(far, 'q'))).toEqual(['missing']);
 });
