@@ -23,10 +23,21 @@ export async function logIn(broker: Broker, request: IncomingMessage): Promise<L
 }
 
 /** A browser adds a remembered password to requests that another site, or another port, makes it send. */
-export function refuseOtherOrigins({ headers }: IncomingMessage): void {
-  if (headers['sec-fetch-site'] === 'cross-site' || headers['sec-fetch-site'] === 'same-site') {
+export function refuseOtherOrigins(request: IncomingMessage): void {
+  const site = request.headers['sec-fetch-site'];
+  if (site === undefined ? isBarePostFromElsewhere(request) : site === 'cross-site' || site === 'same-site') {
     throw problem('access-refused', 'a page of another origin may not call this API; call it from your server');
   }
+}
+
+/**
+ * Over plain HTTP a browser sends no Sec-Fetch-Site. Other methods, JSON, a token and the console's header all take a
+ * preflight, and a body that is not JSON is refused. That leaves a POST with no body, such as a purge.
+ */
+function isBarePostFromElsewhere(request: IncomingMessage): boolean {
+  const { origin, host, authorization = '', 'content-length': length = '0' } = request.headers;
+  if (request.method !== 'POST' || length !== '0' || origin === undefined) return false;
+  return !isFromConsole(request) && !/^bearer /i.test(authorization) && origin.replace(/^https?:\/\//, '') !== host;
 }
 
 /** For the failure of a login. */

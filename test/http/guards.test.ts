@@ -32,6 +32,20 @@ it("refuses requests that another site's page made a browser send", async () => 
   expect(await from('same-origin')).toMatchObject({ status: 200 });
 });
 
+it('refuses a purge from another origin in a browser that sends no Sec-Fetch-Site', async () => {
+  const api = await startApi();
+  await api.call('PUT', '/v1/queues/q');
+  await api.send({ queue: 'q' });
+  const purge = (origin, headers) =>
+    api.call('POST', '/v1/queues/q/purge', undefined, { headers: { origin, ...headers } });
+  for (const origin of ['http://shop.example', 'http://127.0.0.1:1', 'null'])
+    expect(await purge(origin)).toMatchObject(refusal(403, 'access-refused'));
+  expect(await api.get('/v1/queues/q')).toMatchObject({ ready: 1 });
+  expect(await purge(`http://127.0.0.1:${api.broker.server.httpPort}`)).toMatchObject({ status: 200 });
+  // Behind a proxy that rewrites Host.
+  expect(await purge('https://shop.example', { 'sec-fetch-site': 'same-origin' })).toMatchObject({ status: 200 });
+});
+
 it('refuses to schedule on a low disk, and goes on cancelling', async () => {
   const api = await startApi();
   await api.send({ queue: 'q', key: 'k', delay: '1h' });
