@@ -34,7 +34,8 @@ export class Listener {
     const isFull = this.#connections.size >= CONNECTIONS_MAX;
     if (isFull) this.#options.log.warn({ limit: CONNECTIONS_MAX }, 'connection refused: too many are open');
     // Keep-alive finds dead peers among clients that turn heartbeats off, as PHP's do.
-    const connection = isFull || this.#closed ? undefined : this.#serve(socket.setNoDelay(true).setKeepAlive(true, 60_000));
+    const connection =
+      isFull || this.#closed ? undefined : this.#serve(socket.setNoDelay(true).setKeepAlive(true, 60_000));
     if (!connection) {
       socket.destroy();
       return;

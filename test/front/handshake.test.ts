@@ -34,7 +34,11 @@ test('other users may come from anywhere', () => {
 
 test("a login that would use Tarry's certificate is neither offered nor passed on", () => {
   const handshake = between('127.0.0.1', '127.0.0.1');
-  const start = { serverProperties: Table.EMPTY, mechanisms: Buffer.from('EXTERNAL PLAIN'), locales: Buffer.from('en') };
+  const start = {
+    serverProperties: Table.EMPTY,
+    mechanisms: Buffer.from('EXTERNAL PLAIN'),
+    locales: Buffer.from('en'),
+  };
   expect(handshake.fromUpstream(frameOf('connection.start', start)).mechanisms.toString()).toBe('PLAIN');
   expect(() => handshake.fromClient(frameOf('connection.start-ok', { mechanism: 'EXTERNAL' }))).toThrow('use PLAIN');
 });

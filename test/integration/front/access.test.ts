@@ -27,7 +27,9 @@ test('a client may schedule only what RabbitMQ would let it publish, and asking 
   expect(await refused('inner', 'k', 'm', later())).toMatchObject({ code: 403 });
   expect(await refused('missing', 'k', 'm', later())).toMatchObject({ code: 404 });
   expect(await refused('later', 'k', 'm', { ...later(), userId: 'someone' })).toMatchObject({ code: 406 });
-  expect(await refused('later', 'k', 'm', { ...later(), replyTo: 'amq.rabbitmq.reply-to' })).toMatchObject({ code: 406 });
+  expect(await refused('later', 'k', 'm', { ...later(), replyTo: 'amq.rabbitmq.reply-to' })).toMatchObject({
+    code: 406,
+  });
   expect(await refusal((one) => declareDelayed(one, 'closed'), connection)).toMatchObject({ code: 403 });
   expect(await scheduled()).toBe(0);
 
@@ -35,27 +37,35 @@ test('a client may schedule only what RabbitMQ would let it publish, and asking 
   expect([await scheduled(), await ready()]).toEqual([1, 0]);
 });
 
-test('a permission that is taken away holds for two seconds at most', async () => {
+test('a permission that is taken away stops holding within seconds, on the same connection', async () => {
   const { rabbit, broker, connect, refusal } = await startFront();
   const login = await rabbit.addUser();
   const connection = await connect(login);
   await publish(await rabbit.channel(connection), 'later', 'k', 'm', delay(MINUTE));
   await rabbit.permit(login.user, { read: '.*' });
   broker.networkClock.advance(2000);
-  expect(await refusal((one) => publish(one, 'later', 'k', 'm', delay(MINUTE)), connection)).toMatchObject({ code: 403 });
+  expect(await refusal((one) => publish(one, 'later', 'k', 'm', delay(MINUTE)), connection)).toMatchObject({
+    code: 403,
+  });
 });
 
 test('topic permissions are asked for each key, and one refusal among many closes only its own channel', async () => {
   const { rabbit, channel, connect, refusal, scheduled } = await startFront();
   await declareDelayed(channel, 'news', 'topic');
   const login = await rabbit.addUser();
-  await rabbit.api('PUT', `topic-permissions/${rabbit.vhost}/${login.user}`, { exchange: 'news', write: '^ok', read: '' });
+  await rabbit.api('PUT', `topic-permissions/${rabbit.vhost}/${login.user}`, {
+    exchange: 'news',
+    write: '^ok',
+    read: '',
+  });
   const connection = await connect(login);
   const [good, bad] = [await rabbit.channel(connection), await rabbit.channel(connection)];
 
   const send = (on, key) => publish(on, 'news', key, 'm', delay(MINUTE));
   const sent = range(200).map((name) => (name === '100' ? send(bad, 'secret') : send(good, `ok.${name}`)));
-  const failed = (await Promise.allSettled(sent)).flatMap(({ status }, index) => (status === 'rejected' ? [index] : []));
+  const failed = (await Promise.allSettled(sent)).flatMap(({ status }, index) =>
+    status === 'rejected' ? [index] : [],
+  );
   expect([failed, bad.failure.code, await scheduled()]).toEqual([[100], 403, 199]);
   const copied = (one) => publish(one, 'news', 'ok', 'm', delay(MINUTE, { BCC: ['secret'] }));
   expect(await refusal(copied, connection)).toMatchObject({ code: 403 });
@@ -69,11 +79,18 @@ test('a key gives no power over a message that its sender could not have publish
   await publish(channel, 'news', 'secret', 'm', keyed('other topic'));
   await publish(channel, 'news', 'ok.1', 'm', keyed('allowed'));
   const login = await rabbit.addUser({ write: '^news$' });
-  await rabbit.api('PUT', `topic-permissions/${rabbit.vhost}/${login.user}`, { exchange: 'news', write: '^ok', read: '' });
+  await rabbit.api('PUT', `topic-permissions/${rabbit.vhost}/${login.user}`, {
+    exchange: 'news',
+    write: '^ok',
+    read: '',
+  });
   const connection = await connect(login);
 
   for (const key of ['other exchange', 'other topic']) {
-    for (const message of [['tarry.cancel', key, ''], ['news', 'ok.2', 'm', keyed(key)]]) {
+    for (const message of [
+      ['tarry.cancel', key, ''],
+      ['news', 'ok.2', 'm', keyed(key)],
+    ]) {
       const error = await refusal((one) => publish(one, ...message), connection);
       expect(error.code).toBe(403);
       expect(error.message).not.toMatch(/later|secret/);

@@ -53,7 +53,9 @@ test('held and passing messages of any size share one sequence of confirms, and 
     (name) => publish(channel, '', 'full', name),
   ];
   const outcomes = await Promise.allSettled(range(900).map((name) => sends[name % 3](name)));
-  expect(outcomes.map(({ status }) => status)).toEqual(range(900).map((name) => (name % 3 === 2 ? 'rejected' : 'fulfilled')));
+  expect(outcomes.map(({ status }) => status)).toEqual(
+    range(900).map((name) => (name % 3 === 2 ? 'rejected' : 'fulfilled')),
+  );
 
   const every = (rest) => range(900).filter((name) => name % 3 === rest);
   expect((await take(300)).map(bodyOf)).toEqual(every(1).map(padded));

@@ -52,7 +52,11 @@ test("Tarry's refusal waits for the end of a message that is passing, and the ch
 test('a refusal by RabbitMQ in the middle of a held message leaves the connection sound', async () => {
   const { raw, scheduled } = await startFront();
   const client = await raw();
-  const begun = [method(1, 'basic.publish', { exchange: 'later' }), header(1, 2, Properties.of(DELAYED).bytes), body(1, 'a')];
+  const begun = [
+    method(1, 'basic.publish', { exchange: 'later' }),
+    header(1, 2, Properties.of(DELAYED).bytes),
+    body(1, 'a'),
+  ];
   client.write(message(1, 'k', 'm', { exchange: 'missing' }), ...begun);
   await client.expect('channel.close', { replyCode: 404 });
   client.write(body(1, 'b'), method(1, 'channel.close-ok'));
@@ -98,7 +102,11 @@ test('while Tarry takes nothing, the client is told, RabbitMQ still serves, and 
   gate.setPressure('disk-low');
   client.write(held(1), message(1, 'jobs', 'prompt'));
   await expect.poll(() => client.inbox.length, PATIENCE).toBe(2);
-  expect(client.inbox.splice(0)).toContainEqual({ channel: 0, name: 'connection.blocked', reason: 'the disk is nearly full' });
+  expect(client.inbox.splice(0)).toContainEqual({
+    channel: 0,
+    name: 'connection.blocked',
+    reason: 'the disk is nearly full',
+  });
   await client.call(2, 'queue.declare', { queue: 'jobs', passive: true });
 
   client.write(repeat(40, () => message(1, 'k', Buffer.alloc(1 << 20), { exchange: 'later', properties: DELAYED })));

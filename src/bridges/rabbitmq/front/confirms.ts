@@ -53,7 +53,9 @@ export class Confirms {
       const deliveryTag = Math.abs(signed);
       const multiple = deliveryTag < oldestOpen && confirms.at(-1)?.name === name;
       if (multiple) confirms.pop();
-      confirms.push(name === 'basic.ack' ? { name, deliveryTag, multiple } : { name, deliveryTag, multiple, requeue: false });
+      confirms.push(
+        name === 'basic.ack' ? { name, deliveryTag, multiple } : { name, deliveryTag, multiple, requeue: false },
+      );
     }
     return confirms;
   }

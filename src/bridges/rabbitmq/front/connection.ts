@@ -21,7 +21,7 @@ const LINGER_MS = 30_000;
 /** A client, and its own connection to RabbitMQ. */
 export class Connection {
   /** Resolves when both sockets have closed. */
-  readonly ended: Promise<unknown>;
+  readonly ended: Promise<void>;
   readonly #client: Socket;
   readonly #upstream: Socket;
   readonly #shared: Shared;
@@ -61,16 +61,19 @@ export class Connection {
 
     client.on('error', (error) => this.#log.debug({}, `connection lost: ${error.message}`));
     upstream.on('error', (error) => {
-      if (this.#upstreamHasSpoken) this.#log.warn({}, `connection to RabbitMQ lost: ${error.message}`);
-      else this.#unanswered(error.message || (error as NodeJS.ErrnoException).code);
+      this.#unanswered(error.message || (error as NodeJS.ErrnoException).code);
+      // RabbitMQ ends even an orderly close with a reset.
+      if (this.#open && !this.#closing && !client.destroyed)
+        this.#log.warn({}, `connection to RabbitMQ lost: ${error.message}`);
     });
     upstream.on('end', () => upstream.bytesWritten > 0 && this.#unanswered('it closed the connection'));
     // A socket ends by itself once all is written, which never happens if its peer has stopped reading too.
-    for (const socket of [client, upstream]) socket.on('end', () => this.#after(CLOSE_TIMEOUT_MS, () => socket.destroy()));
+    for (const socket of [client, upstream])
+      socket.on('end', () => this.#after(CLOSE_TIMEOUT_MS, () => socket.destroy()));
     client.on('close', () => void this.#clientHasGone());
     upstream.on('close', () => this.#upstreamHasGone());
-    this.ended = Promise.all([client, upstream].map((socket) => new Promise((resolve) => socket.on('close', resolve))));
-    void this.ended.then(() => {
+    const closed = [client, upstream].map((socket) => new Promise((resolve) => socket.on('close', resolve)));
+    this.ended = Promise.all(closed).then(() => {
       for (const cancel of this.#timers) cancel();
     });
   }
@@ -105,7 +108,8 @@ export class Connection {
     if (this.#closing) this.#fromClientWhileClosing(frame);
     else if (frame.type === FRAME.heartbeat) toUpstream.pass(frame);
     else if (frame.channel !== 0) {
-      if (!this.#open) throw new AmqpError('CHANNEL_ERROR', `channel ${frame.channel} was used before the connection was open`);
+      if (!this.#open)
+        throw new AmqpError('CHANNEL_ERROR', `channel ${frame.channel} was used before the connection was open`);
       this.#open.fromClient(frame);
     } else if (!this.#open) {
       const changed = this.#handshake.fromClient(frame);

@@ -41,7 +41,9 @@ export class Exchanges {
 
   async declare(method: Method<'exchange.declare'>, ask: Ask): Promise<boolean> {
     if (method.passive) return ask(method);
-    const done = await (method.type === DELAYED_TYPE ? this.#declareDelayed(method, ask) : this.#declareOrdinary(method, ask));
+    const done = await (method.type === DELAYED_TYPE
+      ? this.#declareDelayed(method, ask)
+      : this.#declareOrdinary(method, ask));
     if (done) this.notice(method);
     return done;
   }
@@ -100,7 +102,10 @@ export class Exchanges {
     if (!(await ask(method))) return false;
     if (conflicts) {
       const what = `inequivalent arg 'type' for ${this.#describe(exchange)}`;
-      throw new Refusal('conflict', `${what}: received '${type}' but current is '${DELAYED_TYPE}'; delete it through the front first`);
+      throw new Refusal(
+        'conflict',
+        `${what}: received '${type}' but current is '${DELAYED_TYPE}'; delete it through the front first`,
+      );
     }
     if (known !== undefined) await this.#shared.door.forget(this.#vhost, exchange);
     return true;

@@ -68,7 +68,8 @@ export class Handshake {
       throw new AmqpError('ACCESS_REFUSED', `user '${GUEST}' can only connect via localhost`);
     }
     const capabilities = start.clientProperties.get('capabilities');
-    this.wantsBlockedNotices = capabilities?.type === 'table' && capabilities.value.get('connection.blocked')?.value === true;
+    this.wantsBlockedNotices =
+      capabilities?.type === 'table' && capabilities.value.get('connection.blocked')?.value === true;
   }
 
   #tune(tune: Method<'connection.tune-ok'>): Method | undefined {

@@ -1,6 +1,6 @@
 import { REPLY_CODES } from '../../../amqp/errors.ts';
 import { Refusal } from '../../../core/errors.ts';
-import type { Content } from '../../../core/message/content.ts';
+import type { ContentParts } from '../../../core/message/content.ts';
 import type { Permits } from './permits.ts';
 
 /**
@@ -11,13 +11,13 @@ export class KeyGuard {
   readonly #permits: Permits;
   /** Kept until the work is through, however long that takes. */
   readonly #vouched = new Set<string>();
-  #doubted: Content | undefined;
+  #doubted: ContentParts | undefined;
 
   constructor(permits: Permits) {
     this.#permits = permits;
   }
 
-  readonly mayTouch = (pending: Content): boolean => {
+  readonly mayTouch = (pending: ContentParts): boolean => {
     const name = this.#permits.nameOf(pending, undefined);
     if (this.#vouched.has(name) || this.#permits.isGranted(name)) return true;
     this.#doubted = pending;

@@ -15,6 +15,9 @@ export class BlockedNotices {
     if (reason === undefined) this.#blockers.delete(blocker);
     else this.#blockers.add(blocker);
     if (wasBlocked === this.#blockers.size > 0) return;
-    this.#client.method(0, reason === undefined ? { name: 'connection.unblocked' } : { name: 'connection.blocked', reason });
+    this.#client.method(
+      0,
+      reason === undefined ? { name: 'connection.unblocked' } : { name: 'connection.blocked', reason },
+    );
   }
 }

@@ -27,7 +27,7 @@ export class OpenConnection {
     client.frameMax = frameMax;
     upstream.frameMax = frameMax;
     intake.reader.frameMax = frameMax;
-    this.#side = new SideChannel(handshake.sideChannel, upstream, relay.reviewUpstream);
+    this.#side = new SideChannel(handshake.sideChannel, upstream, shared.clock, relay.reviewUpstream);
     const exchanges = new Exchanges(vhost, this.#side, shared);
     const { door, health, fail } = shared;
     this.#link = {
@@ -51,7 +51,8 @@ export class OpenConnection {
   fromClient(frame: Frame): void {
     const id = frame.channel;
     const channel = this.#channels.get(id);
-    if (id >= this.#side.id) throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${this.#side.id - 1}`);
+    if (id >= this.#side.id)
+      throw new AmqpError('NOT_ALLOWED', `channel ${id} is above channel_max, ${this.#side.id - 1}`);
     if (nameOf(frame) === 'channel.open') {
       if (channel && !channel.mayBeReopened) throw new AmqpError('CHANNEL_ERROR', `channel ${id} is open already`);
       this.#channels.set(id, new Channel(id, this.#link));

@@ -2,7 +2,7 @@ import type { CloseFields } from '../../../amqp/errors.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { deferred } from '../../../core/deferred.ts';
 import { routingKeysOf } from '../../../core/message/address.ts';
-import type { Content } from '../../../core/message/content.ts';
+import { type ContentParts, newContent } from '../../../core/message/content.ts';
 import { JUST_PUBLISHED } from '../../../core/message/journey.ts';
 import { Recent } from './recent.ts';
 import type { SideChannel, Target } from './side-channel.ts';
@@ -33,7 +33,7 @@ export class Permits {
   }
 
   /** The same for messages that RabbitMQ would judge alike. Throws a `Refusal` for a bad CC or BCC. */
-  nameOf(content: Content, userId: string | undefined): string {
+  nameOf(content: ContentParts, userId: string | undefined): string {
     const { exchange } = content;
     const keys = this.#keysOf(content);
     return keys === undefined && userId === undefined ? `=${exchange}` : JSON.stringify([exchange, keys, userId]);
@@ -44,7 +44,7 @@ export class Permits {
     return permit !== undefined && !permit.pending;
   }
 
-  ask(content: Content, userId: string | undefined): Permit {
+  ask(content: ContentParts, userId: string | undefined): Permit {
     const name = this.nameOf(content, userId);
     const known = this.#recent.get(name);
     if (known && (!known.pending || known.wantedBy > 0)) {
@@ -74,8 +74,8 @@ export class Permits {
   }
 
   /** Undefined if they make no difference. */
-  #keysOf(content: Content): string[] | undefined {
+  #keysOf(content: ContentParts): string[] | undefined {
     if (content.exchange === '' || BLIND_TO_KEYS.includes(this.#typeOf(content.exchange))) return undefined;
-    return routingKeysOf({ content, journey: JUST_PUBLISHED });
+    return routingKeysOf({ content: newContent(content), journey: JUST_PUBLISHED });
   }
 }

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../../../core/clock.ts';
 
-const LIFE_MS = 2000;
+export const TRUST_MS = 2000;
 const ENTRIES_MAX = 1024;
 
 /** Answers that are trusted for two seconds at most, and forgotten all at once. */
@@ -20,7 +20,7 @@ export class Recent<Value> {
   set(key: string, value: Value): void {
     if (this.#values.size >= ENTRIES_MAX) this.clear();
     this.#values.set(key, value);
-    this.#cancel ??= this.#clock.after(LIFE_MS, () => this.clear());
+    this.#cancel ??= this.#clock.after(TRUST_MS, () => this.clear());
   }
 
   delete(key: string): void {

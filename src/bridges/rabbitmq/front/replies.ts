@@ -52,7 +52,13 @@ export class Replies {
 
   giveBack(content: Content): void {
     const { exchange, routingKey } = content;
-    const method = { name: 'basic.return', replyCode: REPLY_CODES.NO_ROUTE, replyText: 'NO_ROUTE', exchange, routingKey } as const;
+    const method = {
+      name: 'basic.return',
+      replyCode: REPLY_CODES.NO_ROUTE,
+      replyText: 'NO_ROUTE',
+      exchange,
+      routingKey,
+    } as const;
     this.#say(() => this.#client.message(this.#id, method, content));
   }
 

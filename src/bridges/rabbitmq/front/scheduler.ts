@@ -70,7 +70,10 @@ export class Scheduler implements Sender {
     const content = newContent(this.#session?.gate.blockedBy ? copyOf(publication) : publication);
     const isCancel = content.exchange === CANCEL_EXCHANGE;
     if (!isCancel && properties.get('replyTo') === REPLY_TO) {
-      throw new AmqpError('PRECONDITION_FAILED', `${REPLY_TO} ends with its channel, so a delayed message cannot use it: name a queue`);
+      throw new AmqpError(
+        'PRECONDITION_FAILED',
+        `${REPLY_TO} ends with its channel, so a delayed message cannot use it: name a queue`,
+      );
     }
     const permit = isCancel ? GRANTED : this.#link.permits.ask(content, properties.get('userId'));
     const held = { content, mandatory, permit };
