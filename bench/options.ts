@@ -115,7 +115,10 @@ export function parseOptions(args: readonly string[]): Options {
     .option('--round-count <count>', 'messages in a round', whole(1, COUNT_MAX), 20_000)
     .optionsGroup('Front (with --rabbitmq, --rounds and --round-count):')
     .addOption(
-      new Option('--front', 'measure what the front costs, before a RabbitMQ, instead (--rounds 20, --round-count 50000)')
+      new Option(
+        '--front',
+        'measure what the front costs, before a RabbitMQ, instead (--rounds 20, --round-count 50000)',
+      )
         .conflicts(['contenders', 'works', 'url', 'control', 'console', 'overhead', 'postgres', 'scale'])
         .implies({ rounds: 20, roundCount: 50_000 }),
     )

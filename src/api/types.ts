@@ -102,7 +102,15 @@ export interface BatchInput {
 export type PendingState = 'scheduled' | 'parked';
 
 export type ParkReason =
-  'no-route' | 'no-exchange' | 'cycle' | 'queue-full' | 'delivery-limit' | 'bad-delay' | 'corrupt' | 'refused' | 'unusable';
+  | 'no-route'
+  | 'no-exchange'
+  | 'cycle'
+  | 'queue-full'
+  | 'delivery-limit'
+  | 'bad-delay'
+  | 'corrupt'
+  | 'refused'
+  | 'unusable';
 
 export interface LaneName {
   kind: 'queue' | 'exchange';

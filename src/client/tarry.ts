@@ -109,7 +109,16 @@ function watching(
   send: Send,
 ): Pick<
   Tarry,
-  'whoami' | 'timeline' | 'trace' | 'advisories' | 'topology' | 'consumers' | 'connections' | 'nodes' | 'activity' | 'bridges'
+  | 'whoami'
+  | 'timeline'
+  | 'trace'
+  | 'advisories'
+  | 'topology'
+  | 'consumers'
+  | 'connections'
+  | 'nodes'
+  | 'activity'
+  | 'bridges'
 > {
   return {
     whoami: async (options) => send('whoami', {}, options),

@@ -18,7 +18,9 @@ export function bridgeFamilies(bridges: readonly BridgeStatus[]): Family[] {
       if (known.length === 0) return [];
       return { labels: { ...labels, ...more }, value: known.reduce((a, b) => combine(a, b)) };
     });
-  const states = BRIDGE_STATES.flatMap((state) => each((bridge) => Number(bridge.state === state), Math.max, { state }));
+  const states = BRIDGE_STATES.flatMap((state) =>
+    each((bridge) => Number(bridge.state === state), Math.max, { state }),
+  );
   const messages = each(({ counts }) => counts.messages);
   const parked = each(({ counts }) => counts.parked);
   const errors = each(({ counts }) => counts.errors);
@@ -26,7 +28,11 @@ export function bridgeFamilies(bridges: readonly BridgeStatus[]): Family[] {
   const waited = each(({ lag }) => lag.ms && Math.floor(lag.ms) / 1000, Math.max);
   return [
     gauge('tarry_bridge_state', 'Whether the bridge is in that state.', states),
-    counter('tarry_bridge_messages_total', 'Messages that a sink sent, or that a source or the front stored.', messages),
+    counter(
+      'tarry_bridge_messages_total',
+      'Messages that a sink sent, or that a source or the front stored.',
+      messages,
+    ),
     counter('tarry_bridge_parked_total', 'Messages that were refused for good, or unusable.', parked),
     counter('tarry_bridge_errors_total', 'Failed attempts.', errors),
     gauge('tarry_bridge_lag_messages', "Messages that wait in a sink's queue, or at a source's far side.", waiting),
@@ -43,7 +49,7 @@ function seriesOf(bridges: readonly BridgeStatus[]): Series[] {
     const { role, kind, name, vhost = OTHER_VHOSTS } = bridge;
     const labels = { role, kind, name, vhost: labelled.has(vhost) ? vhost : OTHER_VHOSTS };
     const key = JSON.stringify(labels);
-    const found = series.get(key) ?? { labels, bridges: [] };
+    const found: Series = series.get(key) ?? { labels, bridges: [] };
     found.bridges.push(bridge);
     series.set(key, found);
   }

@@ -1,9 +1,10 @@
 /* The schemas of every operation. They check the input, and the OpenAPI document is made from them. */
-import { Bridge } from './bridges.ts';
+
 import Type, { type Static, type TSchema } from 'typebox';
 import type { InputOf, Operation, ResultOf } from '../operations.ts';
 import { STATUS_OF } from '../problem.ts';
 import * as Access from './access.ts';
+import { Bridge } from './bridges.ts';
 import { Job, JobInput } from './jobs.ts';
 import * as M from './messages.ts';
 import { choice, object, optional, text, timestamp, whole } from './parts.ts';

@@ -120,7 +120,10 @@ const Binding = object(
 
 const FrontExchange = object(
   { name: text('As the upstream knows it.'), type: text('Its `x-delayed-type`.'), ...PENDING },
-  { title: 'FrontExchange', description: 'An exchange of the upstream that was declared through the front as delayed.' },
+  {
+    title: 'FrontExchange',
+    description: 'An exchange of the upstream that was declared through the front as delayed.',
+  },
 );
 
 export const Topology = object(

@@ -38,7 +38,8 @@ export const BRIDGES: CommandSpec = {
   usage: 'bridges',
   summary: 'show how the front, sinks and sources are doing',
   flags: [{ usage: '--strict', help: 'exit with 1 if any is failing or blocked' }],
-  notes: 'It shows those of the node that answers, in every vhost unless --vhost names one. It takes the monitoring role.',
+  notes:
+    'It shows those of the node that answers, in every vhost unless --vhost names one. It takes the monitoring role.',
   examples: ['tarry bridges', 'tarry bridges --vhost shop --strict'],
   load: async () => (await import('./bridges.ts')).bridges,
 };
