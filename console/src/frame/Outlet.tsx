@@ -1,7 +1,7 @@
 import { CircleAlert, Compass } from 'lucide-react';
-import { Component, type ReactNode, Suspense, useEffect } from 'react';
+import { Component, type ReactNode, useEffect } from 'react';
 import { isAway } from '../kit/connection.ts';
-import { Button, Empty, Link, Loading, Page, useText } from '../kit/index.ts';
+import { Button, Empty, Link, Page, useText } from '../kit/index.ts';
 import { routeAt } from './routes.ts';
 import { text } from './text.ts';
 
@@ -43,15 +43,7 @@ export function Outlet({ path }: { path: string }): ReactNode {
     );
   return (
     <Boundary>
-      <Suspense
-        fallback={
-          <div className="page">
-            <Loading />
-          </div>
-        }
-      >
-        <route.Page />
-      </Suspense>
+      <route.Page />
     </Boundary>
   );
 }

@@ -12,8 +12,9 @@ import {
   Split,
   Workflow,
 } from 'lucide-react';
-import { type ComponentType, lazy } from 'react';
+import type { ComponentType } from 'react';
 import type { Rights } from '../kit/index.ts';
+import { lazy } from './lazy.tsx';
 import type { text } from './text.ts';
 
 type Text = typeof text.en;

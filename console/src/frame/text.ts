@@ -63,7 +63,7 @@ const zh: typeof en = {
   menu: '菜单',
   skip: '跳到正文',
   vhost: '虚拟主机',
-  find: '按键或 ID 查找',
+  find: '查找键或 ID',
   account: (user) => `账号：${user}`,
   language: '语言',
   theme: '主题',

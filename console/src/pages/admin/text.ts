@@ -182,7 +182,7 @@ const zh: typeof en = {
   atOnce: '立即生效，对现有队列也一样。调低长度上限会丢弃超出的消息，或把它们转为死信。',
   deletePolicy: '它的规则会立即失效，其他匹配的策略可能接替它。',
 
-  historyHint: '记录这个虚拟主机中每条消息的经历，消息离开后仍可按键或 ID 查询。',
+  historyHint: '记录这个虚拟主机中每条消息的经历，消息离开后仍可通过键或 ID 查询。',
   keepHistory: '保留历史',
   retention: '保留时长',
   retentionHint: '从消息的最后一个事件算起，最长 90 天。',

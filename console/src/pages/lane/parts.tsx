@@ -78,7 +78,7 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
   const { kind, name, scheduled, parked } = lane;
   return (
     <>
-      <Button icon={Trash2} onClick={() => setAsking(true)}>
+      <Button icon={Trash2} className="destroys" onClick={() => setAsking(true)}>
         {w.delete}
       </Button>
       {isAsking && (

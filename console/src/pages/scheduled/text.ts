@@ -39,7 +39,7 @@ const zh: typeof en = {
   retry: (attempt) => `第 ${attempt} 次投递`,
   clear: '清除筛选',
   byDueTime: '按到期时间排序',
-  byKey: '按键排序',
+  byKey: '按键名排序',
   matching: '匹配的消息',
   select: (name) => `选择 ${name}`,
   selectPage: '选择本页',

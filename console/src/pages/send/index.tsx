@@ -62,7 +62,7 @@ function SendForm(): ReactNode {
     >
       <Card title={t.message}>
         <div className="stack">
-          <PayloadFields value={payload} onChange={setPayload} rows={8} />
+          <PayloadFields value={payload} onChange={setPayload} rows={9} />
         </div>
       </Card>
       <div className="stack">
