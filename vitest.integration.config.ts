@@ -23,6 +23,8 @@ export default defineConfig({
           name: 'console',
           globalSetup: RABBITMQ,
           include: [CONSOLE],
+          isolate: false,
+          setupFiles: 'test/integration/console/setup.ts',
           expect: { poll: { timeout: 15_000 } },
         },
       },

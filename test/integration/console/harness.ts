@@ -1,31 +1,17 @@
 /* Drives the built console in Chromium, against a real broker. */
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { connect } from '../../../src/client/index.ts';
 import { startBroker } from '../../support/broker.ts';
+import { browser } from './browser.ts';
 
 export { seed } from './seed.ts';
 
 const PATIENCE_MS = 15_000;
-const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
-
-let browser;
-afterAll(async () => (await browser)?.close());
-
-function findChromium() {
-  const onPath = (name) => process.env.PATH.split(delimiter).map((directory) => join(directory, name));
-  const path = process.env.CHROMIUM ?? ['chromium', 'chromium-browser'].flatMap(onPath).find(existsSync);
-  if (!path) throw new Error('there is no chromium on PATH; install it, or set CHROMIUM to its path');
-  return path;
-}
 
 /** `tarry` is a client for `guest`. The ports stay the same over `broker.restart()`. */
 export async function startConsole(settings = {}) {
-  browser ??= chromium.launch({ executablePath: findChromium(), args: FLAGS });
-  const broker = await startBroker(settings);
+  const [chromium, broker] = await Promise.all([browser(), startBroker(settings)]);
   const { httpPort, amqpPort } = broker.server;
   Object.assign(broker.config, { httpPort, amqpPort });
   const origin = `http://127.0.0.1:${httpPort}`;
@@ -34,7 +20,7 @@ export async function startConsole(settings = {}) {
 
   /** A page at `#path` in a profile of its own. With `user: null` it is logged out. Other options are Playwright's. */
   const open = async (path = '/', { user = 'guest', password = user, base = `${origin}/`, ...options } = {}) => {
-    const context = await (await browser).newContext({
+    const context = await chromium.newContext({
       locale: 'en-US',
       timezoneId: 'Asia/Shanghai',
       viewport: { width: 1280, height: 800 },
