@@ -1,16 +1,16 @@
-import { Refusal } from '../../core/errors.ts';
+import { deferred } from '../../core/deferred.ts';
+import { messageOf, Refusal } from '../../core/errors.ts';
 import type { ContentParts } from '../../core/message/content.ts';
-import type { Outgoing, Outlet, SendOutcome, SinkPlan } from '../kind.ts';
+import type { BridgeContext, Outgoing, Outlet, SendOutcome, SinkPlan } from '../kind.ts';
 import type { Address } from './address.ts';
 import { Closed } from './channel.ts';
 import { Connection } from './connection.ts';
-import { type Parcel, Publisher } from './publisher.ts';
+import { type Parcel, Publisher, undecided } from './publisher.ts';
 import { UserIds } from './user-ids.ts';
 
 const NACKED = 'RabbitMQ answered with a nack: a queue is full and set to reject-publish, or has failed';
 /** Reply codes from here on blame what was sent, or are RabbitMQ's own faults. A shutdown has a lower one. */
 const FAULT_CODE_MIN = 500;
-const FAULTS_MAX = 3;
 
 export interface OutletRules {
   readonly connectionName: string;
@@ -20,74 +20,82 @@ export interface OutletRules {
   prepare(message: ContentParts): ContentParts;
 }
 
-/** What has gone wrong with a message that is to be sent again. */
-interface Setbacks {
-  readonly nacks: number;
-  /** RabbitMQ closed the whole connection while this was on its way. */
-  readonly faults: number;
-}
-
-const NONE: Setbacks = { nacks: 0, faults: 0 };
-
 export function outletPlan(address: Address, rules: OutletRules): SinkPlan {
-  // By id, of the latest batch alone. They outlast a connection.
-  const setbacks = new Map<string, Setbacks>();
-  return {
-    address: address.shown,
-    async open({ clock, health, signal }) {
-      const blocked = (reason: string | undefined): void => {
-        if (reason !== undefined) health.log.warn({}, `RabbitMQ has blocked publishing: ${reason}`);
-        health.set(reason === undefined ? 'running' : 'blocked');
-      };
-      const connection = await Connection.open(address, { name: rules.connectionName, clock, signal, blocked });
-      const publisher = new Publisher(connection);
-      return new RabbitMqOutlet(publisher, new UserIds(publisher.rehearsal, health.log), rules, setbacks);
-    },
-  };
+  return { address: address.shown, open: (context) => new RabbitMqOutlet(address, rules, context).connect() };
 }
 
 class RabbitMqOutlet implements Outlet {
-  readonly ended: Promise<Error>;
-  readonly #publisher: Publisher;
-  readonly #userIds: UserIds;
+  readonly #address: Address;
   readonly #rules: OutletRules;
-  readonly #setbacks: Map<string, Setbacks>;
+  readonly #context: BridgeContext;
+  readonly #ended = deferred<Error>();
+  #publisher!: Publisher;
+  #userIds!: UserIds;
+  /** By id, of the latest batch alone. */
+  #nacks = new Map<string, number>();
+  #sending = false;
 
-  constructor(publisher: Publisher, userIds: UserIds, rules: OutletRules, setbacks: Map<string, Setbacks>) {
-    this.ended = publisher.connection.ended;
-    this.#publisher = publisher;
-    this.#userIds = userIds;
+  constructor(address: Address, rules: OutletRules, context: BridgeContext) {
+    this.#address = address;
     this.#rules = rules;
-    this.#setbacks = setbacks;
+    this.#context = context;
+  }
+
+  get ended(): Promise<Error> {
+    return this.#ended.promise;
+  }
+
+  async connect(): Promise<this> {
+    const { clock, health, signal } = this.#context;
+    const blocked = (reason: string | undefined): void => {
+      if (reason !== undefined) health.log.warn({}, `RabbitMQ has blocked publishing: ${reason}`);
+      health.set(reason === undefined ? 'running' : 'blocked');
+    };
+    const connection = await Connection.open(this.#address, {
+      name: this.#rules.connectionName,
+      clock,
+      signal,
+      blocked,
+    });
+    this.#publisher = new Publisher(connection);
+    this.#userIds = new UserIds(this.#publisher.rehearsal, health.log);
+    void connection.ended.then((error) => {
+      if (!this.#sending && connection === this.#publisher.connection) this.#ended.resolve(error);
+    });
+    return this;
   }
 
   async send(batch: readonly Outgoing[]): Promise<SendOutcome[]> {
-    const before = batch.map(({ id }) => this.#setbacks.get(id) ?? NONE);
     const parcels: Parcel[] = [];
-    for (const outgoing of batch) parcels.push(await this.#pack(outgoing));
-    // After a fault they go one by one, to show whether one of them causes it.
-    const groups = before.some(({ faults }) => faults > 0) ? parcels.map((parcel) => [parcel]) : [parcels];
-    let blamed = new Set<Parcel>();
-    for (const group of groups) {
-      try {
-        await this.#publisher.publish(group);
-      } catch (error) {
-        this.#publisher.connection.close(error as Error);
-        if (error instanceof Closed && error.code >= FAULT_CODE_MIN) blamed = new Set(group);
-        // The next batch must not be offered to this outlet.
-        await this.ended;
-        break;
-      }
+    let failure: unknown;
+    this.#sending = true;
+    try {
+      for (const outgoing of batch) parcels.push(await this.#pack(outgoing));
+      await this.#publish(parcels);
+    } catch (error) {
+      failure = error;
     }
-    this.#setbacks.clear();
-    return parcels.map((parcel, index) =>
-      this.#outcome((batch[index] as Outgoing).id, parcel, before[index] as Setbacks, blamed.has(parcel)),
-    );
+    this.#sending = false;
+    failure ??= this.#publisher.connection.failure;
+    if (failure) this.#ended.resolve(failure as Error);
+
+    const before = this.#nacks;
+    this.#nacks = new Map();
+    return batch.map(({ id }, index) => {
+      const fate = parcels[index]?.fate;
+      if (fate === undefined) return { again: messageOf(failure) };
+      if (fate !== 'nacked') return fate === 'confirmed' ? 'sent' : fate;
+      const nacks = (before.get(id) ?? 0) + 1;
+      if (nacks >= this.#rules.nacksMax) return { refused: NACKED };
+      this.#nacks.set(id, nacks);
+      return { again: NACKED };
+    });
   }
 
   async close(): Promise<void> {
-    this.#publisher.connection.close();
-    await this.ended;
+    const { connection } = this.#publisher;
+    connection.close();
+    await connection.ended;
   }
 
   async #pack({ id, message: given }: Outgoing): Promise<Parcel> {
@@ -101,14 +109,24 @@ class RabbitMqOutlet implements Outlet {
     }
   }
 
-  #outcome(id: string, { fate }: Parcel, before: Setbacks, blamed: boolean): SendOutcome {
-    if (fate === 'confirmed') return 'sent';
-    if (typeof fate === 'object') return fate;
-    const nacks = before.nacks + Number(fate === 'nacked');
-    const faults = before.faults + Number(blamed && !fate);
-    const reason = fate ? NACKED : (this.#publisher.connection.failure as Error).message;
-    if (nacks >= this.#rules.nacksMax || faults >= FAULTS_MAX) return { refused: reason };
-    this.#setbacks.set(id, { nacks, faults });
-    return { again: reason };
+  /** Some messages make RabbitMQ close the whole connection, such as one for a stream whose filter value is no text. */
+  async #publish(parcels: readonly Parcel[]): Promise<void> {
+    if (!(await this.#faultIn(parcels))) return;
+    for (const parcel of undecided(parcels)) {
+      const fault = await this.#faultIn([parcel]);
+      if (fault) parcel.fate ??= { refused: `${fault} - RabbitMQ closed the connection at this message; see its log` };
+    }
+  }
+
+  /** Publishes them, and connects again after a fault. If that fails too, no message is to blame, and it throws. */
+  async #faultIn(parcels: readonly Parcel[]): Promise<string | undefined> {
+    try {
+      await this.#publisher.publish(parcels);
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof Closed && error.code >= FAULT_CODE_MIN)) throw error;
+      await this.connect();
+      return error.message;
+    }
   }
 }

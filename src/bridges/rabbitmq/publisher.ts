@@ -117,7 +117,7 @@ class Flight {
   }
 }
 
-const undecided = (parcels: readonly Parcel[]): Parcel[] => parcels.filter(({ fate }) => !fate);
+export const undecided = (parcels: readonly Parcel[]): Parcel[] => parcels.filter(({ fate }) => !fate);
 
 /** All that tells which message has been returned. RabbitMQ may have changed its headers. */
 function markOf({ exchange, routingKey, properties, body }: ContentParts): string {

@@ -113,6 +113,16 @@ it("parks each bad message of a batch with RabbitMQ's words, and repeats none of
   expect(bodiesOf(await drain(far, 'q'))).toEqual(['missing']);
 });
 
+it('parks messages at which RabbitMQ closes the connection, and sends the rest without a pause', async () => {
+  const { far, broker, release } = await setUp({});
+  await far.assertQueue('stream', { arguments: { 'x-queue-type': 'stream' } });
+  const [good, bad] = [{ 'x-target-queue': 'q' }, { 'x-target-queue': 'stream', 'x-stream-filter-value': 5 }];
+  await release(['bad', 'a', 'worse', 'b'].map((body, index) => [body, index % 2 ? good : bad]));
+  await until(async () => expect(await broker.counts()).toEqual({ scheduled: 0, ready: 0, leased: 0, parked: 2 }));
+  expect(bodiesOf(await drain(far, 'q'))).toEqual(['a', 'b']);
+  expect((await parkedIn(broker)).worse.detail).toMatch(/^INTERNAL_ERROR - RabbitMQ closed the connection/);
+});
+
 it('parks the right one of two that differ only in the headers that route them', async () => {
   const { far, broker, release } = await setUp({ exchange: 'amq.headers' });
   await far.bindQueue('q', 'amq.headers', '', { wanted: true });
