@@ -120,8 +120,8 @@ export async function populate(place) {
   await client.extend('lent', lent, { lease: '3m' });
   const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
   await client.nack('retried', await client.receive('retried', { max: 2 }));
-  const administered = await administer(client);
   await bridge(broker);
+  const administered = await administer(client);
   const stats = await client.stats();
   await stop();
 

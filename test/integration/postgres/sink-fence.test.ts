@@ -16,7 +16,11 @@ it('sends in order, under the same ids, after its node was given up and has join
   for (const far of sides) far.answer = () => ({ again: 'not now' });
   startSink(broker, sides[0]);
   onTestFinished(keepFrontSinks('test', () => sides[1].plan, partsOf(broker)));
-  const front = await new FrontDoor(broker.server.broker, broker.log).open({ vhost: '/', user: 'app' });
+  const front = await new FrontDoor(broker.server.broker, broker.log).open({
+    vhost: '/',
+    user: 'app',
+    mayTouch: () => true,
+  });
   const messages = range(5).map((body) => ({ content: newContent(contentFor('out', body)) }));
   await broker.session().control.schedule(messages);
   await front.commit(messages);
