@@ -7,7 +7,7 @@ import type { Broker } from '../core/broker.ts';
 import { readJson } from './body.ts';
 import { cookieFor, requireConsole, secretOf } from './console-cookie.ts';
 import type { Flight, InFlight } from './in-flight.ts';
-import { refuseOtherOrigins, throwAsProblem } from './login.ts';
+import { originOf, refuseOtherOrigins, throwAsProblem } from './login.ts';
 
 /** It is read before anyone has logged in. The longest name and password fit, however they are escaped. */
 const BODY_BYTES_MAX = 8 << 10;
@@ -40,12 +40,12 @@ async function start(broker: Broker, request: IncomingMessage, flight: Flight): 
   const { user, password } = ((await readJson(request, BODY_BYTES_MAX, flight)) ?? {}) as Record<string, unknown>;
   if (typeof user !== 'string' || typeof password !== 'string')
     throw problem('invalid-argument', 'send JSON with a user and a password, both as text');
-  const secret = await broker.logInBrowser({ user, password }, { address: request.socket.remoteAddress });
+  const secret = await broker.logInBrowser({ user, password }, originOf(request));
   return cookieFor(request, secret, BROWSER_LOGIN_MS);
 }
 
 async function end(broker: Broker, request: IncomingMessage): Promise<string> {
   const secret = secretOf(request);
-  if (secret !== undefined) await broker.logOutBrowser(secret, { address: request.socket.remoteAddress });
+  if (secret !== undefined) await broker.logOutBrowser(secret, originOf(request));
   return cookieFor(request, '', 0);
 }

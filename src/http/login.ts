@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { ProblemError, problem } from '../api/problem.ts';
-import type { Credentials } from '../core/access/authenticator.ts';
+import type { Credentials, Origin } from '../core/access/authenticator.ts';
 import type { Login } from '../core/access/login.ts';
 import { certificateNameOf } from '../core/access/peer.ts';
 import { Throttled } from '../core/access/throttle.ts';
@@ -8,6 +8,8 @@ import type { Broker } from '../core/broker.ts';
 import { Refusal, Unavailable } from '../core/errors.ts';
 import { isFromConsole, secretOf } from './console-cookie.ts';
 import type { ProblemWithWait } from './problem.ts';
+
+const NEEDS_NO_DNS = /^(([\w-]+\.)*localhost\.?|[\d.]+|\[.*\])(:\d+)?$/i;
 
 /** Rejects with a `ProblemError`. Only the socket says where a client is, because anyone can write `X-Forwarded-For`. */
 export async function logIn(broker: Broker, request: IncomingMessage): Promise<Login> {
@@ -19,7 +21,11 @@ export async function logIn(broker: Broker, request: IncomingMessage): Promise<L
       'log in first; use Basic authentication, as in curl -u USER:PASSWORD, or a bearer token',
     );
   }
-  return broker.logIn(credentials, { address: request.socket.remoteAddress }).catch(throwAsProblem);
+  return broker.logIn(credentials, originOf(request)).catch(throwAsProblem);
+}
+
+export function originOf({ socket, headers: { host } }: IncomingMessage): Origin {
+  return { address: socket.remoteAddress, byForeignName: host !== undefined && !NEEDS_NO_DNS.test(host) };
 }
 
 /** A browser adds a remembered password to requests that another site, or another port, makes it send. */

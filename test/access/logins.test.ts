@@ -141,6 +141,12 @@ test('guest works from loopback only, however it logs in, and stays deleted', as
   }
   const headers = { authorization: `Basic ${btoa('guest:guest')}`, 'x-forwarded-for': HERE };
   await expect(logIn(broker.server.broker, { headers, socket: { remoteAddress: FAR } })).rejects.toThrow(/loopback/);
+  const byName = (host) =>
+    logIn(broker.server.broker, { headers: { ...headers, host }, socket: { remoteAddress: HERE } });
+  for (const host of ['localhost:15672', 'tarry.localhost', '127.0.0.1:15672', '[::1]:15672'])
+    expect((await byName(host)).user).toBe('guest');
+  for (const host of ['rebound.example:15672', 'localhost.example', '127.0.0.1.example'])
+    await expect(byName(host)).rejects.toThrow(/ask for localhost/);
 
   await expect(broker.directory.deleteUser('guest')).rejects.toThrow(/last administrator/);
   await expect(broker.directory.putUser('guest', { roles: [] })).rejects.toThrow(/last administrator/);

@@ -28,6 +28,8 @@ export type Credentials =
 export interface Origin {
   /** As the socket has it. */
   readonly address: string | undefined;
+  /** The client asked for a name that anyone's DNS could have pointed here, as a web page can have a browser do. */
+  readonly byForeignName?: boolean;
 }
 
 const wrongPassword = (): Refusal => new Refusal('access-refused', 'wrong user name or password');
@@ -56,11 +58,12 @@ export class Authenticator {
     this.#byGuess = new Throttle(realm.clock, FAILURES_PER_MINUTE.user);
   }
 
-  async logIn(credentials: Credentials, { address }: Origin): Promise<Login> {
+  async logIn(credentials: Credentials, { address, byForeignName }: Origin): Promise<Login> {
     const network = networkOf(address);
     const requireLoopback = (user: string): void => {
-      if (user !== GUEST || isLoopback(address)) return;
-      throw new Refusal('access-refused', `user '${GUEST}' can connect from loopback only: make another user`);
+      if (user !== GUEST || (isLoopback(address) && !byForeignName)) return;
+      const remedy = isLoopback(address) ? 'ask for localhost or 127.0.0.1, or make another user' : 'make another user';
+      throw new Refusal('access-refused', `user '${GUEST}' can connect from loopback only: ${remedy}`);
     };
     if ('user' in credentials) {
       requireLoopback(credentials.user);
