@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const CONSOLE = 'test/integration/console/**/*.test.ts';
-const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000 };
+const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
 const POSTGRES = 'test/support/postgres-setup.ts';
 const RABBITMQ = 'test/support/rabbitmq-setup.ts';
 
@@ -23,7 +23,6 @@ export default defineConfig({
           name: 'console',
           globalSetup: RABBITMQ,
           include: [CONSOLE],
-          isolate: false,
           setupFiles: 'test/integration/console/setup.ts',
           expect: { poll: { timeout: 15_000 } },
         },
