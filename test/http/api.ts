@@ -77,7 +77,7 @@ export async function startApi(settings = {}) {
 }
 
 export function rawPost(path, body, length = Buffer.byteLength(body)) {
-  const head = `Host: x\r\nAuthorization: ${LOGIN}\r\nContent-Type: application/json\r\nContent-Length: ${length}`;
+  const head = `Host: localhost\r\nAuthorization: ${LOGIN}\r\nContent-Type: application/json\r\nContent-Length: ${length}`;
   return `POST ${path} HTTP/1.1\r\n${head}\r\n\r\n${body}`;
 }
 

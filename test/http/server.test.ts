@@ -99,9 +99,11 @@ it('times out a connection from another port, while it has none of its own', asy
 
 it('closes without waiting for idle or stuck connections', async () => {
   const { http, send } = await start({ headersTimeoutMs: 29_000 });
-  const idle = await send('GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n');
+  const idle = await send('GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n');
   await once(idle, 'data');
-  const stuck = await send('POST / HTTP/1.1\r\nHost: x\r\nContent-Type: text/plain\r\nContent-Length: 9\r\n\r\nhalf');
+  const stuck = await send(
+    'POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/plain\r\nContent-Length: 9\r\n\r\nhalf',
+  );
   await once(http.server, 'request');
   const hungUp = [idle, stuck].map((socket) => once(socket.resume(), 'close'));
   await http.close();
