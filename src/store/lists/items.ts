@@ -62,6 +62,9 @@ export interface ItemCodec<T> {
 
 const CAUSES: readonly Cause[] = ['delay', 'dead-letter', 'retry', 'replay'];
 
+/** In place of the JSON, with a queue's name behind it. Every message from the front or a source has just that. */
+const QUEUE_ALONE = '=';
+
 function writeCopy(value: ByteWriter, { ref, journey }: Entry): ByteWriter {
   writeJourney(value.varint(ref.address).varint(ref.bytes).varint(ref.bodyBytes), journey);
   return value;
@@ -86,7 +89,8 @@ function writePending(value: ByteWriter, entry: Pending): void {
   if (entry.state === 'parked') {
     const { reason, detail, origin } = entry;
     value.longText(JSON.stringify({ onlyQueue, reason, detail, origin }));
-  } else value.longText(onlyQueue === undefined ? '' : JSON.stringify({ onlyQueue, seat: entry.seat }));
+  } else if (onlyQueue === undefined) value.longText('');
+  else value.longText(entry.seat ? JSON.stringify({ onlyQueue, seat: entry.seat }) : QUEUE_ALONE + onlyQueue);
 }
 
 function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Position, { kind, owner }: ListName): E {
@@ -104,7 +108,8 @@ function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Positi
     seat: undefined,
   };
   const rare = value.longText();
-  return rare ? Object.assign(entry, JSON.parse(rare)) : (entry as unknown as E);
+  if (!rare) return entry as unknown as E;
+  return Object.assign(entry, rare.startsWith(QUEUE_ALONE) ? { onlyQueue: rare.slice(1) } : JSON.parse(rare));
 }
 
 function writeInQueue(value: ByteWriter, entry: Ready | Leased): void {

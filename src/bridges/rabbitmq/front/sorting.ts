@@ -17,11 +17,11 @@ export function isForTarry(publish: Frame, header: Frame, exchanges: Exchanges):
   const { bytes, at, end } = header.payload;
   if (!((bytes[at + PROPERTIES_AT] ?? 0) & HEADERS_FLAG)) return false;
   const { headers } = new Properties(bytes.subarray(at + PROPERTIES_AT, end));
-  // A key with no delay is Tarry's to refuse. Passed on, it would leave pending the message that it was meant to replace.
-  if (hasTimingHeader(headers) || headers.has(KEY_HEADER)) return true;
-  // So is an x-delay that is no number.
-  if (pluginDelayIn(headers.get('x-delay')) <= 0) return false;
-  return exchanges.delays(readerOf(publish, EXCHANGE_AT).shortText());
+  // An x-delay that is no number is Tarry's to refuse.
+  const hasDelay = !(pluginDelayIn(headers.get('x-delay')) <= 0);
+  const byExchange = hasDelay && exchanges.delays(readerOf(publish, EXCHANGE_AT).shortText());
+  // So is a key with no delay. Passed on, it would leave pending the message that it was meant to replace.
+  return byExchange || hasTimingHeader(headers) || headers.has(KEY_HEADER);
 }
 
 function isCancel({ payload: { bytes, at } }: Frame): boolean {
