@@ -123,3 +123,19 @@ it('says so if its queue would not keep messages', async () => {
   startSink(broker, farSide());
   await until(async () => expect((await statusesOf(broker.server))[0].lastError?.message).toMatch(/not durable/));
 });
+
+it('gives a refused message its key back, unless another has taken it', async () => {
+  const { broker, far, session, send } = await start();
+  const { control } = session;
+  const answer = deferred();
+  far.answer = () => answer.promise;
+  await send(['free', 'taken', 'twice']);
+  await send(['twice']);
+  const [newer] = await control.schedule([timed('out', 'taken', SECOND)]);
+  answer.resolve({ refused: 'no route' });
+  await until(async () => expect(await broker.counts()).toEqual({ ...EMPTY, scheduled: 1, parked: 4 }));
+  expect(await control.inspect({ key: 'free' })).toMatchObject({ reason: 'refused' });
+  expect(await control.inspect({ key: 'taken' })).toMatchObject({ id: newer.id });
+  for (const key of ['free', 'taken', 'twice']) await control.cancel({ key });
+  expect((await listAll(control)).map(({ key }) => key)).toEqual([undefined, undefined]);
+});

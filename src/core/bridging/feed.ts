@@ -26,6 +26,7 @@ export interface FeedOptions {
 /** A sink's end of its queue. What it has leased stays leased however often sending fails, so no attempt is counted. */
 export class Feed {
   readonly #engine: Engine;
+  readonly #vhost: string;
   readonly #consumer: Consumer;
   readonly #bytes = new Window(2 * SINK_BATCH.bytes);
   /** In order, each with the time since which it has waited. */
@@ -35,8 +36,9 @@ export class Feed {
   /** Told of each delivery. */
   onDelivery: () => void = () => {};
 
-  private constructor(engine: Engine, definition: ConsumerDefinition) {
+  private constructor(engine: Engine, vhost: string, definition: ConsumerDefinition) {
     this.#engine = engine;
+    this.#vhost = vhost;
     this.#consumer = engine.attach(definition, {
       prefetch: [new Window(2 * SINK_BATCH.messages)],
       outlet: this.#bytes,
@@ -59,7 +61,7 @@ export class Feed {
       const { engine } = broker.servicesOf(vhost);
       await engine.command((edit) => keepSinkQueue(edit, broker, vhost, queue));
       const definition = await engine.command((edit) => claimSinkQueue(edit, engine.node, vhost, queue));
-      if (definition) return new Feed(engine, definition);
+      if (definition) return new Feed(engine, vhost, definition);
       standingBy();
       await whenVacant(engine, () => engine.topology.vhost(vhost).queues.get(queue)?.consumers.size, signal);
     }
@@ -89,7 +91,7 @@ export class Feed {
 
   async park(refused: readonly { delivery: Delivery; detail: string }[]): Promise<void> {
     for (const { delivery } of refused) this.#letGo(delivery);
-    await this.#engine.operate(parkRefused(refused));
+    await this.#engine.operate(parkRefused(this.#vhost, refused));
   }
 
   async lag(): Promise<Lag> {

@@ -3,10 +3,11 @@ import type { Broker } from '../broker.ts';
 import type { Delivery } from '../consuming/consumer.ts';
 import { laneOfMessage } from '../engine/forwarding.ts';
 import { wantGroup } from '../engine/groups.ts';
+import { orRefusal } from '../engine/plan.ts';
 import type { Operation } from '../engine/requests.ts';
 import { Refusal } from '../errors.ts';
 import type { NodeId } from '../message/entry.ts';
-import { FRONT_QUEUE } from '../message/labels.ts';
+import { FRONT_QUEUE, keyIn, scopedKey } from '../message/labels.ts';
 import { Table } from '../message/table.ts';
 import { describe } from '../topology/arguments.ts';
 import type { ConsumerDefinition, QueueDefinition } from '../topology/definitions.ts';
@@ -48,24 +49,36 @@ export function claimSinkQueue(edit: Edit, node: NodeId, vhost: string, name: st
 }
 
 /** Ends the leases of messages that the far side will never take. */
-export function parkRefused(refused: readonly { delivery: Delivery; detail: string }[]): Operation<void> {
+export function parkRefused(
+  vhost: string,
+  refused: readonly { delivery: Delivery; detail: string }[],
+): Operation<void> {
+  const keys = refused.map(({ delivery }) => releasedKeyOf(vhost, delivery));
   return {
     bytes: 1024 * refused.length,
     prepare(wants): void {
+      for (const key of keys) if (key !== undefined) wants.keys.add(key);
       for (const { delivery } of refused) {
         wantGroup(wants, delivery.lease.entry);
         delivery.lease.vacate();
       }
     },
     decide({ topology, settling }) {
-      for (const { delivery, detail } of refused) {
+      for (const [index, { delivery, detail }] of refused.entries()) {
         const { entry } = delivery.lease;
         const queue = topology.queues.get(entry.queue);
         // The front's messages are listed under their own exchanges.
         const lane = queue?.name === FRONT_QUEUE ? laneOfMessage(queue.vhost, delivery) : undefined;
-        settling.refuse(entry, detail, lane);
+        settling.refuse(entry, { detail, lane, key: keys[index] });
       }
       return () => {};
     },
   };
+}
+
+/** Scoped. A dead letter has been through another queue since, and a source's unusable item may have any header. */
+function releasedKeyOf(vhost: string, { content, journey }: Delivery): string | undefined {
+  if (journey.dueAt === undefined || journey.deadLetter) return undefined;
+  const key = orRefusal(() => keyIn(content.properties.headers));
+  return typeof key === 'string' ? scopedKey(vhost, key) : undefined;
 }

@@ -59,6 +59,11 @@ export class Lanes {
     return entry;
   }
 
+  /** For one that was parked while requests are still being served, which must see that its key is taken. */
+  noteParked(entry: Pending): void {
+    this.#index(entry, entry);
+  }
+
   cancel(entry: Pending, by?: string): void {
     this.#discard(entry);
     this.#attempt.minutes.note({ type: 'cancelled', entry, by });

@@ -21,7 +21,7 @@ export class Parking {
     this.#attempt = attempt;
   }
 
-  park(stranded: Stranded, reason: ParkReason, onlyQueue?: string): void {
+  park(stranded: Stranded, reason: ParkReason, onlyQueue?: string): Parked {
     const { ref, journey, lane, dueAt, cause, names, detail, origin } = stranded;
     stranded.names = undefined;
     const entry: Parked = {
@@ -42,6 +42,7 @@ export class Parking {
     this.#attempt.changes.added.push(entry);
     this.parked.push(entry);
     this.#attempt.minutes.note({ type: 'parked', entry });
+    return entry;
   }
 
   /** For a message that was in the queue. A replay starts its attempts afresh. */
@@ -49,10 +50,11 @@ export class Parking {
     queue: Queue,
     { ref, journey: { retry, ...journey } }: Pick<Entry, 'ref' | 'journey'>,
     reason: ParkReason,
-    { lane = queue.lane, detail }: { lane?: string | undefined; detail?: string } = {},
-  ): void {
+    { lane = queue.lane, detail, key }: Partial<Record<'lane' | 'detail' | 'key', string | undefined>> = {},
+  ): Parked {
     const dueAt = Math.floor(this.#attempt.now);
-    this.park({ ref, journey, lane, dueAt, cause: 'dead-letter', detail }, reason, queue.name);
+    const names = { key, id: undefined };
+    return this.park({ ref, journey, lane, dueAt, cause: 'dead-letter', detail, names }, reason, queue.name);
   }
 }
 

@@ -72,14 +72,19 @@ export class Settling {
     }
   }
 
-  /** Parks what a sink's far side will never take. It keeps its id, which the far side may have seen. */
-  refuse(lease: Leased, detail: string, lane: LaneId | undefined): void {
-    const { topology, groups, parking } = this.#parts;
+  /** Parks what a sink's far side will never take. It keeps its id, which the far side may have seen, and its key if that is free. */
+  refuse(
+    lease: Leased,
+    { detail, lane, key }: { detail: string; lane: LaneId | undefined; key: string | undefined },
+  ): void {
+    const { topology, groups, lanes, parking } = this.#parts;
     this.#remove(lease);
     groups.leaves(lease, { wasOut: true });
     const queue = topology.queues.get(lease.queue);
     const copy = { ref: lease.ref, journey: { ...lease.journey, id: idOf(lease) } };
-    if (queue) parking.parkFor(queue, copy, 'refused', { lane, detail });
+    const isFree = key !== undefined && !lanes.byKey(key);
+    if (queue)
+      lanes.noteParked(parking.parkFor(queue, copy, 'refused', { lane, detail, key: isFree ? key : undefined }));
   }
 
   #decide(queue: Queue, lease: Leased, content: Content, ending: Ending): void {
