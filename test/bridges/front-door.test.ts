@@ -55,14 +55,14 @@ it('makes the vhost, and releases a message as the plugin would, however long th
 it('parks a refused message under its own exchange, and replays it upstream', async () => {
   const { broker, open, release } = await start();
   const far = release(Object.assign(farSide(), { answer: () => ({ refused: 'NO_ROUTE' }) }));
-  await (await open()).commit([later('k')]);
+  await (await open()).commit([later('k', 'order:42')]);
   await broker.advance(MINUTE);
   await until(async () => expect(await broker.counts()).toMatchObject({ parked: 1 }));
   const { control } = broker.session();
   const [parked] = await listAll(control, { lane: { kind: 'exchange', name: 'later' } });
-  expect(parked).toMatchObject({ reason: 'refused', detail: 'NO_ROUTE' });
+  expect(parked).toMatchObject({ reason: 'refused', detail: 'NO_ROUTE', key: 'order:42' });
   far.answer = () => 'sent';
-  await control.reschedule({ id: parked.id }, { delayMs: 0 });
+  await control.reschedule({ key: 'order:42' }, { delayMs: 0 });
   await until(() => expect(far.bodies).toEqual(['k']));
 });
 
@@ -137,6 +137,27 @@ it('remembers delayed exchanges for every node, and advises about them for as lo
   await other.withdraw('shop', advisory);
   expect(await advisories()).toEqual([]);
   await other.advise('shop', advisory);
-  await other.forget('shop', 'later');
+  await other.forgetIf('shop', 'later', async () => true);
   expect([other.delayedType('shop', 'later'), await advisories()]).toEqual([undefined, []]);
+});
+
+it('keeps an exchange that is declared again while the upstream is asked whether it has gone', async () => {
+  const { door } = await start();
+  const declare = () => door.remember('/', 'later', 'direct');
+  await declare();
+  await door.forgetIf('/', 'later', async () => false);
+  await door.forgetIf('/', 'later', () => declare().then(() => true));
+  expect(door.delayedType('/', 'later')).toBe('direct');
+});
+
+it('reads only so much of the messages that keys name', async () => {
+  const { broker, open } = await start();
+  const front = await open();
+  const body = Buffer.alloc(13 << 20);
+  const keys = ['a', 'b', 'c', 'd', 'e'];
+  for (const key of keys) await publish(front, { content: newContent({ ...later(key, key).content, body }) });
+  expect(await front.holdersOfKeys(keys.map(cancel))).toHaveLength(4);
+  expect(await outcomeOf(front.commit(keys.map(cancel)))).toBe('limit-exceeded');
+  expect(await Promise.all(keys.map((key) => publish(front, cancel(key))))).toEqual(keys.map(() => 'accepted'));
+  expect(await broker.counts()).toMatchObject({ scheduled: 0 });
 });

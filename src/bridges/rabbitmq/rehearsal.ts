@@ -16,6 +16,11 @@ export const INERT: Properties = Properties.of({
   headers: Table.of({ 'x-recent-history-no-store': field.boolean(true) }),
 });
 
+/** No check depends on the key at the default exchange, so one stand-in serves for all of its queues. */
+export function standInKey({ exchange, routingKey }: Pick<ContentParts, 'exchange' | 'routingKey'>): string {
+  return exchange === '' ? '' : routingKey;
+}
+
 export class Rehearsal {
   readonly #connection: Connection;
   #channel: Channel | undefined;
@@ -29,7 +34,9 @@ export class Rehearsal {
   /** For each message, RabbitMQ's words if it would refuse it. Messages that it cannot tell apart share a stand-in. */
   async refusals(messages: readonly ContentParts[]): Promise<(string | undefined)[]> {
     const standIns = new Map<string, ContentParts>();
-    const likenesses = messages.map(({ exchange, routingKey, properties, body }) => {
+    const likenesses = messages.map((message) => {
+      const { exchange, properties, body } = message;
+      const routingKey = standInKey(message);
       const userId = properties.get('userId');
       const replyTo = properties.get('replyTo') === REPLY_TO ? REPLY_TO : undefined;
       const tried = body.length > this.#bodyBytes ? body : NO_BODY;

@@ -2,6 +2,7 @@
  * The core as the front sees it. A message that is scheduled through the front waits in the lane of its exchange or
  * queue, neither of which exists here. When due it goes to `tarry.front`, from where a sink takes it upstream.
  */
+import { randomInt } from 'node:crypto';
 import { ALL_GRANTS, Rights } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { deferred } from '../deferred.ts';
@@ -9,10 +10,14 @@ import { raiseAdvisory, withdrawAdvisory } from '../doctor/sightings.ts';
 import type { Advisory } from '../doctor/types.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Gate } from '../engine/gate.ts';
-import type { MayTouch, Publish, PublishOutcome, Sender } from '../engine/requests.ts';
+import { wantKey } from '../engine/publishing.ts';
+import { type MayTouch, operationOf, type Publish, type PublishOutcome, type Sender } from '../engine/requests.ts';
+import { STEP } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
+import { BATCH_BYTES_MAX } from '../limits.ts';
 import type { Log } from '../log.ts';
 import type { Content } from '../message/content.ts';
+import { UNNUMBERED } from '../message/entry.ts';
 import { FRONT_QUEUE } from '../message/labels.ts';
 import { DELAYED_EXCHANGES } from './delayed-exchanges.ts';
 import { keepSinkQueue } from './sink-queue.ts';
@@ -46,25 +51,47 @@ export class FrontDoor {
     await this.#engineOf(vhost).command(() => {});
   }
 
-  async remember(vhost: string, exchange: string, type: string): Promise<void> {
+  async remember(vhost: string, exchange: string, type: string, { fleeting = false } = {}): Promise<void> {
     await this.#prepare(vhost);
     await this.#engineOf(vhost).command((edit) => {
-      const known = edit.topology.registry.inVhost(DELAYED_EXCHANGES, vhost);
-      if (known.get(exchange)?.type === type) return;
-      if (known.size >= DELAYED_EXCHANGES_MAX && !known.has(exchange)) {
+      const all = edit.topology.registry.inVhost(DELAYED_EXCHANGES, vhost);
+      const known = all.get(exchange);
+      if (known?.type === type && !!known.fleeting === fleeting && known.doubt === undefined) return;
+      if (all.size >= DELAYED_EXCHANGES_MAX && !known) {
         const limit = `its limit of ${DELAYED_EXCHANGES_MAX} delayed exchanges`;
-        throw new Refusal('limit-exceeded', `vhost '${vhost}' has reached ${limit}: delete some`);
+        throw new Refusal('limit-exceeded', `vhost '${vhost}' has reached ${limit}: delete some through the front`);
       }
-      edit.put(DELAYED_EXCHANGES.entry(vhost, exchange, { type }));
+      edit.put(DELAYED_EXCHANGES.entry(vhost, exchange, { type, ...(fleeting && { fleeting }) }));
     });
   }
 
-  /** What is scheduled for it stays. */
-  async forget(vhost: string, exchange: string): Promise<void> {
-    await this.#engineOf(vhost).command((edit) => {
+  /**
+   * Forgets it if `hasGone` says so, and returns that answer. What is scheduled for it stays.
+   * A declaration that comes meanwhile wins, on any node, or its client's messages would pass undelayed.
+   */
+  async forgetIf(vhost: string, exchange: string, hasGone: () => Promise<boolean>): Promise<boolean> {
+    if (this.delayedType(vhost, exchange) === undefined) return hasGone();
+    const engine = this.#engineOf(vhost);
+    const doubt = await engine.command((edit) => {
       const known = edit.topology.registry.get(DELAYED_EXCHANGES, vhost, exchange);
-      if (known) edit.drop(DELAYED_EXCHANGES.entry(vhost, exchange, known));
+      const doubt = known?.doubt ?? edit.topology.version + 1;
+      if (known && !known.doubt) edit.put(DELAYED_EXCHANGES.entry(vhost, exchange, { ...known, doubt }));
+      return known && doubt;
     });
+    if (!(await hasGone())) return false;
+    await engine.command((edit) => {
+      const known = edit.topology.registry.get(DELAYED_EXCHANGES, vhost, exchange);
+      if (doubt && known?.doubt === doubt) edit.drop(DELAYED_EXCHANGES.entry(vhost, exchange, known));
+    });
+    return true;
+  }
+
+  /** At random, so that every one has its turn whichever node is asked. */
+  someFleeting(vhost: string, count: number): string[] {
+    const names: string[] = [];
+    for (const [name, { fleeting }] of this.#engineOf(vhost).topology.registry.inVhost(DELAYED_EXCHANGES, vhost))
+      if (fleeting) names.push(name);
+    return Array.from({ length: Math.min(count, names.length) }, () => names.splice(randomInt(names.length), 1)).flat();
   }
 
   /** Only for a client that the upstream has let into the vhost, which is made here if it is new. It needs no closing. */
@@ -118,6 +145,26 @@ export class FrontSession {
   /** The caller should wait while the gate is shut. `mandatory` is only handed back to the sender. */
   publish({ content, mandatory }: { content: Content; mandatory: boolean }, sender: Sender): void {
     this.#engine.submit({ kind: 'publish', rights: this.#rights, content, mandatory, front: this.#mayTouch, sender });
+  }
+
+  /** The front's messages that these would now replace or cancel, as far as the bytes of one batch go. */
+  holdersOfKeys(messages: readonly { content: Content }[]): Promise<Content[]> {
+    const keys = new Set<string>();
+    for (const { content } of messages) wantKey({ keys }, this.#rights.vhost, content);
+    const read = operationOf(({ attempt, lanes }) => {
+      const holders: Content[] = [];
+      let bytes = 0;
+      for (const key of keys) {
+        const pending = lanes.byKey(key);
+        if (pending?.onlyQueue !== FRONT_QUEUE || pending.seq === UNNUMBERED) continue;
+        bytes += pending.ref.bytes;
+        if (bytes > BATCH_BYTES_MAX) break;
+        const content = attempt.content(pending.ref);
+        if (content) holders.push(content);
+      }
+      return holders;
+    });
+    return this.#engine.operate({ ...read, bytes: STEP.requestBytes });
   }
 
   /** All or nothing. */

@@ -19,6 +19,8 @@ interface Holder {
 }
 
 export class Admission {
+  /** Of the messages that have been read to judge a key. A small cancel can name a large one. */
+  judgedBytes = 0;
   readonly #attempt: Attempt;
   readonly #topology: Topology;
   readonly #lanes: Lanes;
@@ -55,6 +57,7 @@ export class Admission {
     if (!pending) return;
     if (pending.onlyQueue !== FRONT_QUEUE) throw keyRefused(rights);
     const fresh = pending.seq === UNNUMBERED && attempt.changes.contents.findLast(({ ref }) => ref === pending.ref);
+    this.judgedBytes += pending.ref.bytes;
     const content = fresh || attempt.content(pending.ref);
     if (content ? !mayTouch(content) : !attempt.spoiled) throw keyRefused(rights);
   }

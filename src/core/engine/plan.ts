@@ -124,7 +124,7 @@ export class Plan {
   }
 
   #serveRequests(requests: readonly MessageRequest[], transactions: ReadonlyMap<TransactionRequest, Checked[]>): void {
-    const { forwarding, publishing } = this.scope;
+    const { admission, forwarding, publishing } = this.scope;
     const copiesMax = forwarding.copies + STEP.copies;
     // First, so that nothing comes between their checks and their effects.
     for (const [{ answer }, publishes] of transactions) {
@@ -134,7 +134,7 @@ export class Plan {
     for (const request of requests) {
       if (request.kind === 'operation') this.#operate(request);
       else if (request.kind === 'publish') {
-        if (forwarding.copies >= copiesMax) this.postponed.push(request);
+        if (forwarding.copies >= copiesMax || admission.judgedBytes >= STEP.requestBytes) this.postponed.push(request);
         else {
           this.published.push(request);
           this.outcomes.push(this.#publish(request));

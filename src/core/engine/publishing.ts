@@ -2,7 +2,7 @@
 import type { Rights } from '../access/rights.ts';
 import type { When } from '../control/types.ts';
 import { Refusal } from '../errors.ts';
-import { BATCH_COPIES_MAX } from '../limits.ts';
+import { BATCH_BYTES_MAX, BATCH_COPIES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import type { Content } from '../message/content.ts';
 import type { Pending } from '../message/entry.ts';
@@ -49,7 +49,11 @@ export interface PublishingParts {
 }
 
 /** Spares a step a second attempt. A key that is not valid is refused when the step is decided. */
-export function wantKey(wants: Wants, vhost: string, { exchange, routingKey, properties }: Content): void {
+export function wantKey(
+  wants: Pick<Wants, 'keys'>,
+  vhost: string,
+  { exchange, routingKey, properties }: Content,
+): void {
   const key = exchange === CANCEL_EXCHANGE ? routingKey : properties.headers.get(KEY_HEADER)?.value;
   if (typeof key === 'string' || typeof key === 'number') wants.keys.add(scopedKey(vhost, String(key)));
 }
@@ -184,12 +188,16 @@ export class Publishing {
 
   /** For publishes that must all be made in one step. */
   checkTogether(publishes: readonly Publish[]): Checked[] {
+    const { admission } = this.#parts;
+    const judgedMax = admission.judgedBytes + BATCH_BYTES_MAX;
     let copies = 0;
     return publishes.map((publish) => {
       const checked = this.check(publish);
+      if (admission.judgedBytes > judgedMax)
+        throw new Refusal('limit-exceeded', `a transaction may replace or cancel at most ${BATCH_BYTES_MAX} bytes`);
       const [lane] = checked.lanes;
       const { key, onlyQueue } = checked;
-      if (lane && key !== undefined) this.#parts.admission.claim(key, { lane, onlyQueue, content: publish.content });
+      if (lane && key !== undefined) admission.claim(key, { lane, onlyQueue, content: publish.content });
       copies += checked.lanes.length + checked.queues.length;
       if (copies <= BATCH_COPIES_MAX) return checked;
       throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);

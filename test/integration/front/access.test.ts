@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../support/broker.ts';
-import { range } from '../../support/client.ts';
+import { call, range } from '../../support/client.ts';
 import { declareDelayed, delay, publish, startFront } from './harness.ts';
 
 const later = (headers = {}) => ({ headers: { 'x-deliver-in': '1m', ...headers } });
@@ -107,4 +107,28 @@ test('a message can be cancelled after its exchange has gone', async () => {
   await channel.deleteExchange('later');
   await publish(await open(), 'tarry.cancel', 'a', '');
   expect(await scheduled()).toBe(0);
+});
+
+test('many cancels with a routing key each stop at the first that is not allowed, in a transaction too', async () => {
+  const { rabbit, channel, connect, refusal, scheduled } = await startFront();
+  await declareDelayed(channel, 'news', 'topic');
+  const keys = range(400).map((name) => (name === '300' ? 'secret' : `ok.${name}`));
+  await Promise.all(keys.map((key) => publish(channel, 'news', key, 'm', delay(MINUTE, { 'x-schedule-key': key }))));
+  const login = await rabbit.addUser();
+  const permission = { exchange: 'news', write: '^ok', read: '' };
+  await rabbit.api('PUT', `topic-permissions/${rabbit.vhost}/${login.user}`, permission);
+  const connection = await connect(login);
+
+  const cancelTogether = async (some) => {
+    const inTransaction = (await connection.createChannel()).on('error', () => {});
+    await call(inTransaction, 'tx.select');
+    for (const key of some) inTransaction.publish('tarry.cancel', key, Buffer.alloc(0));
+    await call(inTransaction, 'tx.commit');
+  };
+  await cancelTogether(keys.slice(0, 100));
+  await expect(cancelTogether(keys.slice(250))).rejects.toThrow('403');
+  expect(await scheduled()).toBe(300);
+  const cancelAll = (one) => Promise.all(keys.map((key) => publish(one, 'tarry.cancel', key, '')));
+  expect(await refusal(cancelAll, connection)).toMatchObject({ code: 403 });
+  expect(await scheduled()).toBe(100);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { FrontDoor } from '../../../src/core/bridging/front.ts';
 import { MINUTE, START } from '../../support/broker.ts';
 import { bodyOf, call, range } from '../../support/client.ts';
 import { declareDelayed, delay, publish, startFront } from './harness.ts';
@@ -140,4 +141,19 @@ test('declarations that lead to a delayed exchange inside RabbitMQ raise an advi
     .poll(advisories, { timeout: 10_000 })
     .toEqual(['bound', 'retry', 'spare'].map((name) => `delay-bypassed ${name}`));
   expect(broker.log.lines).toContainEqual(expect.objectContaining({ level: 'warn', exchange: 'amq.direct' }));
+});
+
+test('auto-delete exchanges that have gone are forgotten as new ones are declared', async () => {
+  const { rabbit, broker, channel } = await startFront();
+  const declare = (name) =>
+    channel.assertExchange(name, 'x-delayed-message', { autoDelete: true, arguments: { 'x-delayed-type': 'direct' } });
+  await declare('kept');
+  for (const name of range(4)) {
+    await declare(name);
+    await channel.bindQueue('jobs', name, 'k');
+    await channel.unbindQueue('jobs', name, 'k');
+  }
+  const door = new FrontDoor(broker.server.broker, broker.log);
+  const remembered = ['later', 'kept', ...range(4)].filter((name) => door.delayedType(rabbit.vhost, name));
+  expect(remembered).toEqual(['later', 'kept', '3']);
 });

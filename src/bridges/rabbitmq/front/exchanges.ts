@@ -9,6 +9,8 @@ import { Recent } from './recent.ts';
 import type { SideChannel } from './side-channel.ts';
 
 const DELAYED_TYPE = 'x-delayed-message';
+/** For each new fleeting exchange. With two, those that have gone come to about as many as those that have not. */
+const LOOKS = 2;
 
 /** Sends a method on the client's channel, and says whether RabbitMQ agreed. */
 type Ask = (method: Method) => Promise<boolean>;
@@ -49,10 +51,9 @@ export class Exchanges {
   }
 
   async delete(method: Method<'exchange.delete'>, ask: Ask): Promise<boolean> {
-    if (!(await ask(method))) return false;
-    this.permits.forget();
-    if (this.#typeOf(method.exchange) !== undefined) await this.#shared.door.forget(this.#vhost, method.exchange);
-    return true;
+    const done = await this.#shared.door.forgetIf(this.#vhost, method.exchange, () => ask(method));
+    if (done) this.permits.forget();
+    return done;
   }
 
   /** Looks for a way into an exchange that does not lead through the front. */
@@ -87,28 +88,33 @@ export class Exchanges {
     // The plugin does not compare it, and keeps the first.
     const known = this.#typeOf(exchange);
     if (known !== undefined && known !== type && !(await this.#side.lacksExchange(exchange))) type = known;
+    const fleeting = method.autoDelete || !method.durable;
+    if (fleeting && known === undefined) await this.#forgetSomeGone();
     if (!(await ask({ ...method, type }))) return false;
-    await this.#shared.door.remember(this.#vhost, exchange, type);
+    await this.#shared.door.remember(this.#vhost, exchange, type, { fleeting });
     this.#shared.warnings.declaredDelayed(this.#vhost, exchange);
     return true;
+  }
+
+  /** An exchange with a name that is used once is never heard of again after RabbitMQ has removed it. */
+  async #forgetSomeGone(): Promise<void> {
+    const { door } = this.#shared;
+    const names = door.someFleeting(this.#vhost, LOOKS);
+    await Promise.all(names.map((name) => door.forgetIf(this.#vhost, name, () => this.#side.lacksExchange(name))));
   }
 
   /** If RabbitMQ lacks a remembered exchange, or takes it with another type, it has gone behind the front's back. */
   async #declareOrdinary(method: Method<'exchange.declare'>, ask: Ask): Promise<boolean> {
     const { exchange, type } = method;
-    const known = this.#typeOf(exchange);
-    const conflicts = known === type && !(await this.#side.lacksExchange(exchange));
+    const conflicts = this.#typeOf(exchange) === type && !(await this.#side.lacksExchange(exchange));
+    if (!conflicts) return this.#shared.door.forgetIf(this.#vhost, exchange, () => ask(method));
     // Asked even so, because a missing permission comes first.
     if (!(await ask(method))) return false;
-    if (conflicts) {
-      const what = `inequivalent arg 'type' for ${this.#describe(exchange)}`;
-      throw new Refusal(
-        'conflict',
-        `${what}: received '${type}' but current is '${DELAYED_TYPE}'; delete it through the front first`,
-      );
-    }
-    if (known !== undefined) await this.#shared.door.forget(this.#vhost, exchange);
-    return true;
+    const what = `inequivalent arg 'type' for ${this.#describe(exchange)}`;
+    throw new Refusal(
+      'conflict',
+      `${what}: received '${type}' but current is '${DELAYED_TYPE}'; delete it through the front first`,
+    );
   }
 
   #typeOf(name: string): string | undefined {

@@ -1,11 +1,13 @@
 import type { CloseFields } from '../../../amqp/errors.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { deferred } from '../../../core/deferred.ts';
+import { Refusal } from '../../../core/errors.ts';
+import { NAME_BYTES_MAX } from '../../../core/limits.ts';
 import { routingKeysOf } from '../../../core/message/address.ts';
 import { type ContentParts, newContent } from '../../../core/message/content.ts';
 import { JUST_PUBLISHED } from '../../../core/message/journey.ts';
 import { Recent } from './recent.ts';
-import type { SideChannel, Target } from './side-channel.ts';
+import type { SideChannel } from './side-channel.ts';
 
 /** RabbitMQ's word on one publish. */
 export interface Permit {
@@ -36,7 +38,13 @@ export class Permits {
   nameOf(content: ContentParts, userId: string | undefined): string {
     const { exchange } = content;
     const keys = this.#keysOf(content);
-    return keys === undefined && userId === undefined ? `=${exchange}` : JSON.stringify([exchange, keys, userId]);
+    // The name itself where it cannot be taken for the JSON, because a new string would be hashed for each message.
+    const isPlain = keys === undefined && userId === undefined && !exchange.startsWith('[');
+    return isPlain ? exchange : JSON.stringify([exchange, keys, userId]);
+  }
+
+  dependsOnKeys(exchange: string): boolean {
+    return exchange !== '' && !BLIND_TO_KEYS.includes(this.#typeOf(exchange));
   }
 
   isGranted(name: string): boolean {
@@ -51,21 +59,28 @@ export class Permits {
       known.wantedBy++;
       return known;
     }
+    // Read as text, it has grown past what can be written.
+    if (userId && Buffer.byteLength(userId) > NAME_BYTES_MAX)
+      throw new Refusal('invalid-argument', 'user-id is not UTF-8');
     const { exchange } = content;
-    const targets = (this.#keysOf(content) ?? ['']).map((routingKey): Target => ({ exchange, routingKey, userId }));
+    const keys = this.#keysOf(content) ?? [content.routingKey];
     const answered = deferred();
     const permit: Permit = { pending: answered.promise, refusal: undefined, wantedBy: 1 };
     this.#recent.set(name, permit);
-    let unanswered = targets.length;
+    const isWanted = (): boolean => permit.wantedBy > 0;
+    // One key at a time, since a question takes far more memory than a key in CC.
     const answer = (refusal: CloseFields | undefined): void => {
-      permit.refusal ??= refusal;
-      if (--unanswered > 0) return;
-      if (permit.refusal) this.#recent.delete(name);
+      const routingKey = refusal ? undefined : keys.pop();
+      if (routingKey !== undefined) {
+        this.#side.mayPublish({ exchange, routingKey, userId }, { answer, isWanted });
+        return;
+      }
+      permit.refusal = refusal;
+      if (refusal) this.#recent.delete(name);
       permit.pending = undefined;
       answered.resolve();
     };
-    const isWanted = (): boolean => permit.wantedBy > 0 && !permit.refusal;
-    for (const target of targets) this.#side.mayPublish(target, { answer, isWanted });
+    answer(undefined);
     return permit;
   }
 
@@ -75,7 +90,7 @@ export class Permits {
 
   /** Undefined if they make no difference. */
   #keysOf(content: ContentParts): string[] | undefined {
-    if (content.exchange === '' || BLIND_TO_KEYS.includes(this.#typeOf(content.exchange))) return undefined;
+    if (!this.dependsOnKeys(content.exchange)) return undefined;
     return routingKeysOf({ content: newContent(content), journey: JUST_PUBLISHED });
   }
 }

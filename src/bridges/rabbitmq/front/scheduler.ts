@@ -25,6 +25,9 @@ interface Held {
   readonly permit: Permit;
 }
 
+/** After a doubt about one key, RabbitMQ is asked about those of this many messages. */
+const AHEAD = 1024;
+
 /** One channel's publishes that are Tarry's, in their order. Whatever is behind one that is refused is dropped. */
 export class Scheduler implements Sender {
   refusal: Refusal | undefined;
@@ -39,6 +42,8 @@ export class Scheduler implements Sender {
   #sentMax = Number.POSITIVE_INFINITY;
   /** How many of those that were sent have come back refused. */
   #bounced = 0;
+  /** How many of the line the guard's answers were fetched for. */
+  #vouchedFor = 0;
   #session: FrontSession | undefined;
   #isWaiting = false;
   #idle: Deferred<void> | undefined;
@@ -91,7 +96,7 @@ export class Scheduler implements Sender {
     }
     this.#sent--;
     this.#sentMax++;
-    this.#keys.workIsThrough();
+    if (this.#vouchedFor > 0 && --this.#vouchedFor === 0) this.#keys.workIsThrough();
     this.#note(this.#line[0] as Held, outcome);
     this.#replies.confirm(outcome !== 'full');
     this.#leave();
@@ -104,13 +109,14 @@ export class Scheduler implements Sender {
 
   async commit(): Promise<void> {
     const messages = this.#transaction?.messages ?? [];
+    const session = this.#session as FrontSession;
     for (;;) {
       try {
-        const outcomes = await (this.#session as FrontSession).commit(messages);
+        const outcomes = await session.commit(messages);
         for (const [index, outcome] of outcomes.entries()) this.#note(messages[index] as Held, outcome);
         break;
       } catch (error) {
-        if (!(await this.#keys.clears(error))) throw error;
+        if (!(await this.#keys.clears(error, () => session.holdersOfKeys(messages)))) throw error;
       }
     }
     this.#keys.workIsThrough();
@@ -170,12 +176,19 @@ export class Scheduler implements Sender {
   }
 
   async #reconsider(error: Error): Promise<void> {
-    const again = await this.#keys.clears(error);
+    const ahead = (): Promise<Content[]> => {
+      const next = this.#line.slice(0, AHEAD);
+      this.#vouchedFor = next.length;
+      return (this.#session as FrontSession).holdersOfKeys(next);
+    };
+    this.#keys.workIsThrough();
+    this.#vouchedFor = 1;
+    const again = await this.#keys.clears(error, ahead).catch(AmqpError.from);
     this.#sent = 0;
     this.#bounced = 0;
-    this.#sentMax = 1;
-    if (again) this.refusal = undefined;
-    else this.#refuse(AmqpError.from(error), 0);
+    this.#sentMax = this.#vouchedFor;
+    if (again === true) this.refusal = undefined;
+    else this.#refuse(again || AmqpError.from(error), 0);
   }
 
   #waitFor(work: Promise<void>): void {

@@ -10,13 +10,13 @@ import type { Method } from '../../../amqp/codec/methods.ts';
 import { type CloseFields, REPLY_CODES } from '../../../amqp/errors.ts';
 import type { Cancel, Clock } from '../../../core/clock.ts';
 import { Table } from '../../../core/message/table.ts';
-import { INERT } from '../rehearsal.ts';
+import { INERT, standInKey } from '../rehearsal.ts';
 import { methodIn, nameOf } from './frames.ts';
 import { TRUST_MS } from './recent.ts';
 import type { Wire } from './wire.ts';
 
 /** All that RabbitMQ looks at to allow a publish. */
-export interface Target {
+interface Target {
   readonly exchange: string;
   readonly routingKey: string;
   readonly userId: string | undefined;
@@ -63,7 +63,9 @@ export class SideChannel {
   }
 
   /** RabbitMQ checks a publish when it comes, and a rollback then keeps it from every queue. */
-  mayPublish({ exchange, routingKey, userId }: Target, asker: Asker): void {
+  mayPublish(target: Target, asker: Asker): void {
+    const { exchange, userId } = target;
+    const routingKey = standInKey(target);
     const publish = { name: 'basic.publish', exchange, routingKey, mandatory: false, immediate: false } as const;
     const ask = (): void => {
       this.#upstream.message(this.id, publish, { properties: INERT.with({ userId }), body: NO_BODY });
