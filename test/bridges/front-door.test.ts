@@ -15,8 +15,8 @@ const later = (routingKey, key, values) =>
   message('later', routingKey, { 'x-delay': '60000', 'x-schedule-key': key }, values);
 const cancel = (key) => message('tarry.cancel', key);
 
-async function start(vhost = '/') {
-  const broker = await startBroker();
+async function start(vhost = '/', settings = {}) {
+  const broker = await startBroker(settings);
   const door = new FrontDoor(broker.server.broker, broker.log);
   const open = (mayTouch = () => true) => door.open({ vhost, user: 'app', mayTouch });
   const release = (far = farSide()) => {
@@ -151,7 +151,8 @@ it('keeps an exchange that is declared again while the upstream is asked whether
 });
 
 it('reads only so much of the messages that keys name', async () => {
-  const { broker, open } = await start();
+  // The bound is the core's, and this much takes PostgreSQL many seconds.
+  const { broker, open } = await start('/', { cluster: false });
   const front = await open();
   const body = Buffer.alloc(13 << 20);
   const keys = ['a', 'b', 'c', 'd', 'e'];

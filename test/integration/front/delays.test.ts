@@ -132,6 +132,7 @@ test('declarations that lead to a delayed exchange inside RabbitMQ raise an advi
   await channel.assertQueue('work', { deadLetterExchange: 'retry' });
   await declareDelayed(channel, 'retry');
   await publish(channel, 'amq.direct', 'k', 'm', delay(MINUTE));
+  await publish(channel, 'amq.topic', 'k', 'held', delay(MINUTE, { 'x-schedule-key': 'a' }));
 
   const advisories = async () => {
     const found = await broker.session(rabbit.vhost).doctor.advisories();
@@ -140,7 +141,8 @@ test('declarations that lead to a delayed exchange inside RabbitMQ raise an advi
   await expect
     .poll(advisories, { timeout: 10_000 })
     .toEqual(['bound', 'retry', 'spare'].map((name) => `delay-bypassed ${name}`));
-  expect(broker.log.lines).toContainEqual(expect.objectContaining({ level: 'warn', exchange: 'amq.direct' }));
+  const passed = broker.log.lines.filter(({ msg }) => msg.includes('passed undelayed'));
+  expect(passed).toMatchObject([{ level: 'warn', exchange: 'amq.direct' }]);
 });
 
 test('auto-delete exchanges that have gone are forgotten as new ones are declared', async () => {

@@ -37,8 +37,11 @@ export class Exchanges {
     if (name !== '' && !this.#undelayed.get(name)) {
       return this.#shared.door.sync(this.#vhost).then(() => this.#undelayed.set(name, true));
     }
-    this.#shared.warnings.delayIgnored(this.#vhost, name);
     return false;
+  }
+
+  delayIgnored(name: string): void {
+    this.#shared.warnings.delayIgnored(this.#vhost, name);
   }
 
   async declare(method: Method<'exchange.declare'>, ask: Ask): Promise<boolean> {

@@ -18,10 +18,12 @@ export function isForTarry(publish: Frame, header: Frame, exchanges: Exchanges):
   if (!((bytes[at + PROPERTIES_AT] ?? 0) & HEADERS_FLAG)) return false;
   const { headers } = new Properties(bytes.subarray(at + PROPERTIES_AT, end));
   // An x-delay that is no number is Tarry's to refuse.
-  const hasDelay = !(pluginDelayIn(headers.get('x-delay')) <= 0);
-  const byExchange = hasDelay && exchanges.delays(readerOf(publish, EXCHANGE_AT).shortText());
+  const exchange = pluginDelayIn(headers.get('x-delay')) <= 0 ? undefined : readerOf(publish, EXCHANGE_AT).shortText();
+  const byExchange = exchange !== undefined && exchanges.delays(exchange);
   // So is a key with no delay. Passed on, it would leave pending the message that it was meant to replace.
-  return byExchange || hasTimingHeader(headers) || headers.has(KEY_HEADER);
+  const isKept = byExchange || hasTimingHeader(headers) || headers.has(KEY_HEADER);
+  if (!isKept && exchange !== undefined) exchanges.delayIgnored(exchange);
+  return isKept;
 }
 
 function isCancel({ payload: { bytes, at } }: Frame): boolean {

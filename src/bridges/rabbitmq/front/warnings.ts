@@ -12,6 +12,8 @@ export class Warnings {
   /** How exchanges are reached that may yet be declared as delayed, oldest first. */
   readonly #ways = new Map<string, string>();
   readonly #ignored = new Set<string>();
+  /** Declarations do not wait for their advisories, which would pile up while the store is away. */
+  readonly #raising = new Set<string>();
 
   constructor(door: FrontDoor, log: Log) {
     this.#door = door;
@@ -47,11 +49,15 @@ export class Warnings {
   }
 
   #advise(vhost: string, name: string, how: string): void {
-    void this.#door.advise(vhost, {
+    const key = scopedKey(vhost, name);
+    if (this.#raising.has(key)) return;
+    this.#raising.add(key);
+    const raised = this.#door.advise(vhost, {
       code: 'delay-bypassed',
       subject: { kind: 'exchange', name },
       explanation: `The delayed exchange ${JSON.stringify(name)} ${how}. Messages that reach it inside RabbitMQ do not pass the front, and are not delayed.`,
       remedy: 'Publish to it directly through the front, or let the messages wait in a queue with a TTL.',
     });
+    void raised.then(() => this.#raising.delete(key));
   }
 }
