@@ -4,6 +4,7 @@ const CONSOLE = 'test/integration/console/**/*.test.ts';
 const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
 const POSTGRES = 'test/support/postgres-setup.ts';
 const RABBITMQ = 'test/support/rabbitmq-setup.ts';
+const KAFKA = 'test/support/kafka-setup.ts';
 
 export default defineConfig({
   test: {
@@ -12,7 +13,7 @@ export default defineConfig({
         test: {
           ...common,
           name: 'integration',
-          globalSetup: [POSTGRES, RABBITMQ],
+          globalSetup: [POSTGRES, RABBITMQ, KAFKA],
           include: ['test/integration/**/*.test.ts'],
           exclude: [CONSOLE],
         },

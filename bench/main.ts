@@ -6,6 +6,7 @@ import { runComparison } from './compare/run.ts';
 import { formatConsole, runConsole } from './console/run.ts';
 import { formatControl, runControl } from './control/run.ts';
 import { formatFront, runFront } from './front/run.ts';
+import { formatKafka, runKafka } from './kafka/run.ts';
 import type { Context } from './measure.ts';
 import { parseOptions } from './options.ts';
 import { formatOverhead, runOverhead } from './overhead/run.ts';
@@ -24,7 +25,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { settings, control, views, overhead, front, postgres, json } = parseOptions(args);
+  const { settings, control, views, overhead, front, kafka, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -51,6 +52,7 @@ async function main(args: readonly string[]): Promise<number> {
     (views && measureConsole) ||
     (overhead && measureOverhead) ||
     (front && measureFront) ||
+    (kafka && measureKafka) ||
     (postgres && measurePostgres) ||
     (settings.scale && measureScale);
   const { report, text, sound } = await (special || compare)(context);
@@ -83,6 +85,11 @@ async function measureOverhead(context: Context): Promise<Outcome> {
 async function measureFront(context: Context): Promise<Outcome> {
   const report = await runFront(describeMachine(), context);
   return { report, text: formatFront(report), sound: report.problems.length === 0 };
+}
+
+async function measureKafka(context: Context): Promise<Outcome> {
+  const report = await runKafka(describeMachine(), context);
+  return { report, text: formatKafka(report), sound: report.problems.length === 0 };
 }
 
 async function measurePostgres(context: Context): Promise<Outcome> {

@@ -55,6 +55,7 @@ export interface Options {
   readonly views: boolean;
   readonly overhead: boolean;
   readonly front: boolean;
+  readonly kafka: boolean;
   readonly postgres: boolean;
   readonly json: boolean;
 }
@@ -122,6 +123,12 @@ export function parseOptions(args: readonly string[]): Options {
         .conflicts(['contenders', 'works', 'url', 'control', 'console', 'overhead', 'postgres', 'scale'])
         .implies({ rounds: 20, roundCount: 50_000 }),
     )
+    .optionsGroup('Kafka (with --rounds, --round-count and --backlog):')
+    .addOption(
+      new Option('--kafka', 'compare a delay through Kafka with a plain copy instead (--rounds 10, --round-count 100000)')
+        .conflicts([...COMPARING, 'control', 'console', 'overhead', 'front', 'postgres', 'scale'])
+        .implies({ rounds: 10, roundCount: 100_000 }),
+    )
     .optionsGroup('PostgreSQL (a count of 0 skips its part):')
     .addOption(
       new Option(
@@ -148,6 +155,7 @@ export function parseOptions(args: readonly string[]): Options {
     console: views = false,
     overhead = false,
     front = false,
+    kafka = false,
     postgres = false,
     json = false,
     ...settings
@@ -160,7 +168,7 @@ export function parseOptions(args: readonly string[]): Options {
   if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
     program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
   }
-  return { settings: settings as Settings, control, views, overhead, front, postgres, json };
+  return { settings: settings as Settings, control, views, overhead, front, kafka, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

@@ -134,13 +134,13 @@ function trialOn<T>(
 }
 
 /** The processes that can be measured, by the part that each plays. */
-export function partsOf(driver: Driver): [part: string, pid: number][] {
+export function partsOf(driver: Pick<Driver, 'pids'>): [part: string, pid: number][] {
   const parts = process.platform === 'linux' ? Object.entries(driver.pids()) : [];
   return parts.filter((part): part is [string, number] => part[1] !== undefined);
 }
 
 /** Counts CPU time from now until the function that it returns is called. */
-function startMeter(driver: Driver): (work: { count: number; elapsedMs: number }) => Throughput {
+export function startMeter(driver: Pick<Driver, 'pids'>): (work: { count: number; elapsedMs: number }) => Throughput {
   const parts = partsOf(driver).map(([part, pid]) => ({ part, pid, startMs: familyCpuMsOf(pid) }));
   const generatorStart = process.cpuUsage();
   return ({ count, elapsedMs }) => {

@@ -18,7 +18,7 @@ export interface OutputLine {
 export async function runClient(
   interpreter: string,
   script: string,
-  { url, args = [] }: { url: string; args?: readonly string[] },
+  { url, args = [] }: { url?: string; args?: readonly string[] },
 ): Promise<OutputLine[]> {
   const startMs = performance.now();
   const child = spawn(interpreter, [join(PROJECT_ROOT, script), ...args], {

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePorts, LOOPBACK } from '../../bench/servers/host.ts';
 import { findRabbitMq, startRabbitMq } from '../../bench/servers/rabbitmq.ts';
-import { Server } from '../../bench/servers/server.ts';
-import { deferred } from '../../src/core/deferred.ts';
+import { keep } from './kept-server.ts';
 
 /** Where .ci/run installs it. */
 const INSTALLED = join(import.meta.dirname, '../../build/rabbitmq/bin/rabbitmq-server');
@@ -19,24 +18,8 @@ export async function launchRabbitMq(settings = []) {
     plugins: ['rabbitmq_management'],
     settings: [`management.tcp.ip = ${LOOPBACK}`, `management.tcp.port = ${apiPort}`, ...settings],
   };
-  const started = deferred();
-  const unwanted = deferred();
-  const gone = Server.with(
-    (site) => startRabbitMq(install, site, new AbortController().signal, options),
-    (server) => {
-      started.resolve(server);
-      return unwanted.promise;
-    },
+  const { server, ...controls } = await keep((site) =>
+    startRabbitMq(install, site, new AbortController().signal, options),
   );
-  const server = await Promise.race([started.promise, gone]);
-  return {
-    address: { url: server.address.url, api: `http://${LOOPBACK}:${apiPort}` },
-    /** With SIGKILL. */
-    kill: () => server.kill(),
-    start: () => server.start(),
-    remove() {
-      unwanted.resolve();
-      return gone;
-    },
-  };
+  return { address: { url: server.address.url, api: `http://${LOOPBACK}:${apiPort}` }, ...controls };
 }

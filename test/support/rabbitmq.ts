@@ -1,15 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import amqp from 'amqplib';
 import { inject, onTestFinished } from 'vitest';
+import { askDesk } from './kept-server.ts';
 import { launchRabbitMq } from './rabbitmq-server.ts';
 
 const newName = (prefix) => `${prefix}${randomBytes(6).toString('hex')}`;
 
 /** A vhost of the test's own in the shared RabbitMQ. */
 export async function rabbitVhost() {
-  const address = await (await fetch(inject('rabbitmq'))).json();
-  if (address.error) throw new Error(address.error);
-  return vhostIn(address, { tidy: true });
+  return vhostIn(await askDesk(inject('rabbitmq')), { tidy: true });
 }
 
 /** The same in a RabbitMQ of the test's own, with `kill()` and `start()`. Each start takes seconds. */
