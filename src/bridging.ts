@@ -6,6 +6,7 @@ import type { BridgeParts } from './bridges/sink.ts';
 import type { Config } from './config/config.ts';
 import { FrontDoor } from './core/bridging/front.ts';
 import { Health } from './core/bridging/status.ts';
+import { type Holders, OUTBOX_HOLDER, sourceHolder } from './core/engine/hold.ts';
 
 export interface Bridging {
   /** The caller makes it listen, and closes it. */
@@ -15,16 +16,22 @@ export interface Bridging {
 
 type Start = (parts: BridgeParts) => Bridging;
 
-/** Throws a `SetupError` for a mistake in the settings. Nothing connects until the function that it gives is called. */
-export async function prepareBridges(config: Config): Promise<Start> {
+/** Throws a `SetupError` for a mistake in the settings. Nothing connects until `start` is called. */
+export async function prepareBridges(config: Config): Promise<{ holders: Holders['list']; start: Start }> {
   const startFront = config.frontUpstream === undefined ? undefined : await prepareFront(config, config.frontUpstream);
   const general = config.sinks.length + config.sources.length > 0 ? await import('./bridges/bridges.ts') : undefined;
   const setups = await general?.planBridges(config);
-  return (parts) => {
+  const holding = setups?.sources.filter(({ plan }) => plan.holdsRelease) ?? [];
+  const holders = [
+    ...(config.outbox === undefined ? [] : [{ name: OUTBOX_HOLDER }]),
+    ...holding.map(({ name, vhost }) => ({ name: sourceHolder(name), vhost })),
+  ];
+  const start: Start = (parts) => {
     const ofFront = startFront?.(parts);
     const stopOthers = setups && general?.startBridges(setups, parts);
     return { front: ofFront?.front, stop: async () => void (await Promise.all([ofFront?.stop(), stopOthers?.()])) };
   };
+  return { holders, start };
 }
 
 async function prepareFront({ frontPort, frontTlsPort, handshakeTimeoutMs }: Config, text: string): Promise<Start> {

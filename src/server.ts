@@ -49,7 +49,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
   try {
     // First, so that a wrong file is reported before anything is released.
     const tls = await Tls.open(config, { log, clock: networkClock });
-    const startBridges = await prepareBridges(config);
+    const { holders, start: startBridges } = await prepareBridges(config);
     const metrics = new Metrics({ clock, tls });
     closers.push(() => metrics.stop());
 
@@ -60,7 +60,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
       log,
       delayLevelsMs,
       pauseRelease,
-      holdClock: config.outbox === undefined ? undefined : networkClock,
+      holders: { clock: networkClock, list: holders },
       admin: adminPassword === undefined ? undefined : { user: adminUser, password: adminPassword },
       onJoin: (services) => {
         services.engine.onStep.add((report) => metrics.traffic.record(report));

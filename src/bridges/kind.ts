@@ -2,6 +2,8 @@
 import type { Health } from '../core/bridging/status.ts';
 import type { Clock } from '../core/clock.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
+import type { Advisory } from '../core/doctor/types.ts';
+import type { ReleaseHold } from '../core/engine/hold.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import type { Table } from '../core/message/table.ts';
 import type { Options } from './options.ts';
@@ -61,6 +63,13 @@ export interface SourceContext extends BridgeContext {
   take(batch: Omit<SourceBatch, 'source'> & { readonly stream?: string }): Promise<SourceOutcome>;
   /** That of the last batch that had one. A stream is one ordered part of the source, such as a partition. */
   position(stream?: string): Promise<number | undefined>;
+  /** Only for a plan that `holdsRelease`. It is another after the node has joined its store again. */
+  hold(): ReleaseHold;
+  /** Logged once, and listed for 30 days from when it was last raised. */
+  advise(advisory: Advisory): Promise<void>;
+  /** Calls back when a node joins or leaves the store, until the signal fires. */
+  onNodesChanged(listener: () => void): void;
+  readonly name: string;
   /** The queue or sink that its messages are for. */
   readonly to: string;
   /** That of the sink, if `to` is one. */
@@ -69,6 +78,8 @@ export interface SourceContext extends BridgeContext {
 
 export interface SourcePlan {
   readonly address: string;
+  /** After downtime its store releases nothing until it has ended its `hold`, or has made no progress for a while. */
+  readonly holdsRelease?: boolean;
   /** Sets `running` once connected, and works until the signal fires. A rejection is reported, and it is run again after a pause. */
   run(context: SourceContext): Promise<void>;
 }

@@ -13,7 +13,15 @@ export const RABBITMQ: KnownKind = {
   load: () => import('./rabbitmq/index.ts'),
 };
 
-export const KINDS: readonly KnownKind[] = [RABBITMQ];
+const REDIS: KnownKind = {
+  name: 'redis',
+  schemes: ['redis', 'rediss', 'valkey', 'valkeys'],
+  load: () => import('./redis/index.ts'),
+};
+
+const KAFKA: KnownKind = { name: 'kafka', schemes: ['kafka', 'kafkas'], load: () => import('./kafka/index.ts') };
+
+export const KINDS: readonly KnownKind[] = [RABBITMQ, KAFKA, REDIS];
 
 export function kindOf({ protocol }: URL): KnownKind | undefined {
   return KINDS.find(({ schemes }) => schemes.includes(protocol.slice(0, -1)));

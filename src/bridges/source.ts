@@ -4,6 +4,8 @@ import { type Grants, Rights } from '../core/access/rights.ts';
 import { Health } from '../core/bridging/status.ts';
 import { Control } from '../core/control/control.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
+import { raiseAdvisory } from '../core/doctor/sightings.ts';
+import { sourceHolder } from '../core/engine/hold.ts';
 import { Unavailable } from '../core/errors.ts';
 import type { SinkPlan, SourcePlan } from './kind.ts';
 import type { BridgeParts } from './sink.ts';
@@ -52,7 +54,8 @@ export class Source {
   }
 
   async #run(): Promise<void> {
-    const { to, checkTarget, plan } = this.#setup;
+    const { name, vhost, to, checkTarget, plan } = this.#setup;
+    const { broker, clock } = this.#parts;
     const stop = this.#stop.signal;
     while (!stop.aborted) {
       const run = new AbortController();
@@ -61,9 +64,16 @@ export class Source {
       try {
         this.#requireVhost();
         await plan.run({
-          ...{ clock: this.#parts.clock, health: this.#health, signal, to, checkTarget },
+          ...{ clock, health: this.#health, signal, name, to, checkTarget },
           take: ({ stream, ...batch }) => this.#take({ ...batch, source: this.#streamName(stream) }, signal),
           position: async (stream) => this.#control().sourcePosition(this.#streamName(stream)),
+          hold: () => broker.servicesOf(vhost).engine.hold.of(sourceHolder(name)),
+          advise: (advisory) => raiseAdvisory(broker, this.#health.log, vhost, advisory),
+          onNodesChanged: (listener) => {
+            const { onNodesChanged } = broker.servicesOf(vhost).engine;
+            onNodesChanged.add(listener);
+            signal.addEventListener('abort', () => onNodesChanged.delete(listener));
+          },
         });
       } catch (error) {
         if (!stop.aborted) this.#health.failed(error);

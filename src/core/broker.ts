@@ -195,13 +195,15 @@ export class Broker {
   }
 
   async #join({ vhosts, open }: StoreSetup, brokerOptions: BrokerOptions): Promise<void> {
-    const { stores, admin, pauseRelease, onJoin = () => {}, ...options } = brokerOptions;
+    const { stores, admin, pauseRelease, holders, onJoin = () => {}, ...options } = brokerOptions;
     const isHome = vhosts.includes('/');
     const elsewhere = new Set(stores.flatMap((store) => (store.vhosts === vhosts ? [] : store.vhosts)));
     const vhostsIn = ({ registry }: Pick<Accounts, 'registry'>): readonly string[] =>
       isHome ? new Accounts(registry, new Set(vhosts)).vhosts.filter((vhost) => !elsewhere.has(vhost)) : vhosts;
+    const isHere = (vhost: string): boolean => (isHome ? !elsewhere.has(vhost) : vhosts.includes(vhost));
     const member: Member = new Member({
       ...options,
+      holders: holders && { ...holders, list: holders.list.filter(({ vhost }) => !vhost || isHere(vhost)) },
       open,
       joining: (services) => {
         onJoin(services);

@@ -8,7 +8,7 @@ import { deferred } from './deferred.ts';
 import { Doctor } from './doctor/doctor.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Gate } from './engine/gate.ts';
-import type { ReleaseHold } from './engine/hold.ts';
+import { OUTBOX_HOLDER, type ReleaseHold } from './engine/hold.ts';
 import type { Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
 import { History } from './history/history.ts';
 import { addConsumer, type ConsumerOptions, removeConsumer } from './topology/consumer-commands.ts';
@@ -79,7 +79,7 @@ export class Session {
   }
 
   get hold(): ReleaseHold {
-    return this.#engine.hold;
+    return this.#engine.hold.of(OUTBOX_HOLDER);
   }
 
   declareExchange(options: exchanges.ExchangeOptions): Promise<void> {

@@ -91,6 +91,19 @@ it('takes a position once, and passes over a suspect that it has seen', async ()
   expect(await broker.counts()).toMatchObject({ scheduled: 4 });
 });
 
+it('takes a batch only if it goes on from the stored position, so that overlapping ones double nothing', async () => {
+  const { broker, take, position } = await start();
+  const offer = (after, end) => {
+    const items = Array.from({ length: Math.max(0, end - after) }, () => item('a', { 'x-deliver-in': '1m' }));
+    return take({ after, position: end, items });
+  };
+  const [taken, overtaken] = [{ refused: [] }, { overtakenAt: 3 }];
+  const outcomes = await Promise.all([offer(0, 3), offer(0, 5), offer(0, 3), offer(4, 5), offer(3, 5)]);
+  expect(outcomes).toEqual([taken, overtaken, overtaken, overtaken, taken]);
+  expect([await offer(5, 2), await position()]).toEqual([taken, 2]);
+  expect(await broker.counts()).toMatchObject({ scheduled: 5 });
+});
+
 it("leaves a batch outside at the vhost's limit", async () => {
   const { broker, take } = await start();
   await broker.session().admin.setLimits({ pending: 2 });

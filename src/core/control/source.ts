@@ -43,6 +43,11 @@ export interface SourceBatch {
   readonly source: string;
   /** Rises from batch to batch. Without it, a batch that is offered twice is applied twice. */
   readonly position?: number | undefined;
+  /**
+   * For a stream that several nodes may read at once, in batches that overlap: the position that this one goes on from.
+   * It is applied only if the stream is there, or has no position yet. Its own may then be any.
+   */
+  readonly after?: number | undefined;
   /** Tells apart two batches at one position, which a source that has gone back in time can make. */
   readonly token?: string | undefined;
   readonly items: readonly SourceItem[];
@@ -53,7 +58,7 @@ type Refused = [id: string, reason: string][];
 export type SourceOutcome =
   /** It has been applied, now or before. */
   | { readonly refused: Refused }
-  /** Nothing was done, because another batch has been applied at this position, which is no lower. */
+  /** Nothing was done, because another batch has been applied at this position, which is no lower, or is not `after`. */
   | { readonly overtakenAt: number };
 
 interface Progress extends Pick<SourceBatch, 'token'> {
@@ -70,7 +75,7 @@ export function progressOf(attempt: Attempt, vhost: string, source: string): Pro
 
 export function applySourceBatch(rights: Rights, batch: SourceBatch): Operation<SourceOutcome> {
   const { vhost } = rights;
-  const { source, position, token, items } = batch;
+  const { source, position, after, token, items } = batch;
   const contents = items.map(contentOf);
   const marks = items.map(
     ({ once }) => once && `taken:${scopedKey(vhost, hash('sha256', JSON.stringify([source, once.name]), 'base64url'))}`,
@@ -87,8 +92,11 @@ export function applySourceBatch(rights: Rights, batch: SourceBatch): Operation<
     decide(scope) {
       const { attempt, admission } = scope;
       const last = position === undefined ? undefined : progressOf(attempt, vhost, source);
-      if (last && last.position === position && last.token === token) return () => ({ refused: last.refused });
-      if (last && last.position >= (position as number)) return () => ({ overtakenAt: last.position });
+      if (last && last.position !== after) {
+        const isRepeat = after === undefined && last.position === position && last.token === token;
+        if (isRepeat) return () => ({ refused: last.refused });
+        if (after !== undefined || last.position >= (position as number)) return () => ({ overtakenAt: last.position });
+      }
       // Parking what is over the limit would defeat it, so the batch waits outside.
       if (kept > 0) admission.requireRoom(vhost, kept);
 
@@ -104,7 +112,7 @@ export function applySourceBatch(rights: Rights, batch: SourceBatch): Operation<
         if (content && !('schedule' in item)) park(scope, vhost, content, { origin: item.id, detail: reason });
       }
       if (position !== undefined) {
-        const value = JSON.stringify({ position, token, refused } satisfies Progress);
+        const value = JSON.stringify({ position, token, refused: after === undefined ? refused : [] } satisfies Progress);
         attempt.setMemo(progressMemoOf(vhost, source), { value, dueAt: NEVER });
       }
       return () => ({ refused });

@@ -14,6 +14,7 @@ export const ADVISORY_CODES = [
   'client-clock-off',
   'node-clock-off',
   'delay-bypassed',
+  'records-missed',
 ] as const;
 
 export type AdvisoryCode = (typeof ADVISORY_CODES)[number];

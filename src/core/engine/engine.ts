@@ -15,7 +15,7 @@ import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
-import { ReleaseHold } from './hold.ts';
+import { type Holders, ReleaseHolds } from './hold.ts';
 import { Inbox, messagesIn } from './inbox.ts';
 import { LengthLimits } from './length-limits.ts';
 import { ParkingLog } from './parking.ts';
@@ -31,8 +31,7 @@ export interface EngineOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly delayLevelsMs: readonly number[];
-  /** Given if a source must catch up after downtime before anything is released. It times that hold. */
-  readonly holdClock?: Clock | undefined;
+  readonly holders?: Holders | undefined;
 }
 
 /**
@@ -41,7 +40,7 @@ export interface EngineOptions {
  */
 export class Engine {
   readonly gate = new Gate();
-  readonly hold: ReleaseHold;
+  readonly hold: ReleaseHolds;
   /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
   readonly topology = new Topology();
   readonly onTopology = new Set<(applied: readonly Applied[]) => void>();
@@ -79,7 +78,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
-    this.hold = new ReleaseHold(options.holdClock, options.log, () => this.#wake());
+    this.hold = new ReleaseHolds(options.holders, options.log, () => this.#wake());
   }
 
   get node(): NodeId {

@@ -1,8 +1,53 @@
 import type { Cancel, Clock } from '../clock.ts';
+import { invariant } from '../errors.ts';
 import type { Log } from '../log.ts';
 
 /** How long releases wait for a source that makes no progress. */
 export const HOLD_MS_MAX = 10_000;
+
+export const OUTBOX_HOLDER = 'the outbox';
+export const sourceHolder = (name: string): string => `the source ${JSON.stringify(name)}`;
+
+/** Those that must catch up after downtime before anything is released. */
+export interface Holders {
+  /** It times their holds. */
+  readonly clock: Clock;
+  /** One with no vhost holds in every store. */
+  readonly list: readonly { readonly name: string; readonly vhost?: string }[];
+}
+
+/** The holds on one engine, which releases only while none is on. */
+export class ReleaseHolds {
+  readonly #holds = new Map<string, ReleaseHold>();
+
+  constructor(holders: Holders | undefined, log: Log, lifted: () => void) {
+    if (!holders) return;
+    for (const { name } of holders.list) this.#holds.set(name, new ReleaseHold(name, holders.clock, log, lifted));
+  }
+
+  get on(): boolean {
+    for (const hold of this.#holds.values()) if (hold.on) return true;
+    return false;
+  }
+
+  of(holder: string): ReleaseHold {
+    const hold = this.#holds.get(holder);
+    invariant(hold, 'a holder is named when the broker starts');
+    return hold;
+  }
+
+  begin(): void {
+    for (const hold of this.#holds.values()) hold.begin();
+  }
+
+  setStoreAway(away: boolean): void {
+    for (const hold of this.#holds.values()) hold.setStoreAway(away);
+  }
+
+  close(): void {
+    for (const hold of this.#holds.values()) hold.close();
+  }
+}
 
 /**
  * Keeps scheduled messages back after downtime, while a source applies the cancels that were waiting in it.
@@ -11,7 +56,8 @@ export const HOLD_MS_MAX = 10_000;
 export class ReleaseHold {
   /** Told that the source must catch up. */
   onRound: () => void = () => {};
-  readonly #clock: Clock | undefined;
+  readonly #holder: string;
+  readonly #clock: Clock;
   readonly #log: Log;
   readonly #lifted: () => void;
   #on = false;
@@ -20,8 +66,8 @@ export class ReleaseHold {
   #closed = false;
   #cancel: Cancel | undefined;
 
-  /** With no clock there is no source, and it never holds. */
-  constructor(clock: Clock | undefined, log: Log, lifted: () => void) {
+  constructor(holder: string, clock: Clock, log: Log, lifted: () => void) {
+    this.#holder = holder;
     this.#clock = clock;
     this.#log = log;
     this.#lifted = lifted;
@@ -43,14 +89,14 @@ export class ReleaseHold {
 
   /** The source is catching up. */
   extend(): void {
-    if (!this.#clock || this.#closed) return;
+    if (this.#closed) return;
     this.#on = true;
     this.#cancel?.();
     if (this.#storeIsAway) return;
     this.#cancel = this.#clock.after(HOLD_MS_MAX, () => {
       this.#log.warn(
         {},
-        `releasing due messages after ${HOLD_MS_MAX} ms, although cancels may be waiting in the outbox`,
+        `releasing due messages after ${HOLD_MS_MAX} ms, although cancels may be waiting in ${this.#holder}`,
       );
       this.end(this.#round);
     });

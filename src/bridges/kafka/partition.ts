@@ -1,0 +1,102 @@
+/* One partition of the delay topic, on its way into the store. */
+import type { fetchV13 } from '@platformatic/kafka';
+import type { SourceItem } from '../../core/control/source.ts';
+import { readItem } from '../headers.ts';
+import type { SourceContext } from '../kind.ts';
+import { committedIn } from './committed.ts';
+import type { KafkaError } from './errors.ts';
+import { fromRecord } from './records.ts';
+
+const BATCH_RECORDS_MAX = 1000;
+const BATCH_BYTES = 4 * 1024 * 1024;
+
+export class Partition {
+  readonly index: number;
+  leader = -1;
+  /** The next offset to take, as last heard from the store. Another node may have moved it since. */
+  position: number | undefined;
+  /** The offset after the last record, as last heard from Kafka. */
+  end = 0;
+  /** The timestamp of the records that it is taking, or last took. */
+  takingSince: number | undefined;
+  /** Why it cannot be read at present. */
+  fault: KafkaError | undefined;
+  readonly #context: SourceContext;
+  readonly #place: string;
+  readonly #stream: string;
+
+  constructor(context: SourceContext, topic: { name: string; id: string }, index: number) {
+    this.index = index;
+    this.#context = context;
+    this.#place = `topic ${topic.name}, partition ${index}`;
+    // A topic that is deleted and made again has another id, and its offsets start afresh.
+    this.#stream = `${topic.id}/${index}`;
+  }
+
+  get behind(): number {
+    return this.position === undefined ? 0 : Math.max(0, this.end - this.position);
+  }
+
+  async recall(): Promise<void> {
+    this.position = await this.#context.position(this.#stream);
+  }
+
+  /** It is stored at once, so that it shows if records are removed before the first is read. */
+  async startAt(offset: number): Promise<void> {
+    await this.#advance(offset, offset, []);
+  }
+
+  async take(fetched: fetchV13.FetchResponsePartition): Promise<void> {
+    const { to, checkTarget, signal } = this.#context;
+    let from = this.position as number;
+    const { records, end } = committedIn(fetched, from);
+    const [first] = fetched.records ?? [];
+    this.end = Number(fetched.highWatermark);
+    if (first) this.takingSince = Number(first.maxTimestamp);
+    let items: SourceItem[] = [];
+    let bytes = 0;
+    for (const { offset, record } of records) {
+      if (items.length === BATCH_RECORDS_MAX || bytes > BATCH_BYTES) {
+        if (!(await this.#advance(from, offset, items)) || signal.aborted) return;
+        [from, items, bytes] = [offset, [], 0];
+      }
+      const id = `${this.#place}, offset ${offset}`;
+      const { properties, body } = fromRecord(record, id);
+      items.push(readItem({ id, properties, body }, to, checkTarget));
+      bytes += record.length;
+    }
+    if (end > from) await this.#advance(from, end, items);
+  }
+
+  /** For a position that the log does not have. It has the offsets from `start` up to `end`. */
+  async recover({ start, end }: { start: number; end: number }): Promise<void> {
+    const from = this.position as number;
+    await this.recall();
+    if (this.position !== from || (from >= start && from <= end)) return;
+    const { name, to } = this.#context;
+    const [what, remedy] =
+      from < start
+        ? [
+            `offsets ${from} to ${start - 1} were removed before it read them`,
+            "Have them sent again, and make the topic's retention longer than any downtime of Tarry.",
+          ]
+        : [
+            `it had read up to offset ${from}, but the log has been cut back and ends at ${end}`,
+            'Have what was written around that time sent again, and turn off unclean leader election.',
+          ];
+    await this.#context.advise({
+      code: 'records-missed',
+      subject: { kind: 'queue', name: to },
+      explanation: `The source ${JSON.stringify(name)} may have missed messages and cancels: in ${this.#place}, ${what}.`,
+      remedy,
+    });
+    await this.#advance(from, from < start ? start : end, []);
+  }
+
+  /** False if another node has been quicker. */
+  async #advance(after: number, position: number, items: readonly SourceItem[]): Promise<boolean> {
+    const outcome = await this.#context.take({ stream: this.#stream, after, position, items });
+    this.position = 'overtakenAt' in outcome ? outcome.overtakenAt : position;
+    return 'refused' in outcome;
+  }
+}
