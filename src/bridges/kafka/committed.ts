@@ -10,7 +10,10 @@ export interface Fetched {
 
 /** `end` is the offset to go on from. It lies past markers, aborted records and those that compaction has removed. */
 export function committedIn(
-  { records: batches = [], abortedTransactions }: Pick<fetchV13.FetchResponsePartition, 'records' | 'abortedTransactions'>,
+  {
+    records: batches = [],
+    abortedTransactions,
+  }: Pick<fetchV13.FetchResponsePartition, 'records' | 'abortedTransactions'>,
   from: number,
 ): { records: Fetched[]; end: number } {
   const latestFirst = abortedTransactions.toSorted((a, b) => Number(b.firstOffset - a.firstOffset));

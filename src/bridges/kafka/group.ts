@@ -154,7 +154,8 @@ export class Group {
     const offsets = [{ name: this.#setup.topic, partitions }];
     const { topics } = await this.#cluster.ask({ broker }, offsetCommitV8.api, ...this.#who, offsets);
     const errorCode = firstErrorIn(topics[0]?.partitions ?? []);
-    if (errorCode === 0) for (const one of partitions) this.#committed.set(one.partitionIndex, Number(one.committedOffset));
+    if (errorCode === 0)
+      for (const one of partitions) this.#committed.set(one.partitionIndex, Number(one.committedOffset));
     return errorCode;
   }
 

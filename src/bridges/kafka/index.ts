@@ -32,7 +32,8 @@ export const kind: BridgeKind = {
     return {
       address: address.shown,
       holdsRelease: true,
-      run: (context) => new Intake({ address, topic, sessionMs, group: group || `tarry-${context.name}` }, context).run(),
+      run: (context) =>
+        new Intake({ address, topic, sessionMs, group: group || `tarry-${context.name}` }, context).run(),
     };
   },
 };

@@ -136,7 +136,10 @@ export class Intake {
     const now = Date.now();
     return {
       messages: waiting.reduce((sum, { behind }) => sum + behind, 0),
-      ms: waiting.reduce((most, { takingSince = now }) => (takingSince < 0 ? most : Math.max(most, now - takingSince)), 0),
+      ms: waiting.reduce(
+        (most, { takingSince = now }) => (takingSince < 0 ? most : Math.max(most, now - takingSince)),
+        0,
+      ),
     };
   }
 
@@ -182,7 +185,8 @@ export class Intake {
       if (fetched.errorCode === 0) await partition.take(fetched);
       else if (errorName(fetched.errorCode) === 'OFFSET_OUT_OF_RANGE')
         partition.fault = await orFault(this.#recover(broker, partition));
-      else partition.fault = new KafkaError(`${what}, partition ${partition.index}: ${describeCode(fetched.errorCode)}`);
+      else
+        partition.fault = new KafkaError(`${what}, partition ${partition.index}: ${describeCode(fetched.errorCode)}`);
     };
     await Promise.all(responses.flatMap((topic) => topic.partitions.map(take)));
   }
@@ -216,7 +220,11 @@ export class Intake {
   /** The end lies past any open transaction, behind which a cancel may be waiting. */
   async #edges(broker: number, led: readonly Partition[], which: keyof typeof EDGE): Promise<Map<number, number>> {
     const { topic: name } = this.#setup;
-    const partitions = led.map(({ index }) => ({ partitionIndex: index, currentLeaderEpoch: -1, timestamp: EDGE[which] }));
+    const partitions = led.map(({ index }) => ({
+      partitionIndex: index,
+      currentLeaderEpoch: -1,
+      timestamp: EDGE[which],
+    }));
     const { topics } = await this.#cluster.ask({ broker }, listOffsetsV7.api, -1, ISOLATION.uncommitted, [
       { name, partitions },
     ]);

@@ -161,8 +161,8 @@ export class Producer {
     let silence = 'the broker did not answer for a partition';
     try {
       const waitMs = REQUEST_MS - 5000;
-      const { responses } = await this.#cluster.ask({ broker }, produceV9.api, ALL_REPLICAS, waitMs, messages, options);
-      for (const { name, partitionResponses } of responses) {
+      const answer = await this.#cluster.ask({ broker }, produceV9.api, ALL_REPLICAS, waitMs, messages, options);
+      for (const { name, partitionResponses } of (answer as produceV9.ProduceResponse).responses) {
         for (const { index, errorCode, errorMessage } of partitionResponses)
           answers.set(`${name}:${index}`, { name: errorName(errorCode), words: describeCode(errorCode, errorMessage) });
       }

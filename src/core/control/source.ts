@@ -112,7 +112,11 @@ export function applySourceBatch(rights: Rights, batch: SourceBatch): Operation<
         if (content && !('schedule' in item)) park(scope, vhost, content, { origin: item.id, detail: reason });
       }
       if (position !== undefined) {
-        const value = JSON.stringify({ position, token, refused: after === undefined ? refused : [] } satisfies Progress);
+        const value = JSON.stringify({
+          position,
+          token,
+          refused: after === undefined ? refused : [],
+        } satisfies Progress);
         attempt.setMemo(progressMemoOf(vhost, source), { value, dueAt: NEVER });
       }
       return () => ({ refused });

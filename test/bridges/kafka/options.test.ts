@@ -10,7 +10,11 @@ const optionsOf = (values) => new Options(new Map(Object.entries(values)));
 it('reads an address, and shows it without its login', () => {
   const options = optionsOf({ brokers: ['b:1', '[::1]'], mechanism: 'scram-sha-512' });
   expect(parseAddress(new URL('kafkas://a%40b:p%2Fw@a'), options)).toMatchObject({
-    bootstrap: [{ host: 'a', port: 9092 }, { host: 'b', port: 1 }, { host: '::1', port: 9092 }],
+    bootstrap: [
+      { host: 'a', port: 9092 },
+      { host: 'b', port: 1 },
+      { host: '::1', port: 9092 },
+    ],
     sasl: { mechanism: 'SCRAM-SHA-512', username: 'a@b', password: 'p/w' },
     shown: 'kafkas://a:9092',
   });

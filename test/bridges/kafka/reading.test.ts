@@ -23,7 +23,12 @@ it('leaves out each aborted transaction of a producer, also one whose marker is 
     ...[batch(0, 7), batch(1, 8), marker(2, 7, ABORT), batch(3, 7), marker(4, 7, COMMIT)],
     ...[batch(5, 7), batch(6, -1, 0), marker(7, 8, COMMIT), batch(8, 7)],
   ];
-  expect(read(log, [[7, 5], [7, 0]])).toEqual([[1, 3, 6], 9]);
+  expect(
+    read(log, [
+      [7, 5],
+      [7, 0],
+    ]),
+  ).toEqual([[1, 3, 6], 9]);
 });
 
 it('starts inside a batch, and passes the offsets that compaction has emptied', () => {

@@ -22,11 +22,38 @@ it.each([
   ['empties', '', '', [['', '']]],
   ['bytes', '\xff\x00', '\xfe', [['a', '\xc3']]],
   ['a byte-order mark and a NUL', '\xef\xbb\xbfk\x00', 'v', [['__proto__', '\xef\xbb\xbf']]],
-  ['repeated names', 'k', 'v', [['a', '1'], ['b', null], ['a', '\xff']]],
-  ['names that are numbers', 'k', 'v', [['b', ''], ['2', ''], ['1', '']]],
+  [
+    'repeated names',
+    'k',
+    'v',
+    [
+      ['a', '1'],
+      ['b', null],
+      ['a', '\xff'],
+    ],
+  ],
+  [
+    'names that are numbers',
+    'k',
+    'v',
+    [
+      ['b', ''],
+      ['2', ''],
+      ['1', ''],
+    ],
+  ],
   ['a name that is not text', 'k', 'v', [['\xff', 'v']]],
   ['a long name', 'k', 'v', [['n'.repeat(256), 'v']]],
-  ['names that Tarry would act on', null, '', [['CC', 'q'], ['x-kafka-key', 'k'], ['x-kafka-null-value', 'true']]],
+  [
+    'names that Tarry would act on',
+    null,
+    '',
+    [
+      ['CC', 'q'],
+      ['x-kafka-key', 'k'],
+      ['x-kafka-null-value', 'true'],
+    ],
+  ],
 ])('keeps %s through JSON', (_, key, value, headers) => {
   const { properties, body } = fromRecord(recordOf(key, value, headers), 'somewhere');
   const exported = JSON.parse(JSON.stringify(jsonOf(properties.headers)));
@@ -34,7 +61,11 @@ it.each([
 });
 
 it('shows a usual record plainly, and takes the last of its own headers', () => {
-  const headers = [['x-deliver-in', '1s'], ['trace', 't'], ['x-deliver-in', '2s']];
+  const headers = [
+    ['x-deliver-in', '1s'],
+    ['trace', 't'],
+    ['x-deliver-in', '2s'],
+  ];
   expect(jsonOf(fromRecord(recordOf('k', null, headers), 'somewhere').properties.headers)).toEqual({
     trace: 't',
     'x-deliver-in': '2s',
