@@ -14,13 +14,24 @@ export function findRedis(): string {
   return findProgram('redis-server', 'apt-get install redis-server');
 }
 
+export interface RedisOptions {
+  readonly signal?: AbortSignal;
+  /** Otherwise each start takes a free one. */
+  readonly port?: number;
+  /** Further arguments, which win. */
+  readonly more?: readonly string[];
+}
+
 /** Lends `use` a Redis that syncs each write before it answers. */
-export function withRedis(signal: AbortSignal, use: (server: Server<RedisAddress>) => Promise<void>): Promise<void> {
+export function withRedis(
+  { signal, port: fixedPort, more = [] }: RedisOptions,
+  use: (server: Server<RedisAddress>) => Promise<void>,
+): Promise<void> {
   const launch: Launch<RedisAddress> = async ({ directory, own }) => {
-    const [port = 0] = await freePorts(1);
+    const [port = 0] = fixedPort ? [fixedPort] : await freePorts(1);
     const settings = { bind: LOOPBACK, port, dir: directory, save: '', appendonly: 'yes', appendfsync: 'always' };
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
-    const server = own(new ServerProcess(findRedis(), args, { detached: true }));
+    const server = own(new ServerProcess(findRedis(), [...args, ...more], { detached: true }));
     let version = '';
     await server.ready((line) => {
       version = /Redis version=([\d.]+)/.exec(line)?.[1] ?? version;

@@ -5,7 +5,7 @@ import type { Tarry } from '../../client/index.ts';
 import { quote } from '../../core/time/typed.ts';
 import { Failure, failureOf } from '../failure.ts';
 import { count, UNLESS_HIDDEN } from '../words.ts';
-import type { Item } from './mapper.ts';
+import type { Addressed } from './mapper.ts';
 import { withLine } from './send.ts';
 
 const PROBES_MAX = 5000;
@@ -19,7 +19,7 @@ const NAMES_SHOWN_MAX = 5;
 const UNROUTABLE: MessageInput = { exchange: '', routingKey: '', mandatory: true };
 
 interface Probe {
-  readonly line: number;
+  readonly line: number | undefined;
   readonly vhost: string;
   readonly queue: string | undefined;
   /** What the broker could refuse in the row. A restored message has none: its lane needs no destination. */
@@ -31,7 +31,7 @@ export class Destinations {
   readonly #probes = new Map<string, Probe>();
   #overflowed = false;
 
-  add({ line, vhost, message }: Item): void {
+  add({ line, vhost, message }: Addressed): void {
     const { queue, exchange, routingKey, level, userId, mandatory, headers, restore } = message;
     const route = mandatory ? { mandatory, routingKey, headers } : undefined;
     const doubtful = restore ? undefined : { queue, exchange, level, userId, ...route };

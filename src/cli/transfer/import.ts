@@ -14,7 +14,7 @@ import { outcomeAsLines, readingAsJson, readingAsLines, sampleAsJson, samplesAsL
 import { type RuleFlags, type Rules, rulesOf } from './rules.ts';
 import { send, type Tally } from './send.ts';
 
-interface ImportFlags extends RuleFlags {
+export interface ImportFlags extends RuleFlags {
   dryRun?: boolean;
   again?: boolean;
   format?: Format;
@@ -31,7 +31,7 @@ interface Checked {
   readonly now: number;
 }
 
-export async function runImport(context: Context, flags: ImportFlags, path: string): Promise<void> {
+export async function importFile(context: Context, flags: ImportFlags, path: string): Promise<void> {
   const rules = rulesOf(flags, context.timezone);
   const headerLine = wholeNumber('--header-line', flags.headerLine);
   if (path === '-' && context.stdin.isTTY) throw usage('standard input is a terminal; name a file, or pipe one in');

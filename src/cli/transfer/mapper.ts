@@ -22,6 +22,9 @@ export interface Item {
   readonly layout: Layout;
 }
 
+/** A message that need not come from a file. */
+export type Addressed = Pick<Item, 'vhost' | 'message'> & { readonly line?: number | undefined };
+
 /** Names the columns that a field came from, or else its flag. */
 export function blame({ line, layout }: Pick<Item, 'line' | 'layout'>, field: Field | undefined, cause: string): Fault {
   if (field === undefined) return new Fault(line, cause);

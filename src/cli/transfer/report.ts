@@ -2,10 +2,10 @@
 import type { MessageInput } from '../../api/types.ts';
 import { formatDuration } from '../../core/time/duration.ts';
 import { defined } from '../flags.ts';
-import { cut, fields, table as tableOf } from '../table.ts';
+import { type Column, cut, fields, table as tableOf } from '../table.ts';
 import { count } from '../words.ts';
 import type { Findings } from './check.ts';
-import type { Item } from './mapper.ts';
+import type { Addressed, Item } from './mapper.ts';
 import { DELIMITERS } from './read/csv-header.ts';
 import type { Table } from './read/table.ts';
 import type { Rules } from './rules.ts';
@@ -55,10 +55,11 @@ export function sampleAsJson({ line, vhost, message }: Item): object {
   return { line, vhost, ...message, at: typeof at === 'number' ? new Date(at).toISOString() : at };
 }
 
-export function samplesAsLines(samples: readonly Item[], screenColumns: number | undefined): string[] {
-  return tableOf<Item>(
+export function samplesAsLines(samples: readonly Addressed[], screenColumns: number | undefined): string[] {
+  const place: Column<Addressed> = { title: 'LINE', cell: ({ line }) => String(line), alignRight: true };
+  return tableOf<Addressed>(
     [
-      { title: 'LINE', cell: ({ line }) => String(line), alignRight: true },
+      ...(samples[0]?.line === undefined ? [] : [place]),
       { title: 'TO', cell: ({ vhost, message }) => destinationOf(message) + (vhost === '/' ? '' : ` in ${vhost}`) },
       { title: 'KEY', cell: ({ message }) => message.key },
       { title: 'DUE', cell: ({ message }) => dueOf(message) },

@@ -5,7 +5,7 @@ import type { Tarry } from '../../client/index.ts';
 import { Failure } from '../failure.ts';
 import { Fault, refusal } from './faults.ts';
 import type { Round } from './identity.ts';
-import type { Item, Mapper } from './mapper.ts';
+import type { Addressed, Item, Mapper } from './mapper.ts';
 import type { Table } from './read/table.ts';
 
 /** Small enough that a batch does not hold up the messages that fall due meanwhile. A larger row goes alone. */
@@ -127,10 +127,11 @@ async function commit(
 }
 
 /** The broker names a message by its place in the batch. */
-export function withLine(error: unknown, items: readonly Pick<Item, 'line'>[]): unknown {
+export function withLine(error: unknown, items: readonly Pick<Addressed, 'line'>[]): unknown {
   if (!(error instanceof TarryError)) return error;
   const [place, index = '0'] = /^messages\[(\d+)\]\.?/.exec(error.field ?? '') ?? [];
   if (place === undefined) return error;
   const cause = error.message.replace(place, '').replace(/^: /, '');
-  return new Failure(error.code, `line ${items[Number(index)]?.line}: ${cause}`);
+  const line = items[Number(index)]?.line;
+  return new Failure(error.code, line === undefined ? cause : `line ${line}: ${cause}`);
 }

@@ -1,13 +1,28 @@
-import type { CommandSpec } from '../command.ts';
+import type { CommandSpec, Flag } from '../command.ts';
 import { FILTER_FLAGS, TIMEZONE_FLAG } from '../flags.ts';
 
 const FORMATS = ['jsonl', 'csv'];
 
+export const REDIS_FLAGS: readonly Flag[] = [
+  { usage: '--redis <url>', help: 'read redis://user@host:port/db, with the password in REDISCLI_AUTH' },
+  { usage: '--zset <name>', help: 'move this sorted set, whose scores are due times' },
+  { usage: '--expiring <pattern>', help: 'set a timer for each of these keys that will expire' },
+  { usage: '--unit <unit>', help: 'of the scores, if in doubt', choices: ['seconds', 'milliseconds', 'mixed'] },
+  {
+    usage: '--key-prefix <text>',
+    help: "before each member or name (default: the set's name and :)",
+    mayBeEmpty: true,
+  },
+  { usage: '--redis-ca-file <file>', help: 'for rediss, trust this CA alone' },
+  { usage: '--redis-cert <file>', help: 'for rediss, show this certificate' },
+  { usage: '--redis-key <file>', help: 'its key, if that is in another file' },
+];
+
 export const IMPORT: CommandSpec = {
-  usage: 'import <file>',
-  summary: 'schedule the rows of a CSV or JSON Lines file',
+  usage: 'import [file]',
+  summary: 'schedule from a CSV or JSON Lines file, or from Redis',
   flags: [
-    { usage: '--dry-run', help: 'check the file and show how it is read; needs no broker' },
+    { usage: '--dry-run', help: 'check the input and show how it is read; needs no broker' },
     { usage: '--again', help: 'import rows that were imported before' },
     { usage: '--queue <name>', help: 'the queue' },
     { usage: '--exchange <name>', help: 'the exchange' },
@@ -31,17 +46,22 @@ export const IMPORT: CommandSpec = {
     { usage: '--encoding <name>', help: 'if not UTF-8, UTF-16 or GBK' },
     { usage: '--delimiter <name>', help: 'if not the one detected', choices: ['comma', 'semicolon', 'tab', 'pipe'] },
     { usage: '--header-line <number>', help: 'if not the one detected' },
+    ...REDIS_FLAGS,
   ],
   notes: `The file "-" is standard input. Columns are the fields of POST /v1/messages.
 In a field's flag, {name} stands for a column; a flag with no column is the
 default for rows that have no value. Every row is checked before any is sent,
-and running the same import again sends only what is not done yet.`,
+and running the same import again sends only what is not done yet.
+
+With --redis there is no file. A member leaves its sorted set once Tarry has it.`,
   examples: [
     "tarry import orders.csv --queue timeouts --key 'order:{id}' --at '{created_at}' --plus 30m",
     'tarry import reminders.csv --queue reminders --map at=remind_at --map body=text --dry-run',
     'tarry import pending.jsonl',
+    'tarry import --redis redis://localhost --zset delayed --queue jobs --dry-run',
+    "tarry import --redis redis://localhost --expiring 'session:*' --queue logouts",
   ],
-  load: async () => (await import('./import.ts')).runImport,
+  load: async () => (await import('./origin.ts')).runImport,
 };
 
 export const EXPORT: CommandSpec = {
