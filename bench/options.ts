@@ -125,7 +125,10 @@ export function parseOptions(args: readonly string[]): Options {
     )
     .optionsGroup('Kafka (with --rounds, --round-count and --backlog):')
     .addOption(
-      new Option('--kafka', 'compare a delay through Kafka with a plain copy instead (--rounds 10, --round-count 100000)')
+      new Option(
+        '--kafka',
+        'compare a delay through Kafka with a plain copy instead (--rounds 10, --round-count 100000)',
+      )
         .conflicts([...COMPARING, 'control', 'console', 'overhead', 'front', 'postgres', 'scale'])
         .implies({ rounds: 10, roundCount: 100_000 }),
     )

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Admin, Consumer, type Message, type MessageToProduce, Producer, ProduceAcks } from '@platformatic/kafka';
+import { Admin, Consumer, type Message, type MessageToProduce, ProduceAcks, Producer } from '@platformatic/kafka';
 import type { Context } from '../measure.ts';
 import { sum } from '../process-usage.ts';
 import { LOOPBACK } from '../servers/host.ts';
@@ -41,7 +41,9 @@ export class Traffic {
     for (let start = first; start < end; start += this.#batchSize) {
       this.#context.signal.throwIfAborted();
       const messages = Array.from({ length: Math.min(this.#batchSize, end - start) }, (_, index) => {
-        const pairs = Object.entries(headersOf()).map(([name, text]) => [Buffer.from(name), Buffer.from(text)] as const);
+        const pairs = Object.entries(headersOf()).map(
+          ([name, text]) => [Buffer.from(name), Buffer.from(text)] as const,
+        );
         return { topic, key: Buffer.from(String(start + index)), value, headers: new Map(pairs) };
       });
       await this.#producer.send({ messages });

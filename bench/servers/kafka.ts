@@ -56,7 +56,7 @@ export async function kafkaLaunch(signal: AbortSignal, options: KafkaOptions = {
       await promisify(execFile)(java, args, { signal, timeout: FORMAT_MS_MAX });
     }
     const flags = [...javaFlags, '-Xmx1g', '-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info'];
-    const server = own(new ServerProcess(...javaCommand(flags, 'kafka.Kafka', file), { detached: true }));
+    const server = own(new ServerProcess(...javaCommand(flags, 'kafka.Kafka', file)));
     await server.ready((line) => line.includes('Kafka Server started') || undefined, signal);
     const version = /kafka-server-([\d.]+)\.jar/.exec(readdirSync(JARS).join())?.[1] ?? '';
     return { port, securePort: secure && securePort, pid: server.pid, version };

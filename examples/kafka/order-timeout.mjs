@@ -25,7 +25,12 @@ console.log('order 1001 paid');
 await producer.close();
 
 // This is an ordinary consumer. It passes over what earlier runs have left in the topic.
-const consumer = new Consumer({ ...client, groupId: `shop-${run}`, deserializers: stringDeserializers, maxWaitTime: 500 });
+const consumer = new Consumer({
+  ...client,
+  groupId: `shop-${run}`,
+  deserializers: stringDeserializers,
+  maxWaitTime: 500,
+});
 const records = await consumer.consume({ topics: ['order-timeouts'], mode: 'earliest', autocommit: false });
 for await (const { key, value } of records) {
   if (value !== run) continue;

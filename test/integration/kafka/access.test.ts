@@ -6,8 +6,7 @@ import { statusOf, until, untilState } from '../rabbitmq/kit.ts';
 import { clientOf, newRoute, startOn, valuesOf } from './kit.ts';
 
 const secure = ({ user, password, securePort, ca }) => ({
-  url: `kafkas://${user}@127.0.0.1:${securePort}`,
-  password,
+  url: `kafkas://${user}:${password}@127.0.0.1:${securePort}`,
   caFile: ca,
 });
 
@@ -25,9 +24,10 @@ it('says why it cannot get in, and shows no password', async () => {
   const kafka = await sharedKafka();
   const right = { ...secure(kafka), topic: 'any' };
   const password = 'wrong-secret';
+  const { url } = secure({ ...kafka, password });
   const sinks = {
-    plain: { ...right, password },
-    scram: { ...right, password, mechanism: 'scram-sha-512' },
+    plain: { ...right, url },
+    scram: { ...right, url, mechanism: 'scram-sha-512' },
     untrusted: { ...right, caFile: undefined },
   };
   const { broker } = await startOn({ sinks });

@@ -101,7 +101,9 @@ it('loses nothing when Kafka is killed while Tarry sends', async () => {
   // Whatever the kill has caught, this one falls due while Kafka is away.
   wanted.push('meanwhile');
   await node.tarry.schedule({ queue: 'out', body: 'meanwhile', headers: { 'x-target-topic': route.target } });
-  await until(async () => expect(await node.tarry.bridges()).toMatchObject([{ state: 'failing' }, { state: 'failing' }]));
+  await until(async () =>
+    expect(await node.tarry.bridges()).toMatchObject([{ state: 'failing' }, { state: 'failing' }]),
+  );
 
   await kafka.start();
   await wave(100);

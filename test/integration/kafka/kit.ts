@@ -41,9 +41,10 @@ export async function newRoute({ kafka: given, partitions = 1, configs, both, si
 export async function startOn({ sinks, sources }, settings) {
   const broker = await bridged({ sinks, sources, ...settings });
   const holds = (counts) =>
-    retrying(broker, 'in', async () =>
-      expect(await broker.counts()).toEqual({ scheduled: 0, ready: 0, leased: 0, parked: 0, ...counts }),
-    );
+    retrying(broker, 'in', async () => {
+      const errors = JSON.stringify(broker.log.lines.filter(({ level }) => level === 'warn').slice(-2));
+      expect(await broker.counts(), errors).toEqual({ scheduled: 0, ready: 0, leased: 0, parked: 0, ...counts });
+    });
   return { broker, holds };
 }
 

@@ -18,8 +18,16 @@ it("keeps keys, values and headers, also through an export, and partitions as Ja
     { key: BINARY, value: BINARY, headers: [['binary', BINARY]] },
     { key: 'null header', value: 'v', headers: [['nothing', null]] },
     { key: 'repeats', value: 'v', headers: ['a', 'b', 'a'].map((name, index) => [name, `${index}`]) },
-    { key: 'odd names', value: 'v', headers: ['', '名', '__proto__', 'CC', 'n'.repeat(300)].map((name) => [name, 'v']) },
-    ...numbers(40).map((length) => ({ key: 'ké\xff'.repeat(20).slice(0, Number(length) + 1), value: 'v', headers: [] })),
+    {
+      key: 'odd names',
+      value: 'v',
+      headers: ['', '名', '__proto__', 'CC', 'n'.repeat(300)].map((name) => [name, 'v']),
+    },
+    ...numbers(40).map((length) => ({
+      key: 'ké\xff'.repeat(20).slice(0, Number(length) + 1),
+      value: 'v',
+      headers: [],
+    })),
     { key: null, value: 'keyless', headers: [] },
   ];
   const timing = route.later().headers;
@@ -57,7 +65,10 @@ it('reads and writes every compression', async () => {
   // The large ones take more than one block of each codec.
   const textsOf = (name) => [name, `${name} `.repeat(30_000)];
   for (const compression of COMPRESSIONS) {
-    await route.send(textsOf(`from ${compression}`).map((text) => route.later(text)), { compression });
+    await route.send(
+      textsOf(`from ${compression}`).map((text) => route.later(text)),
+      { compression },
+    );
     const messages = textsOf(`to ${compression}`).map((body) => ({ queue: compression, delay: '1h', body }));
     await clientOf(broker.server).scheduleBatch(messages);
   }
@@ -119,7 +130,11 @@ it('parks what has a bad time or target, or is too large, with its place, and go
   await holds({ parked: 7 });
 
   const place = (offset) => expect.stringContaining(`topic ${route.delay}, partition 0, offset ${offset}`);
-  const unusable = (offset, words) => ({ reason: 'unusable', origin: place(offset), detail: expect.stringMatching(words) });
+  const unusable = (offset, words) => ({
+    reason: 'unusable',
+    origin: place(offset),
+    detail: expect.stringMatching(words),
+  });
   const parked = await parkedIn(broker);
   expect(parked).toMatchObject({
     timeless: unusable(0, /no time/),
