@@ -9,10 +9,10 @@ import { follow } from '../waiting.ts';
 import type { Address } from './address.ts';
 import { CatchUp } from './catch-up.ts';
 import { Cluster, pause, type Topic } from './cluster.ts';
+import { loadCodecs } from './codecs.ts';
 import { describeCode, errorName, KafkaError, requireNoError } from './errors.ts';
 import { Group, type GroupSetup } from './group.ts';
 import { Partition } from './partition.ts';
-import { loadZstd } from './zstd.ts';
 
 /** An answer is decoded in one go, during which nothing is released. A larger batch still comes whole. */
 const FETCH_BYTES = { all: 1024 * 1024, partition: 256 * 1024 } as const;
@@ -83,7 +83,7 @@ export class Intake {
 
   async #watch(): Promise<void> {
     const { signal } = this.#stop;
-    await loadZstd();
+    await loadCodecs();
     await this.#refresh();
     this.#context.health.lag = () => this.#lag();
     this.#context.onNodesChanged(() => this.#group.doubt());

@@ -5,10 +5,10 @@ import { textOf } from '../../core/message/table.ts';
 import type { BridgeContext, Outgoing, Outlet, SendOutcome } from '../kind.ts';
 import type { Address } from './address.ts';
 import { Cluster } from './cluster.ts';
+import { loadCodecs } from './codecs.ts';
 import { type Produced, Producer } from './producer.ts';
 import { KAFKA_HEADERS, toRecord } from './records.ts';
 import type { TargetOf } from './target.ts';
-import { loadZstd } from './zstd.ts';
 
 export interface OutletSetup {
   readonly address: Address;
@@ -18,7 +18,7 @@ export interface OutletSetup {
 
 export async function openOutlet(setup: OutletSetup, { signal }: BridgeContext): Promise<Outlet> {
   const { address, targetOf, compression } = setup;
-  if (compression === 'zstd') await loadZstd();
+  if (compression === 'zstd') await loadCodecs();
   signal.throwIfAborted();
   const cluster = new Cluster(address);
   const producer = new Producer(cluster, compression, signal);

@@ -4,50 +4,52 @@
  *   frame = magic (4), descriptor (1), window (0-1), dictionary (0-4), content size (0-8), { block }, checksum (0 or 4)
  *   block = last (1 bit), type (2 bits), size (21 bits), content
  */
-import type { Zstd } from '@hpcc-js/wasm-zstd';
+import { compress, decompress, init } from '@bokuweb/zstd-wasm';
 import { compressionsAlgorithms } from '@platformatic/kafka';
 
+const LEVEL = 3;
 const MAGIC = 0xfd2fb528;
 const BLOCK_BYTES_MAX = 128 * 1024;
 const OUTPUT_BYTES_MAX = 256 * 1024 * 1024;
 const [RUN, COMPRESSED] = [1, 2];
+const DAMAGED = 'it is damaged';
 
 export async function loadZstd(): Promise<void> {
   if (compressionsAlgorithms.zstd.available) return;
-  const zstd = await (await import('@hpcc-js/wasm-zstd')).Zstd.load();
+  await init();
   Object.assign(compressionsAlgorithms.zstd, {
     available: true,
-    compressSync: (data: Buffer) => bufferOf(zstd.compress(data)),
-    decompressSync: (data: Buffer) => decompress(zstd, data),
+    compressSync: (data: Buffer) => Buffer.from(compress(data, LEVEL)),
+    decompressSync: unpack,
   });
 }
 
-const bufferOf = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length);
-
-/** Java's frames do not give their size. The codec's own guess is then too small for what compresses well. */
-function decompress(zstd: Zstd, data: Buffer): Buffer {
+/** Java's frames do not give their size, and the codec must be told how much room to make. */
+function unpack(data: Buffer): Buffer {
   const parts: Uint8Array[] = [];
   let room = OUTPUT_BYTES_MAX;
   for (let at = 0; at < data.length; ) {
     const { end, bytesMax } = measureFrame(data, at);
-    zstd.reset();
-    const part = zstd.decompressChunk(data.subarray(at, end), Math.min(bytesMax, room) + 1);
-    if (part.length > room) throw new Error(`a zstd batch holds more than the limit of ${OUTPUT_BYTES_MAX} bytes`);
-    if (part.length > bytesMax) throw new Error('a zstd batch is damaged');
-    parts.push(part);
-    room -= part.length;
+    room -= bytesMax;
+    if (room < 0) throw new Error(`it may hold more than the limit of ${OUTPUT_BYTES_MAX} bytes`);
+    try {
+      parts.push(decompress(data.subarray(at, end), { defaultHeapSize: bytesMax }));
+    } catch {
+      throw new Error(DAMAGED);
+    }
     at = end;
   }
   return Buffer.concat(parts);
 }
 
 function measureFrame(data: Buffer, start: number): { end: number; bytesMax: number } {
-  if (data.readUInt32LE(start) !== MAGIC) throw new Error('a zstd batch is damaged');
+  if (data.readUInt32LE(start) !== MAGIC) throw new Error(DAMAGED);
   const descriptor = data.readUInt8(start + 4);
   const isOneSegment = (descriptor >> 5) & 1;
   const dictionaryBytes = (1 << (descriptor & 3)) >> 1;
   const sizeBytes = descriptor >> 6 === 0 ? isOneSegment : 1 << (descriptor >> 6);
   let at = start + 5 + (1 - isOneSegment) + dictionaryBytes + sizeBytes;
+  const declared = data.subarray(at - sizeBytes, at).reduceRight((size, byte) => size * 256 + byte, 0);
   let bytesMax = 0;
   for (let isLast = 0; !isLast; ) {
     const header = data.readUIntLE(at, 3);
@@ -56,5 +58,7 @@ function measureFrame(data: Buffer, start: number): { end: number; bytesMax: num
     bytesMax += type === COMPRESSED ? BLOCK_BYTES_MAX : size;
     at += 3 + (type === RUN ? 1 : size);
   }
+  // The codec would make room for whatever size a frame claims.
+  if (declared > bytesMax) throw new Error(DAMAGED);
   return { end: at + (descriptor & 4), bytesMax };
 }

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { Zstd } from '@hpcc-js/wasm-zstd';
 import { compressionsAlgorithms, IS_CONTROL, IS_TRANSACTIONAL } from '@platformatic/kafka';
 import { expect, it } from 'vitest';
+import { loadCodecs } from '../../../src/bridges/kafka/codecs.ts';
 import { committedIn } from '../../../src/bridges/kafka/committed.ts';
-import { loadZstd } from '../../../src/bridges/kafka/zstd.ts';
 
 const batch = (offset, producer, attributes = IS_TRANSACTIONAL, records = [{ offsetDelta: 0 }]) => ({
   ...{ firstOffset: BigInt(offset), lastOffsetDelta: 0, producerId: BigInt(producer), attributes, records },
@@ -38,15 +37,29 @@ it('starts inside a batch, and passes the offsets that compaction has emptied', 
 });
 
 it('unpacks zstd that gives no size and is far larger than its frame, and refuses what is damaged', async () => {
-  await loadZstd();
+  await loadCodecs();
   const { compressSync, decompressSync } = compressionsAlgorithms.zstd;
   const data = Buffer.concat([Buffer.alloc(3_000_000, 'abc'), randomBytes(100), Buffer.alloc(300_000)]);
-  const zstd = await Zstd.load();
-  zstd.reset();
-  const streamed = Buffer.concat([zstd.compressChunk(data), zstd.compressEnd()]);
-  expect(decompressSync(streamed).equals(data)).toBe(true);
+  const sized = compressSync(data);
+  // The same frame as a stream writes it: with no flag for a size, and without those four bytes.
+  const streamed = Buffer.concat([sized.subarray(0, 4), Buffer.from([0]), sized.subarray(5, 6), sized.subarray(10)]);
+  for (const frame of [sized, streamed]) expect(decompressSync(frame).equals(data)).toBe(true);
   const small = compressSync(Buffer.from('hello '.repeat(100)));
   expect(String(decompressSync(small))).toBe('hello '.repeat(100));
-  expect(() => decompressSync(Buffer.from('not zstd'))).toThrow();
-  expect(() => decompressSync(Buffer.from(small).fill(255, 10))).toThrow();
+  for (const damaged of [
+    Buffer.from('not zstd'),
+    Buffer.from(small).fill(255, 10),
+    Buffer.from(sized).fill(127, 6, 10),
+  ])
+    expect(() => decompressSync(damaged)).toThrow();
+});
+
+it("unpacks snappy both bare and in Java's framing, and names the codec of a damaged batch", async () => {
+  await loadCodecs();
+  const { compressSync, decompressSync } = compressionsAlgorithms.snappy;
+  const blocks = ['one ', 'two'].map((text) => compressSync(Buffer.from(text)));
+  const header = Buffer.from('82534e41505059000000000100000001', 'hex');
+  const framed = Buffer.concat([header, ...blocks.flatMap((block) => [Buffer.from([0, 0, 0, block.length]), block])]);
+  expect([blocks[0], framed].map((data) => String(decompressSync(data)))).toEqual(['one ', 'one two']);
+  expect(() => decompressSync(Buffer.from('not snappy'))).toThrow('cannot unpack a snappy batch: it is damaged');
 });
