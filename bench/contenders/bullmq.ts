@@ -16,7 +16,7 @@ const WAIT_MS = 250;
 export const bullMq: Entrant = {
   find: findRedis,
   enter: (context, use) =>
-    withRedis({ signal: context.signal }, (server) => {
+    withRedis(context.signal, (server) => {
       const withClient: WithClient = (run) =>
         withRedisConnection(server.address, context, async (redis) => {
           const client = new BullMqClient(redis, context.settings.patience * 1000);

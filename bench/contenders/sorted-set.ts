@@ -17,7 +17,7 @@ const TAKE_DUE = `
 export const sortedSet: Entrant = {
   find: findRedis,
   enter: (context, use) =>
-    withRedis({ signal: context.signal }, (server) => {
+    withRedis(context.signal, (server) => {
       const withClient: WithClient = (run) =>
         withRedisConnection(server.address, context, (redis) => run(clientOf(redis)));
       return use({

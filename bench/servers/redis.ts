@@ -22,12 +22,9 @@ export interface RedisOptions {
   readonly more?: readonly string[];
 }
 
-/** Lends `use` a Redis that syncs each write before it answers. */
-export function withRedis(
-  { signal, port: fixedPort, more = [] }: RedisOptions,
-  use: (server: Server<RedisAddress>) => Promise<void>,
-): Promise<void> {
-  const launch: Launch<RedisAddress> = async ({ directory, own }) => {
+/** A Redis that syncs each write before it answers. */
+export function launchRedis({ signal, port: fixedPort, more = [] }: RedisOptions): Launch<RedisAddress> {
+  return async ({ directory, own }) => {
     const [port = 0] = fixedPort ? [fixedPort] : await freePorts(1);
     const settings = { bind: LOOPBACK, port, dir: directory, save: '', appendonly: 'yes', appendfsync: 'always' };
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
@@ -39,7 +36,10 @@ export function withRedis(
     }, signal);
     return { port, pid: server.pid, version };
   };
-  return Server.with(launch, use);
+}
+
+export function withRedis(signal: AbortSignal, use: (server: Server<RedisAddress>) => Promise<void>): Promise<void> {
+  return Server.with(launchRedis({ signal }), use);
 }
 
 /** Lends `use` a connection that is not made again, so that no command is sent twice. */

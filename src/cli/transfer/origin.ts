@@ -2,9 +2,9 @@
 import type { Context, Flag } from '../command.ts';
 import { usage } from '../failure.ts';
 import { flagName } from '../flags.ts';
+import { IMPORT_FLAGS, REDIS_FLAGS } from './flags.ts';
 import type { ImportFlags } from './import.ts';
 import type { RedisFlags } from './redis/job.ts';
-import { IMPORT, REDIS_FLAGS } from './specs.ts';
 
 const FOR_BOTH = ['--dry-run', '--queue', '--mode'];
 
@@ -12,7 +12,7 @@ const nameOf = (flag: Flag): string => flag.usage.replace(/ .*/, '');
 
 export async function runImport(context: Context, flags: ImportFlags & RedisFlags, path?: string): Promise<void> {
   const given = Object.keys(flags).map(flagName);
-  const own = (IMPORT.flags ?? []).map(nameOf).filter((name) => given.includes(name) && !FOR_BOTH.includes(name));
+  const own = IMPORT_FLAGS.map(nameOf).filter((name) => given.includes(name) && !FOR_BOTH.includes(name));
   const isForRedis = (name: string): boolean => REDIS_FLAGS.map(nameOf).includes(name);
   const { redis } = flags;
   if (redis === undefined) {
