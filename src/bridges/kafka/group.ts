@@ -19,6 +19,7 @@ import { type Cluster, pause } from './cluster.ts';
 import { errorName, KafkaError, requireNoError } from './errors.ts';
 
 export const BEAT_MS = 1000;
+const MARK = 'tarry:';
 const MOVED_PAUSE_MS = 200;
 const MOVED_TRIES_MAX = 50;
 /** Usual after a broker's start, and when a cluster gets its first group. */
@@ -37,6 +38,8 @@ export type Positions = () => readonly (number | undefined)[];
 export class Group {
   /** Why it is not a member, until it is one again. */
   fault: KafkaError | undefined;
+  /** It is kept with each offset, so that one from an earlier topic of the same name is not believed. */
+  topicId = '';
   readonly #cluster: Cluster;
   readonly #setup: GroupSetup;
   readonly #positions: Positions;
@@ -92,7 +95,10 @@ export class Group {
       return { partitions, errorCode: found?.errorCode || firstErrorIn(partitions) };
     });
     requireNoError(errorCode, `cannot read the offsets of the group '${groupId}'`);
-    const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
+    const known = partitions.filter(
+      ({ committedOffset, metadata }) =>
+        committedOffset >= 0n && (metadata === this.#mark || !metadata?.startsWith(MARK)),
+    );
     return new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, Number(committedOffset)]));
   }
 
@@ -108,7 +114,7 @@ export class Group {
     const { group, topic, sessionMs } = this.#setup;
     const doubts = this.#doubts;
     // Under a name of its own, no other consumer can join and be given partitions that Tarry would then not read.
-    const protocol = `tarry:${topic}`;
+    const protocol = MARK + topic;
     // Kafka rebalances for a member whose subscription has changed.
     const offer = [{ name: protocol, metadata: withTopic(topic).u32(4).u32(doubts).finish() }];
     const joined = await this.#coordinated((broker) => {
@@ -148,7 +154,12 @@ export class Group {
     const partitions = [...(this.#share ?? [])].flatMap((partitionIndex) => {
       const position = positions[partitionIndex];
       if (position === undefined || position === this.#committed.get(partitionIndex)) return [];
-      return { partitionIndex, committedOffset: BigInt(position), committedLeaderEpoch: -1, committedMetadata: '' };
+      return {
+        partitionIndex,
+        committedOffset: BigInt(position),
+        committedLeaderEpoch: -1,
+        committedMetadata: this.#mark,
+      };
     });
     if (partitions.length === 0) return 0;
     const offsets = [{ name: this.#setup.topic, partitions }];
@@ -157,6 +168,10 @@ export class Group {
     if (errorCode === 0)
       for (const one of partitions) this.#committed.set(one.partitionIndex, Number(one.committedOffset));
     return errorCode;
+  }
+
+  get #mark(): string {
+    return MARK + this.topicId;
   }
 
   get #who(): [group: string, generation: number, member: string, instance: null] {

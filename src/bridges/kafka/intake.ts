@@ -41,7 +41,6 @@ export class Intake {
   readonly #leaders = new Set<number>();
   /** Those that a loop is working on, which that of a new leader must leave alone meanwhile. */
   readonly #busy = new Set<Partition>();
-  #topicId = '';
   #refreshAt = 0;
   #catchUp: CatchUp | undefined;
   #reported: KafkaError | undefined;
@@ -103,8 +102,8 @@ export class Intake {
     const { topic: name } = this.#setup;
     const { errorCode, id, leaders } = (await this.#cluster.topics([name])).get(name) as Topic;
     requireNoError(errorCode, `cannot read the topic '${name}'`);
-    this.#topicId ||= id;
-    if (id !== this.#topicId) throw new KafkaError(`the topic '${name}' has been deleted and made again`);
+    this.#group.topicId ||= id;
+    if (id !== this.#group.topicId) throw new KafkaError(`the topic '${name}' has been deleted and made again`);
     this.#refreshAt = performance.now() + METADATA_MS;
     if (leaders.length > this.#partitions.length) this.#group.doubt();
     for (const [index, leader] of leaders.entries()) {
@@ -173,7 +172,7 @@ export class Intake {
       { broker, line: 'fetch' },
       fetchV13.api,
       ...([FETCH_WAIT_MS, 1, FETCH_BYTES.all, ISOLATION.committed, ...noSession] as const),
-      [{ topicId: this.#topicId, partitions }],
+      [{ topicId: this.#group.topicId, partitions }],
       [],
       '',
     );
