@@ -8,11 +8,13 @@ import type { SourceContext, SourcePlan } from '../kind.ts';
 import { waitFor } from '../waiting.ts';
 import type { Address } from './address.ts';
 import { Link } from './link.ts';
-import { type Member, Move } from './move.ts';
+import { BATCH_MEMBERS_MAX, type Member, Move } from './move.ts';
 import { dueTimeOf, type Unit } from './scores.ts';
 
 /** Redis has no way to wait for a member without removing it. */
 const POLL_MS = 100;
+/** An unfinished batch, and the one that cancels those of its members which have gone, come before what the set holds. */
+const UNFINISHED_MAX = 2 * BATCH_MEMBERS_MAX;
 const ANY_SCORE = { from: Number.NEGATIVE_INFINITY, below: Number.POSITIVE_INFINITY };
 
 export interface IntakeRules {
@@ -24,16 +26,25 @@ export interface IntakeRules {
 export function intakePlan(address: Address, rules: IntakeRules): SourcePlan {
   return {
     address: address.shown,
+    holdsRelease: true,
     async run(context): Promise<void> {
       const { clock, health, signal, to } = context;
       const link = await Link.open(address, signal);
       const move = new Move(link, { zset: rules.zset, owner: `a source for ${to}`, ranges: [ANY_SCORE] });
       health.lag = async () => ({ messages: await move.remaining().catch(() => undefined) });
       try {
+        // What was in the set when the hold began. Producers who keep it from emptying must not prolong the hold.
+        let backlog = { round: 0, members: 0 };
         while (!signal.aborted) {
-          const moved = (await move.hasWork()) && (await moveBatch(move, rules, context));
+          const hold = context.hold();
+          const { round } = hold;
+          if (hold.on && backlog.round !== round) backlog = { round, members: await move.remaining() };
+          const moved = (await move.hasWork()) ? await moveBatch(move, rules, context) : 0;
           health.set('running');
-          if (!moved) await waitFor(signal, (done) => clock.after(POLL_MS, done));
+          backlog.members -= moved;
+          if (hold.on && (moved === 0 || backlog.members < -UNFINISHED_MAX)) hold.end(round);
+          else if (hold.on) hold.extend();
+          if (moved === 0) await waitFor(signal, (done) => clock.after(POLL_MS, done));
         }
       } finally {
         health.lag = () => ({});
@@ -43,18 +54,22 @@ export function intakePlan(address: Address, rules: IntakeRules): SourcePlan {
   };
 }
 
-/** False if there was none. */
-async function moveBatch(move: Move, rules: IntakeRules, context: SourceContext): Promise<boolean> {
+/** Returns how many members it had. */
+async function moveBatch(move: Move, rules: IntakeRules, context: SourceContext): Promise<number> {
   const batch = await move.claim(((await context.position()) ?? 0) + 1);
-  if (!batch) return false;
+  if (!batch) return 0;
   const { token, position, action, members } = batch;
-  const items = members.map((one) =>
-    action === 'cancel' ? { id: rules.zset, cancel: rules.keyOf(one.member) } : itemOf(one, rules, context),
-  );
+  const items = members.flatMap((one) => {
+    const cancel = { id: rules.zset, cancel: rules.keyOf(one.member) };
+    if (action === 'cancel') return [cancel];
+    const item = itemOf(one, rules, context);
+    // A score such as +inf suspends a job, whose earlier time must not stand.
+    return 'unusable' in item ? [cancel, item] : [item];
+  });
   const outcome = await context.take({ position, token, items });
   if ('overtakenAt' in outcome) await move.renumber(batch, outcome.overtakenAt + 1);
   else await move.finish(batch);
-  return true;
+  return members.length;
 }
 
 function itemOf({ member, score }: Member, { zset, unit, keyOf }: IntakeRules, context: SourceContext): SourceItem {

@@ -12,7 +12,7 @@ import { BODY_BYTES_MAX } from '../../core/limits.ts';
 import { type Argument, type Link, RedisFault } from './link.ts';
 import { boundsOf, parseScore, type Range } from './scores.ts';
 
-const BATCH_MEMBERS_MAX = 1000;
+export const BATCH_MEMBERS_MAX = 1000;
 const BATCH_BYTES_MAX = 1 << 20;
 
 const PRELUDE = `

@@ -74,6 +74,21 @@ it('takes a batch once when Tarry and Redis are killed before it leaves the set,
   expect(await tarry.stats()).toMatchObject({ ready: 1 });
 });
 
+it('lets what was postponed or suspended during downtime win over its overdue message', async () => {
+  const { url, client } = await startRedis();
+  const broker = await bridged({ sources: { in: { url, zset: 'z', to: 'jobs' } } });
+  await clientOf(broker.server);
+  const emptied = () => polling(broker, async () => expect(await client.keys('*')).toEqual([]));
+  await client.zadd('z', LATER, 'postponed', LATER, 'suspended', LATER, 'left');
+  await emptied();
+
+  await broker.server.close();
+  await client.zadd('z', LATER + 2 * HOUR, 'postponed', '+inf', 'suspended');
+  await broker.restart({ downMs: 2 * HOUR });
+  await until(async () => expect(await broker.counts()).toEqual({ scheduled: 1, ready: 1, leased: 0, parked: 1 }));
+  expect(await pendingIn(await clientOf(broker.server))).toEqual({ 'z:postponed': LATER + 2 * HOUR });
+});
+
 it('takes a batch whose position has been passed, as after Redis has gone back in time', async () => {
   const { url, client } = await startRedis();
   const broker = await bridged({ sources: { in: { url, zset: 'z', to: 'jobs', keyPrefix: 'job-' } } });
