@@ -7,6 +7,7 @@ import type { Config } from './config/config.ts';
 import { FrontDoor } from './core/bridging/front.ts';
 import { Health } from './core/bridging/status.ts';
 import { type Holders, OUTBOX_HOLDER, sourceHolder } from './core/engine/hold.ts';
+import { laneFor } from './core/topology/lane.ts';
 
 export interface Bridging {
   /** The caller makes it listen, and closes it. */
@@ -24,7 +25,13 @@ export async function prepareBridges(config: Config): Promise<{ holders: Holders
   const holding = setups?.sources.filter(({ plan }) => plan.holdsRelease) ?? [];
   const holders = [
     ...(config.outbox === undefined ? [] : [{ name: OUTBOX_HOLDER }]),
-    ...holding.map(({ name, vhost }) => ({ name: sourceHolder(name), vhost })),
+    ...holding.map(({ name, vhost, to, plan }) => ({
+      name: sourceHolder(name),
+      lane: laneFor(vhost, '', to),
+      patient:
+        setups?.sinks.some((sink) => sink.vhost === vhost && sink.name === to && sink.plan.address === plan.address) ??
+        false,
+    })),
   ];
   const start: Start = (parts) => {
     const ofFront = startFront?.(parts);

@@ -78,7 +78,7 @@ export interface SourceContext extends BridgeContext {
 
 export interface SourcePlan {
   readonly address: string;
-  /** After downtime its store releases nothing until it has ended its `hold`, or has made no progress for a while. */
+  /** After downtime nothing is released to `to` until it has ended its `hold`, or has made no progress for a while. */
   readonly holdsRelease?: boolean;
   /** Sets `running` once connected, and works until the signal fires. A rejection is reported, and it is run again after a pause. */
   run(context: SourceContext): Promise<void>;

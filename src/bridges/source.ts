@@ -11,6 +11,9 @@ import type { SinkPlan, SourcePlan } from './kind.ts';
 import type { BridgeParts } from './sink.ts';
 import { BackOff, follow, waitFor } from './waiting.ts';
 
+/** A hold must not lapse, nor go on for long, only because its source is between two attempts. */
+const HOLDER_PAUSE_MS_MAX = 1000;
+
 export interface SourceSetup {
   readonly kind: string;
   readonly name: string;
@@ -36,7 +39,7 @@ export class Source {
     this.#setup = setup;
     this.#parts = parts;
     this.#health = new Health({ role: 'source', kind, name, vhost, address: plan.address }, clock, log);
-    this.#backOff = new BackOff(clock);
+    this.#backOff = new BackOff(clock, plan.holdsRelease ? HOLDER_PAUSE_MS_MAX : undefined);
     // Whoever can write to the far side must not replace or cancel what is meant for any other destination.
     const grants: Grants = {
       permission: NOTHING,

@@ -27,10 +27,12 @@ export function follow(signal: AbortSignal, controller: AbortController): Cancel
 /** Pauses that double. They start afresh after a success, or after a long time with no failure. */
 export class BackOff {
   readonly #clock: Clock;
+  readonly #maxMs: number;
   #nextMs: number = BACK_OFF_MS.min;
   #endedAt = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, maxMs: number = BACK_OFF_MS.max) {
+    this.#maxMs = maxMs;
     this.#clock = clock;
   }
 
@@ -41,7 +43,7 @@ export class BackOff {
   async pause(signal: AbortSignal): Promise<void> {
     if (this.#clock.now() - this.#endedAt > 2 * BACK_OFF_MS.max) this.reset();
     const pauseMs = this.#nextMs;
-    this.#nextMs = Math.min(2 * pauseMs, BACK_OFF_MS.max);
+    this.#nextMs = Math.min(2 * pauseMs, this.#maxMs);
     await waitFor(signal, (done) => this.#clock.after(pauseMs, done));
     this.#endedAt = this.#clock.now();
   }

@@ -14,6 +14,7 @@ import { invariant, Unavailable } from './errors.ts';
 import { Member } from './member.ts';
 import { Session } from './session.ts';
 import type { Edit } from './topology/edit.ts';
+import { laneOf } from './topology/lane.ts';
 import { pauseAll } from './topology/vhost-commands.ts';
 
 /** A store, and the vhosts that live in it. */
@@ -203,7 +204,7 @@ export class Broker {
     const isHere = (vhost: string): boolean => (isHome ? !elsewhere.has(vhost) : vhosts.includes(vhost));
     const member: Member = new Member({
       ...options,
-      holders: holders && { ...holders, list: holders.list.filter(({ vhost }) => !vhost || isHere(vhost)) },
+      holders: holders && { ...holders, list: holders.list.filter(({ lane }) => !lane || isHere(laneOf(lane).vhost)) },
       open,
       joining: (services) => {
         onJoin(services);

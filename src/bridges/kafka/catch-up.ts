@@ -23,7 +23,7 @@ export class CatchUp {
 
   /** `findEnds` gives the offset after the last record of each partition. */
   async look(positions: readonly (number | undefined)[], findEnds: () => Promise<readonly number[]>): Promise<void> {
-    // Once it has lapsed it stays off, or a source that keeps failing would delay every release in the store.
+    // Once it has lapsed it stays off, or a source that keeps failing would delay its lane again and again.
     this.done ||= !this.#hold.on;
     if (this.done || positions.includes(undefined)) return;
     const leftNow = (): number =>

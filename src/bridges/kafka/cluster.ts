@@ -71,6 +71,13 @@ export class Cluster {
 
   async askAny<Args extends unknown[], Answer>(api: API<Args, Answer>, ...args: Args): Promise<Answer> {
     const known = [this.#favourite ?? [], this.#address.bootstrap, [...this.#brokers.values()]].flat();
+    // One that is switched off would otherwise cost all the time that it has to connect.
+    const { bootstrap } = this.#address;
+    if (!this.#favourite && bootstrap.length > 1) {
+      const greet = (one: Endpoint): Promise<Endpoint> =>
+        this.#ask(one, 'general', apiVersionsV3.api, ['tarry', '1']).then(() => one);
+      known.unshift(await Promise.any(bootstrap.map(greet)).catch(({ errors }) => Promise.reject(errors[0])));
+    }
     let first: unknown;
     for (const endpoint of new Map(known.map((one) => [`${one.host}:${one.port}`, one])).values()) {
       try {

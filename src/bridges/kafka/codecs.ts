@@ -3,10 +3,11 @@
  *
  *   Java's snappy = magic (8), versions (8), { length (4), block }
  */
+import { gunzipSync } from 'node:zlib';
 import { compressionsAlgorithms } from '@platformatic/kafka';
 import { ByteReader } from '../../core/bytes.ts';
 import { messageOf } from '../../core/errors.ts';
-import { loadZstd } from './zstd.ts';
+import { loadZstd, OUTPUT_BYTES_MAX } from './zstd.ts';
 
 const SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const SNAPPY_HEADER_BYTES = 16;
@@ -22,6 +23,8 @@ export function loadCodecs(): Promise<void> {
 
 async function load(): Promise<void> {
   await loadZstd();
+  const gunzip: Unpack = (data) => gunzipSync(data, { maxOutputLength: OUTPUT_BYTES_MAX });
+  Object.assign(compressionsAlgorithms.gzip, { decompressSync: gunzip });
   for (const [name, codec] of Object.entries(compressionsAlgorithms)) {
     const unpack = name === 'snappy' ? withJavaFraming(codec.decompressSync) : codec.decompressSync;
     const decompressSync: Unpack = (data) => {

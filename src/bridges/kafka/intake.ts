@@ -90,17 +90,23 @@ export class Intake {
     while (!signal.aborted) {
       if (performance.now() >= this.#refreshAt) await this.#refresh();
       const hold = this.#context.hold();
+      hold.setReached(true);
       if (!this.#catchUp?.follows(hold)) this.#catchUp = new CatchUp(hold);
-      const fault = await orFault(this.#catchUp.look(this.#positions, () => this.#ends()));
+      await this.#catchUp.look(this.#positions, () => this.#ends());
       if (signal.aborted) return;
-      this.#report(fault);
-      await pause(this.#catchUp.done || fault ? WATCH_MS.usual : WATCH_MS.catchingUp, signal);
+      this.#report();
+      await pause(this.#catchUp.done ? WATCH_MS.usual : WATCH_MS.catchingUp, signal);
     }
   }
 
   async #refresh(): Promise<void> {
     const { topic: name } = this.#setup;
-    const { errorCode, id, leaders } = (await this.#cluster.topics([name])).get(name) as Topic;
+    const topics = await this.#cluster.topics([name]).catch((error: unknown) => {
+      if (!this.#stop.signal.aborted) this.#context.hold().setReached(false);
+      throw error;
+    });
+    this.#context.hold().setReached(true);
+    const { errorCode, id, leaders } = topics.get(name) as Topic;
     requireNoError(errorCode, `cannot read the topic '${name}'`);
     this.#group.topicId ||= id;
     if (id !== this.#group.topicId) throw new KafkaError(`the topic '${name}' has been deleted and made again`);
@@ -117,10 +123,10 @@ export class Intake {
     }
   }
 
-  #report(ofCatchUp: KafkaError | undefined): void {
+  #report(): void {
     const { health } = this.#context;
     const own = this.#own;
-    const fault = own.find((partition) => partition.fault)?.fault ?? this.#group.fault ?? ofCatchUp;
+    const fault = own.find((partition) => partition.fault)?.fault ?? this.#group.fault;
     if (fault && fault !== this.#reported) {
       health.failed(fault);
       // Leaders may have moved.
@@ -207,11 +213,16 @@ export class Intake {
     await partition.recover({ start: await edge('start'), end: await edge('end') });
   }
 
+  /** One whose broker does not answer counts as behind, so that the others still get the time that they need. */
   async #ends(): Promise<number[]> {
-    const ends: number[] = [];
+    const ends = this.#positions.map((position = 0) => position + 1);
     for (const broker of new Set(this.#partitions.map(({ leader }) => leader))) {
       const led = this.#partitions.filter(({ leader }) => leader === broker);
-      for (const [index, end] of await this.#edges(broker, led, 'end')) ends[index] = end;
+      await orFault(
+        this.#edges(broker, led, 'end').then((found) => {
+          for (const [index, end] of found) ends[index] = end;
+        }),
+      );
     }
     return ends;
   }

@@ -16,12 +16,13 @@ export interface OutletSetup {
   readonly compression: CompressionAlgorithmValue;
 }
 
-export async function openOutlet(setup: OutletSetup, { signal }: BridgeContext): Promise<Outlet> {
+export async function openOutlet(setup: OutletSetup, context: BridgeContext): Promise<Outlet> {
+  const { signal } = context;
   const { address, targetOf, compression } = setup;
   if (compression === 'zstd') await loadCodecs();
   signal.throwIfAborted();
   const cluster = new Cluster(address);
-  const producer = new Producer(cluster, compression, signal);
+  const producer = new Producer(cluster, compression, context);
   const close = async (): Promise<void> => {
     signal.removeEventListener('abort', close);
     cluster.close();

@@ -4,11 +4,13 @@ import type { SourceItem } from '../../core/control/source.ts';
 import { readItem } from '../headers.ts';
 import type { SourceContext } from '../kind.ts';
 import { committedIn } from './committed.ts';
-import type { KafkaError } from './errors.ts';
+import { KafkaError } from './errors.ts';
 import { fromRecord } from './records.ts';
 
 const BATCH_RECORDS_MAX = 1000;
 const BATCH_BYTES = 4 * 1024 * 1024;
+/** A leader that has been deposed does not know it at once, and going back on its word would schedule records twice. */
+const CUT_DOUBT_MS = 60_000;
 
 export class Partition {
   readonly index: number;
@@ -24,6 +26,8 @@ export class Partition {
   readonly #context: SourceContext;
   readonly #place: string;
   readonly #stream: string;
+  /** Since when its leader has said that the log ends before the position. */
+  #cut: { readonly leader: number; readonly since: number } | undefined;
 
   constructor(context: SourceContext, topic: { name: string; id: string }, index: number) {
     this.index = index;
@@ -51,6 +55,7 @@ export class Partition {
     let from = this.position as number;
     const { records, end } = committedIn(fetched, from);
     const [first] = fetched.records ?? [];
+    this.#cut = undefined;
     this.end = Number(fetched.highWatermark);
     if (first) this.takingSince = Number(first.maxTimestamp);
     let items: SourceItem[] = [];
@@ -73,6 +78,13 @@ export class Partition {
     const from = this.position as number;
     await this.recall();
     if (this.position !== from || (from >= start && from <= end)) return;
+    if (from > end) {
+      if (this.#cut?.leader !== this.leader) this.#cut = { leader: this.leader, since: performance.now() };
+      if (performance.now() < this.#cut.since + CUT_DOUBT_MS)
+        throw new KafkaError(
+          `${this.#place} has been read up to offset ${from}, but its leader's log ends before that`,
+        );
+    }
     const { name, to } = this.#context;
     const [what, remedy] =
       from < start

@@ -9,7 +9,7 @@ import {
   NumericMap,
   produceV9,
 } from '@platformatic/kafka';
-import type { SendOutcome } from '../kind.ts';
+import type { BridgeContext, SendOutcome } from '../kind.ts';
 import { type Cluster, pause, REQUEST_MS, type Topic } from './cluster.ts';
 import { describeCode, errorName, KafkaError, requireNoError } from './errors.ts';
 import { partitionOf } from './partitioner.ts';
@@ -59,16 +59,18 @@ export class Producer {
   readonly #cluster: Cluster;
   readonly #compression: CompressionAlgorithmValue;
   readonly #signal: AbortSignal;
+  readonly #health: BridgeContext['health'];
   readonly #topics = new Map<string, Topic>();
   #topicsSince = 0;
   #identity: Identity | undefined;
   /** Records with no key stay together, and the next lot goes to the next partition. */
   #turn = Math.floor(Math.random() * 2 ** 20);
 
-  constructor(cluster: Cluster, compression: CompressionAlgorithmValue, signal: AbortSignal) {
+  constructor(cluster: Cluster, compression: CompressionAlgorithmValue, { signal, health }: BridgeContext) {
     this.#cluster = cluster;
     this.#compression = compression;
     this.#signal = signal;
+    this.#health = health;
   }
 
   async identify(): Promise<Identity> {
@@ -169,6 +171,8 @@ export class Producer {
     } catch (error) {
       if (!(error instanceof KafkaError)) throw error;
       silence = error.message;
+      // Against a broker that hangs, the attempts take minutes.
+      if (!this.#signal.aborted) this.#health.failed(error);
     }
     for (const [index, run] of runs.entries()) {
       const answer = answers.get(`${run.topic}:${run.partition}`) ?? { name: '', words: silence };

@@ -10,7 +10,7 @@ import { compressionsAlgorithms } from '@platformatic/kafka';
 const LEVEL = 3;
 const MAGIC = 0xfd2fb528;
 const BLOCK_BYTES_MAX = 128 * 1024;
-const OUTPUT_BYTES_MAX = 256 * 1024 * 1024;
+export const OUTPUT_BYTES_MAX = 256 * 1024 * 1024;
 const [RUN, COMPRESSED] = [1, 2];
 const DAMAGED = 'it is damaged';
 

@@ -21,7 +21,15 @@ import { LengthLimits } from './length-limits.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
 import { Minutes, reportOf, type StepReport } from './report.ts';
-import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
+import {
+  type Command,
+  type GetOptions,
+  type Got,
+  type Operation,
+  type OperationRequest,
+  operationOf,
+  type Request,
+} from './requests.ts';
 import { newScope } from './scope.ts';
 import { Attempt, noChanges, STEP, Wants } from './step.ts';
 import { Waiters } from './waiters.ts';
@@ -78,7 +86,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
-    this.hold = new ReleaseHolds(options.holders, options.log, () => this.#wake());
+    this.hold = new ReleaseHolds(options.holders, options.log, (lane) => this.#lift(lane));
   }
 
   get node(): NodeId {
@@ -168,6 +176,12 @@ export class Engine {
     this.#wake();
     await this.idle();
     this.#parkingLog.flush();
+  }
+
+  #lift(lane: LaneId | undefined): void {
+    if (lane === undefined) this.#wake();
+    // It fails only with the engine, which is reported elsewhere.
+    else this.operate(operationOf(({ attempt }) => void attempt.changes.deferred.set(lane, 0))).catch(() => {});
   }
 
   #feed(queue: QueueId): void {

@@ -1,6 +1,7 @@
 import type { Cancel, Clock } from '../clock.ts';
 import { invariant } from '../errors.ts';
 import type { Log } from '../log.ts';
+import type { LaneId } from '../message/entry.ts';
 
 /** How long releases wait for a source that makes no progress. */
 export const HOLD_MS_MAX = 10_000;
@@ -8,25 +9,38 @@ export const HOLD_MS_MAX = 10_000;
 export const OUTBOX_HOLDER = 'the outbox';
 export const sourceHolder = (name: string): string => `the source ${JSON.stringify(name)}`;
 
-/** Those that must catch up after downtime before anything is released. */
+/** One that must catch up after downtime, before what it could cancel is released. */
+export interface Holder {
+  readonly name: string;
+  /** The one lane that it holds. Without it, it holds everything in every store. */
+  readonly lane?: LaneId;
+  /** Its time runs only from when it has reached its far side, because the lane's messages are for there too. */
+  readonly patient?: boolean;
+}
+
 export interface Holders {
   /** It times their holds. */
   readonly clock: Clock;
-  /** One with no vhost holds in every store. */
-  readonly list: readonly { readonly name: string; readonly vhost?: string }[];
+  readonly list: readonly Holder[];
 }
 
-/** The holds on one engine, which releases only while none is on. */
+/** The holds on one engine. */
 export class ReleaseHolds {
   readonly #holds = new Map<string, ReleaseHold>();
 
-  constructor(holders: Holders | undefined, log: Log, lifted: () => void) {
+  constructor(holders: Holders | undefined, log: Log, lifted: (lane: LaneId | undefined) => void) {
     if (!holders) return;
-    for (const { name } of holders.list) this.#holds.set(name, new ReleaseHold(name, holders.clock, log, lifted));
+    for (const holder of holders.list)
+      this.#holds.set(holder.name, new ReleaseHold(holder, holders.clock, log, () => lifted(holder.lane)));
   }
 
+  /** Whether everything is held. */
   get on(): boolean {
-    for (const hold of this.#holds.values()) if (hold.on) return true;
+    return this.covers(undefined);
+  }
+
+  covers(lane: LaneId | undefined): boolean {
+    for (const hold of this.#holds.values()) if (hold.on && hold.holder.lane === lane) return true;
     return false;
   }
 
@@ -56,18 +70,19 @@ export class ReleaseHolds {
 export class ReleaseHold {
   /** Told that the source must catch up. */
   onRound: () => void = () => {};
-  readonly #holder: string;
+  readonly holder: Holder;
   readonly #clock: Clock;
   readonly #log: Log;
   readonly #lifted: () => void;
   #on = false;
   #round = 0;
   #storeIsAway = false;
+  #awaitsFarSide = false;
   #closed = false;
   #cancel: Cancel | undefined;
 
-  constructor(holder: string, clock: Clock, log: Log, lifted: () => void) {
-    this.#holder = holder;
+  constructor(holder: Holder, clock: Clock, log: Log, lifted: () => void) {
+    this.holder = holder;
     this.#clock = clock;
     this.#log = log;
     this.#lifted = lifted;
@@ -83,8 +98,17 @@ export class ReleaseHold {
 
   begin(): void {
     this.#round++;
+    this.#awaitsFarSide = this.holder.patient === true;
     this.extend();
     this.onRound();
+  }
+
+  /** Says whether the source's far side answers. It matters only to a patient holder. */
+  setReached(reached: boolean): void {
+    if (!this.holder.patient || reached !== this.#awaitsFarSide) return;
+    this.#awaitsFarSide = false;
+    if (reached) this.extend();
+    else this.begin();
   }
 
   /** The source is catching up. */
@@ -92,11 +116,11 @@ export class ReleaseHold {
     if (this.#closed) return;
     this.#on = true;
     this.#cancel?.();
-    if (this.#storeIsAway) return;
+    if (this.#storeIsAway || this.#awaitsFarSide) return;
     this.#cancel = this.#clock.after(HOLD_MS_MAX, () => {
       this.#log.warn(
         {},
-        `releasing due messages after ${HOLD_MS_MAX} ms, although cancels may be waiting in ${this.#holder}`,
+        `releasing due messages after ${HOLD_MS_MAX} ms, although cancels may be waiting in ${this.holder.name}`,
       );
       this.end(this.#round);
     });

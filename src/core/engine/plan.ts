@@ -6,6 +6,7 @@ import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import type { Queue } from '../topology/topology.ts';
+import type { ReleaseHolds } from './hold.ts';
 import { releaseAtPace } from './pacing.ts';
 import type { Checked } from './publishing.ts';
 import {
@@ -30,7 +31,7 @@ export interface Batch {
   readonly overfull: readonly QueueId[];
   readonly waiters: Pick<Waiters, 'lineOf'>;
   /** While it is on, scheduled messages stay due. It may come on while the step waits for the store. */
-  readonly hold: { readonly on: boolean };
+  readonly hold: Pick<ReleaseHolds, 'on' | 'covers'>;
 }
 
 /**
@@ -66,7 +67,7 @@ export class Plan {
     this.#takeBack(batch, transactions);
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
-    if (!batch.hold.on) this.#release();
+    if (!batch.hold.on) this.#release(batch.hold);
     this.#serveWaiters(batch.waiters);
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);
     for (const queue of this.#queues(batch.hungry)) queueing.dispatch(queue);
@@ -160,10 +161,14 @@ export class Plan {
     this.scope.forwarding.buryDead();
   }
 
-  #release(): void {
-    const { lanes, forwarding } = this.scope;
+  #release(hold: Batch['hold']): void {
+    const { attempt, lanes, forwarding } = this.scope;
     const byLane = this.#due<Scheduled>('scheduled', ({ lane }) => lane);
     for (const [lane, due] of byLane) {
+      if (hold.covers(lane)) {
+        attempt.changes.deferred.set(lane, NEVER);
+        continue;
+      }
       const left = due.filter(({ entry }) => !lanes.isGone(entry));
       releaseAtPace(this.scope, lane, left, (allowed) =>
         this.#takeTurn(allowed, byLane.size, (loaded) => forwarding.release(loaded)),

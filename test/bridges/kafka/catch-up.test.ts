@@ -47,3 +47,22 @@ it('lapses without progress, however often the source starts again, and then sta
   await catchUp.look([1], ends);
   expect([holds.on, warnings]).toEqual([false, [expect.stringMatching(/cancels may be waiting in a$/)]]);
 });
+
+it('holds only its lane, and for as long as the far side that the lane is for cannot be reached', () => {
+  const clock = new ManualClock(0);
+  const lifted = [];
+  const list = [{ name: 'a', lane: 'out', patient: true }];
+  const holds = new ReleaseHolds({ clock, list }, { warn: () => {} }, (lane) => lifted.push(lane));
+  holds.begin();
+  for (let outage = 0; outage < 2; outage++) {
+    holds.of('a').setReached(false);
+    clock.advance(100 * HOLD_MS_MAX);
+    expect([holds.on, holds.covers('other'), holds.covers('out')]).toEqual([false, false, true]);
+    for (const ms of [HOLD_MS_MAX - 1, 1]) {
+      holds.of('a').setReached(true);
+      clock.advance(ms);
+    }
+    expect(holds.covers('out')).toBe(false);
+  }
+  expect(lifted).toEqual(['out', 'out']);
+});
