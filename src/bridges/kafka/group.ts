@@ -30,6 +30,8 @@ export interface GroupSetup {
   readonly group: string;
   readonly topic: string;
   readonly sessionMs: number;
+  /** It outlives a run that fails, or the group would wait a whole session for the member that this node was. */
+  readonly member: { id: string };
 }
 
 /** By partition. Undefined where it is not known yet. */
@@ -46,7 +48,6 @@ export class Group {
   readonly #signal: AbortSignal;
   readonly #committed = new Map<number, number>();
   #coordinator: number | undefined;
-  #member = '';
   #generation = -1;
   #share: ReadonlySet<number> | undefined;
   #doubts = 0;
@@ -105,9 +106,9 @@ export class Group {
   /** So that the others need not wait for its session to end. */
   async leave(): Promise<void> {
     const broker = this.#coordinator;
-    if (broker === undefined || !this.#member) return;
+    if (broker === undefined || !this.#setup.member.id) return;
     await this.#commit(broker);
-    await this.#cluster.ask({ broker }, leaveGroupV4.api, this.#setup.group, [{ memberId: this.#member }]);
+    await this.#cluster.ask({ broker }, leaveGroupV4.api, this.#setup.group, [{ memberId: this.#setup.member.id }]);
   }
 
   async #join(): Promise<void> {
@@ -118,10 +119,10 @@ export class Group {
     // Kafka rebalances for a member whose subscription has changed.
     const offer = [{ name: protocol, metadata: withTopic(topic).u32(4).u32(doubts).finish() }];
     const joined = await this.#coordinated((broker) => {
-      const terms = [group, sessionMs, sessionMs, this.#member, null, 'consumer'] as const;
+      const terms = [group, sessionMs, sessionMs, this.#setup.member.id, null, 'consumer'] as const;
       return this.#cluster.ask({ broker, line: 'group' }, joinGroupV7.api, ...terms, offer, null);
     });
-    this.#member = joined.memberId || this.#member;
+    this.#setup.member.id = joined.memberId || this.#setup.member.id;
     if (!this.#stays(joined.errorCode)) return;
     this.#generation = joined.generationId;
     const members = joined.members.map(({ memberId }) => memberId).sort();
@@ -175,13 +176,13 @@ export class Group {
   }
 
   get #who(): [group: string, generation: number, member: string, instance: null] {
-    return [this.#setup.group, this.#generation, this.#member, null];
+    return [this.#setup.group, this.#generation, this.#setup.member.id, null];
   }
 
   /** False if it must join again. */
   #stays(errorCode: number): boolean {
     const name = errorName(errorCode);
-    if (name === 'UNKNOWN_MEMBER_ID') this.#member = '';
+    if (name === 'UNKNOWN_MEMBER_ID') this.#setup.member.id = '';
     if (REJOIN.includes(name)) return false;
     requireNoError(errorCode, `cannot take part in the group '${this.#setup.group}'`);
     return true;

@@ -29,11 +29,12 @@ export const kind: BridgeKind = {
     if (!topic) throw new SetupError('topic: is missing; name the delay topic that Tarry is to read');
     const group = options.name('group');
     const sessionMs = options.parsed('sessionTimeout', parseSession) ?? SESSION_MS.usual;
+    const member = { id: '' };
     return {
       address: address.shown,
       holdsRelease: true,
       run: (context) =>
-        new Intake({ address, topic, sessionMs, group: group || `tarry-${context.name}` }, context).run(),
+        new Intake({ address, topic, sessionMs, member, group: group || `tarry-${context.name}` }, context).run(),
     };
   },
 };
