@@ -56,10 +56,8 @@ it('reports a Kafka that cannot be reached at the start, serves meanwhile, and g
   const headers = { 'x-target-topic': route.target };
   await tarry.scheduleBatch(['other', 'out'].map((queue) => ({ queue, delay: '1s', body: 'by HTTP', headers })));
   await broker.advance(SECOND);
-  await until(async () => {
-    broker.networkClock.advance(SECOND);
-    expect(await broker.counts()).toMatchObject({ scheduled: 0 });
-  });
+  // Only what is meant for Kafka waits, since a cancel for it may be in the topic.
+  expect(await broker.counts()).toMatchObject({ scheduled: 1, ready: 1 });
   await tarry.ack('other', await tarry.receive('other'));
 
   link.mend();
