@@ -37,6 +37,7 @@ export function intakePlan(address: Address, rules: IntakeRules): SourcePlan {
         let backlog = { round: 0, members: 0 };
         while (!signal.aborted) {
           const hold = context.hold();
+          hold.setReached(true);
           const { round } = hold;
           if (hold.on && backlog.round !== round) backlog = { round, members: await move.remaining() };
           const moved = (await move.hasWork()) ? await moveBatch(move, rules, context) : 0;
@@ -59,7 +60,7 @@ async function moveBatch(move: Move, rules: IntakeRules, context: SourceContext)
   const batch = await move.claim(((await context.position()) ?? 0) + 1);
   if (!batch) return 0;
   const { token, position, action, members } = batch;
-  const items = members.flatMap((one) => {
+  const items = members.flatMap((one): SourceItem[] => {
     const cancel = { id: rules.zset, cancel: rules.keyOf(one.member) };
     if (action === 'cancel') return [cancel];
     const item = itemOf(one, rules, context);
