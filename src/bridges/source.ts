@@ -4,10 +4,15 @@ import { type Grants, Rights } from '../core/access/rights.ts';
 import { Health } from '../core/bridging/status.ts';
 import { Control } from '../core/control/control.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
+import { raiseAdvisory } from '../core/doctor/sightings.ts';
+import { sourceHolder } from '../core/engine/hold.ts';
 import { Unavailable } from '../core/errors.ts';
 import type { SinkPlan, SourcePlan } from './kind.ts';
 import type { BridgeParts } from './sink.ts';
 import { BackOff, follow, waitFor } from './waiting.ts';
+
+/** A hold must not lapse, nor go on for long, only because its source is between two attempts. */
+const HOLDER_PAUSE_MS_MAX = 1000;
 
 export interface SourceSetup {
   readonly kind: string;
@@ -34,7 +39,7 @@ export class Source {
     this.#setup = setup;
     this.#parts = parts;
     this.#health = new Health({ role: 'source', kind, name, vhost, address: plan.address }, clock, log);
-    this.#backOff = new BackOff(clock);
+    this.#backOff = new BackOff(clock, plan.holdsRelease ? HOLDER_PAUSE_MS_MAX : undefined);
     // Whoever can write to the far side must not replace or cancel what is meant for any other destination.
     const grants: Grants = {
       permission: NOTHING,
@@ -52,7 +57,8 @@ export class Source {
   }
 
   async #run(): Promise<void> {
-    const { to, checkTarget, plan } = this.#setup;
+    const { name, vhost, to, checkTarget, plan } = this.#setup;
+    const { broker, clock } = this.#parts;
     const stop = this.#stop.signal;
     while (!stop.aborted) {
       const run = new AbortController();
@@ -61,9 +67,16 @@ export class Source {
       try {
         this.#requireVhost();
         await plan.run({
-          ...{ clock: this.#parts.clock, health: this.#health, signal, to, checkTarget },
+          ...{ clock, health: this.#health, signal, name, to, checkTarget },
           take: ({ stream, ...batch }) => this.#take({ ...batch, source: this.#streamName(stream) }, signal),
           position: async (stream) => this.#control().sourcePosition(this.#streamName(stream)),
+          hold: () => broker.servicesOf(vhost).engine.hold.of(sourceHolder(name)),
+          advise: (advisory) => raiseAdvisory(broker, this.#health.log, vhost, advisory),
+          onNodesChanged: (listener) => {
+            const { onNodesChanged } = broker.servicesOf(vhost).engine;
+            onNodesChanged.add(listener);
+            signal.addEventListener('abort', () => onNodesChanged.delete(listener));
+          },
         });
       } catch (error) {
         if (!stop.aborted) this.#health.failed(error);

@@ -15,13 +15,21 @@ import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
-import { ReleaseHold } from './hold.ts';
+import { type Holders, ReleaseHolds } from './hold.ts';
 import { Inbox, messagesIn } from './inbox.ts';
 import { LengthLimits } from './length-limits.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
 import { Minutes, reportOf, type StepReport } from './report.ts';
-import type { Command, GetOptions, Got, Operation, OperationRequest, Request } from './requests.ts';
+import {
+  type Command,
+  type GetOptions,
+  type Got,
+  type Operation,
+  type OperationRequest,
+  operationOf,
+  type Request,
+} from './requests.ts';
 import { newScope } from './scope.ts';
 import { Attempt, noChanges, STEP, Wants } from './step.ts';
 import { Waiters } from './waiters.ts';
@@ -31,8 +39,7 @@ export interface EngineOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly delayLevelsMs: readonly number[];
-  /** Given if a source must catch up after downtime before anything is released. It times that hold. */
-  readonly holdClock?: Clock | undefined;
+  readonly holders?: Holders | undefined;
 }
 
 /**
@@ -41,7 +48,7 @@ export interface EngineOptions {
  */
 export class Engine {
   readonly gate = new Gate();
-  readonly hold: ReleaseHold;
+  readonly hold: ReleaseHolds;
   /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
   readonly topology = new Topology();
   readonly onTopology = new Set<(applied: readonly Applied[]) => void>();
@@ -79,7 +86,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
-    this.hold = new ReleaseHold(options.holdClock, options.log, () => this.#wake());
+    this.hold = new ReleaseHolds(options.holders, options.log, (lane) => this.#lift(lane));
   }
 
   get node(): NodeId {
@@ -169,6 +176,12 @@ export class Engine {
     this.#wake();
     await this.idle();
     this.#parkingLog.flush();
+  }
+
+  #lift(lane: LaneId | undefined): void {
+    if (lane === undefined) this.#wake();
+    // It fails only with the engine, which is reported elsewhere.
+    else this.operate(operationOf(({ attempt }) => void attempt.changes.deferred.set(lane, 0))).catch(() => {});
   }
 
   #feed(queue: QueueId): void {
