@@ -1,14 +1,11 @@
 /* Where a RabbitMQ is. The URL and the names in its query are those of RabbitMQ's own URI specification. */
-import { readFileSync } from 'node:fs';
 import { connect, isIP, type Socket } from 'node:net';
-import { connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
-import { messageOf, SetupError } from '../../core/errors.ts';
+import { connect as connectTls } from 'node:tls';
+import { SetupError } from '../../core/errors.ts';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
+import { secureContextOf, type TlsFiles } from '../tls-files.ts';
 
-export interface TlsSettings {
-  readonly caFile: string | undefined;
-  readonly certFile: string | undefined;
-  readonly keyFile: string | undefined;
+export interface TlsSettings extends TlsFiles {
   /** What the server's certificate must be for. */
   readonly serverName: string;
 }
@@ -60,18 +57,7 @@ export function parseAddress(url: URL): Address {
 export function openSocket({ host, port, tls }: Address): Socket {
   if (!tls) return connect({ host, port, noDelay: true });
   const servername = isIP(tls.serverName) ? undefined : tls.serverName;
-  return connectTls({ host, port, servername, secureContext: contextOf(tls) }).setNoDelay();
-}
-
-/** Made for each connection, so that renewed files take effect. */
-function contextOf({ caFile, certFile, keyFile }: TlsSettings): SecureContext {
-  try {
-    const [ca, cert, key] = [caFile, certFile, keyFile ?? certFile].map((path) => path && readFileSync(path));
-    if (ca && !ca.includes('-----BEGIN')) throw new Error(`${caFile} is not a PEM file`);
-    return createSecureContext({ ca, cert, key, minVersion: 'TLSv1.2' });
-  } catch (error) {
-    throw new SetupError(`cannot use cacertfile, certfile or keyfile: ${messageOf(error)}`);
-  }
+  return connectTls({ host, port, servername, secureContext: secureContextOf(tls) }).setNoDelay();
 }
 
 function parametersOf({ searchParams }: URL, secure: boolean): Map<string, string> {
@@ -116,7 +102,7 @@ function tlsOf(parameters: Map<string, string>, host: string): TlsSettings {
     serverName: parameters.get('server_name_indication') ?? host,
   };
   // A mistake in a file shows at the start.
-  contextOf(tls);
+  secureContextOf(tls);
   return tls;
 }
 
