@@ -12,7 +12,7 @@ import { parseOptions } from './options.ts';
 import { formatOverhead, runOverhead } from './overhead/run.ts';
 import { formatPostgres } from './postgres/report.ts';
 import { runPostgres } from './postgres/run.ts';
-import { describeMachine } from './report.ts';
+import { describeMachine, type Machine } from './report.ts';
 import { formatScale } from './scale/report.ts';
 import { runScale } from './scale/run.ts';
 
@@ -48,13 +48,13 @@ async function main(args: readonly string[]): Promise<number> {
 
   const context = { settings, signal: interruption.signal, note: console.error };
   const special =
-    (control && measureControl) ||
-    (views && measureConsole) ||
-    (overhead && measureOverhead) ||
-    (front && measureFront) ||
-    (kafka && measureKafka) ||
-    (postgres && measurePostgres) ||
-    (settings.scale && measureScale);
+    (control && measurement(runControl, formatControl)) ||
+    (views && measurement(runConsole, formatConsole)) ||
+    (overhead && measurement(runOverhead, formatOverhead)) ||
+    (front && measurement(runFront, formatFront)) ||
+    (kafka && measurement(runKafka, formatKafka)) ||
+    (postgres && measurement(runPostgres, formatPostgres)) ||
+    (settings.scale && measurement(runScale, formatScale));
   const { report, text, sound } = await (special || compare)(context);
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
   if (interruptedBy) return 128 + constants.signals[interruptedBy];
@@ -67,39 +67,15 @@ async function compare(context: Context): Promise<Outcome> {
   return { report, text: formatComparison(report), sound };
 }
 
-async function measureControl(context: Context): Promise<Outcome> {
-  const report = await runControl(describeMachine(), context);
-  return { report, text: formatControl(report), sound: report.problems.length === 0 };
-}
-
-async function measureConsole(context: Context): Promise<Outcome> {
-  const report = await runConsole(describeMachine(), context);
-  return { report, text: formatConsole(report), sound: report.problems.length === 0 };
-}
-
-async function measureOverhead(context: Context): Promise<Outcome> {
-  const report = await runOverhead(describeMachine(), context);
-  return { report, text: formatOverhead(report), sound: report.problems.length === 0 };
-}
-
-async function measureFront(context: Context): Promise<Outcome> {
-  const report = await runFront(describeMachine(), context);
-  return { report, text: formatFront(report), sound: report.problems.length === 0 };
-}
-
-async function measureKafka(context: Context): Promise<Outcome> {
-  const report = await runKafka(describeMachine(), context);
-  return { report, text: formatKafka(report), sound: report.problems.length === 0 };
-}
-
-async function measurePostgres(context: Context): Promise<Outcome> {
-  const report = await runPostgres(describeMachine(), context);
-  return { report, text: formatPostgres(report), sound: report.problems.length === 0 };
-}
-
-async function measureScale(context: Context): Promise<Outcome> {
-  const report = await runScale(describeMachine(), context);
-  return { report, text: formatScale(report), sound: report.problems.length === 0 };
+/** A run on one subject, in place of the comparison. */
+function measurement<Report extends { readonly problems: readonly string[] }>(
+  run: (machine: Machine, context: Context) => Promise<Report>,
+  format: (report: Report) => string,
+): (context: Context) => Promise<Outcome> {
+  return async (context) => {
+    const report = await run(describeMachine(), context);
+    return { report, text: format(report), sound: report.problems.length === 0 };
+  };
 }
 
 try {
