@@ -2,24 +2,15 @@
  * An idempotent producer. A batch whose fate is unknown is sent again exactly as it was, so that Kafka knows it by its
  * sequence. If that does not settle it, the producer takes a new id: other records under that sequence would be dropped.
  */
-import {
-  type CompressionAlgorithmValue,
-  initProducerIdV4,
-  type MessageRecord,
-  NumericMap,
-  produceV9,
-} from '@platformatic/kafka';
+import { type CompressionAlgorithmValue, initProducerIdV4, NumericMap } from '@platformatic/kafka';
 import type { BridgeContext, SendOutcome } from '../kind.ts';
 import { type Cluster, pause, REQUEST_MS, type Topic } from './cluster.ts';
 import { describeCode, errorName, KafkaError, requireNoError } from './errors.ts';
 import { partitionOf } from './partitioner.ts';
-import type { RecordParts } from './records.ts';
+import { bytesMaxOf, produce, type RecordParts } from './produce.ts';
 
-const ALL_REPLICAS = -1;
 /** Below the million bytes that Kafka allows by default. */
 const BATCH_BYTES = 900_000;
-/** At most what a record, or a header, takes beside its contents. */
-const FRAMING_BYTES = 21;
 const SEQUENCE_MAX = 2 ** 30;
 const RETRY_PAUSES_MS = [50, 200, 500, 1000];
 const TOPICS_LIFE_MS = 30_000;
@@ -152,19 +143,17 @@ export class Producer {
   /** One batch of each run. */
   async #produce(identity: Identity, broker: number, runs: readonly Run[]): Promise<void> {
     const counts = runs.map(batchLength);
-    const messages = runs.flatMap(({ topic, partition, waiting }, index) =>
-      waiting.slice(0, counts[index]).map(({ record: { key, value, headers } }) => {
-        // The names are buffers, so the map keeps those that repeat. The library writes nulls, though its types deny it.
-        return { topic, partition, key, value, headers: new Map(headers) } as MessageRecord;
-      }),
-    );
+    const batches = runs.map(({ topic, partition, waiting }, index) => ({
+      ...{ topic, partition, sequence: identity.sequences.getWithDefault(`${topic}:${partition}`, 0) },
+      records: waiting.slice(0, counts[index]).map(({ record }) => record),
+    }));
     const options = { ...identity, compression: this.#compression };
     const answers = new Map<string, Answer>();
     let silence = 'the broker did not answer for a partition';
     try {
       const waitMs = REQUEST_MS - 5000;
-      const answer = await this.#cluster.ask({ broker }, produceV9.api, ALL_REPLICAS, waitMs, messages, options);
-      for (const { name, partitionResponses } of (answer as produceV9.ProduceResponse).responses) {
+      const answer = await this.#cluster.ask({ broker }, produce, waitMs, batches, options);
+      for (const { name, partitionResponses } of answer.responses) {
         for (const { index, errorCode, errorMessage } of partitionResponses)
           answers.set(`${name}:${index}`, { name: errorName(errorCode), words: describeCode(errorCode, errorMessage) });
       }
@@ -217,8 +206,7 @@ function batchLength({ waiting, countMax }: Run): number {
   let count = 0;
   let bytes = 0;
   for (const { record } of waiting) {
-    bytes += FRAMING_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0);
-    for (const [name, value] of record.headers) bytes += FRAMING_BYTES + name.length + (value?.length ?? 0);
+    bytes += bytesMaxOf(record);
     if (count === countMax || (count > 0 && bytes > BATCH_BYTES)) break;
     count++;
   }

@@ -1,6 +1,7 @@
 /* A Kafka record as a message and back. What a message has no place for goes into headers that JSON can hold. */
 import { isUtf8 } from 'node:buffer';
 import type { KafkaRecord } from '@platformatic/kafka';
+import { textAt } from '../../core/bytes.ts';
 import { Refusal } from '../../core/errors.ts';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
 import type { ContentParts } from '../../core/message/content.ts';
@@ -9,6 +10,7 @@ import { Properties } from '../../core/message/properties.ts';
 import { type Edits, type Field, field } from '../../core/message/table.ts';
 import { TIMING_HEADERS } from '../../core/message/timing.ts';
 import { CANCEL_HEADER, TARGET_HEADERS } from '../headers.ts';
+import { RecordHeaders, type RecordParts } from './produce.ts';
 
 export const KAFKA_HEADERS = {
   key: 'x-kafka-key',
@@ -39,31 +41,22 @@ const PROPERTY_HEADERS = [
 const EMPTY = Buffer.alloc(0);
 const VOID: Field = { type: 'void', value: null };
 
-export interface RecordParts {
-  readonly key: Buffer | null;
-  readonly value: Buffer | null;
-  readonly headers: [name: Buffer, value: Buffer | null][];
-}
-
 export function fromRecord(
   record: Pick<KafkaRecord, 'key' | 'value' | 'headers'>,
   origin: string,
 ): Pick<ContentParts, 'properties' | 'body'> {
-  const own = new Map<string, Field>();
+  const own: Edits = [];
   const others: [name: Field, value: Field][] = [];
-  const plain = new Map<string, Field>();
-  for (const [bytes, value] of record.headers) {
-    const name = fieldOf(bytes ?? EMPTY);
-    const item = fieldOf(value);
-    if (name.type === 'text' && OWN.has(name.value)) own.set(name.value, item);
-    else {
-      others.push([name, item]);
-      if (name.type === 'text' && isPlain(name.value)) plain.set(name.value, item);
-    }
+  for (const header of record.headers) {
+    const name = fieldOf(header[0] ?? EMPTY);
+    const item = fieldOf(header[1]);
+    if (name.type === 'text' && OWN.has(name.value)) {
+      const earlier = own.findIndex((edit) => edit[0] === name.value);
+      own[earlier < 0 ? own.length : earlier] = [name.value, item];
+    } else others.push([name, item]);
   }
-  const edits: Edits =
-    plain.size === others.length ? [...plain] : [[KAFKA_HEADERS.list, field.array(others.map(field.array))]];
-  edits.push(...own, [KAFKA_HEADERS.origin, field.text(origin)]);
+  const edits = others.length === 0 ? own : [...editsFor(others), ...own];
+  edits.push([KAFKA_HEADERS.origin, field.text(origin)]);
   if (record.key) edits.push([KAFKA_HEADERS.key, fieldOf(record.key)]);
   if (!record.value) edits.push([KAFKA_HEADERS.nullValue, field.boolean(true)]);
   return { properties: Properties.NONE.withHeaders(edits), body: record.value ?? EMPTY };
@@ -71,22 +64,27 @@ export function fromRecord(
 
 /** Throws a `Refusal` if the headers that stand for parts of a record are wrong. */
 export function toRecord({ properties, body }: Pick<ContentParts, 'properties' | 'body'>, id: string): RecordParts {
-  const headers: RecordParts['headers'] = [];
+  const headers = new RecordHeaders();
   let key: Buffer | null = null;
   let value: Buffer | null = body;
   for (const [name, item] of properties.headers) {
     if (name === KAFKA_HEADERS.key) key = bytesOf(item);
-    else if (name === KAFKA_HEADERS.list) for (const pair of pairsIn(item)) headers.push(pair);
+    else if (name === KAFKA_HEADERS.list) for (const pair of pairsIn(item)) headers.add(...pair);
     else if (name === KAFKA_HEADERS.nullValue) value = isNull(item, body) ? null : body;
-    else if (!INNER.has(name) && name !== TARGET_HEADERS.topic && name !== ID_HEADER)
-      headers.push([Buffer.from(name), bytesOf(item)]);
+    else if (!INNER.has(name) && name !== TARGET_HEADERS.topic && name !== ID_HEADER) headers.add(name, valueIn(item));
   }
   for (const [property, name] of PROPERTY_HEADERS) {
     const text = properties.get(property);
-    if (text !== undefined && !properties.headers.has(name)) headers.push([Buffer.from(name), Buffer.from(text)]);
+    if (text !== undefined && !properties.headers.has(name)) headers.add(name, text);
   }
-  headers.push([Buffer.from(ID_HEADER), Buffer.from(id)]);
+  headers.add(ID_HEADER, id);
   return { key, value, headers };
+}
+
+function editsFor(headers: readonly [name: Field, value: Field][]): Edits {
+  const plain = new Map<string, Field>();
+  for (const [name, item] of headers) if (name.type === 'text' && isPlain(name.value)) plain.set(name.value, item);
+  return plain.size === headers.length ? [...plain] : [[KAFKA_HEADERS.list, field.array(headers.map(field.array))]];
 }
 
 /** A JavaScript object puts names that are numbers first, so those would change places in an export. */
@@ -96,7 +94,8 @@ function isPlain(name: string): boolean {
 
 function fieldOf(bytes: Buffer | null): Field {
   if (!bytes) return VOID;
-  return isUtf8(bytes) ? field.text(bytes.toString()) : { type: 'bytes', value: bytes };
+  const text = textAt(bytes, 0, bytes.length);
+  return !text.includes('\ufffd') || isUtf8(bytes) ? field.text(text) : { type: 'bytes', value: bytes };
 }
 
 function isNull(item: Field, body: Buffer): boolean {
@@ -106,7 +105,7 @@ function isNull(item: Field, body: Buffer): boolean {
   throw new Refusal('invalid-argument', `${KAFKA_HEADERS.nullValue} is false, or true with an empty body`);
 }
 
-function pairsIn(list: Field): RecordParts['headers'] {
+function pairsIn(list: Field): [name: Buffer, value: Buffer | null][] {
   const wrong = (): never => {
     throw new Refusal('invalid-argument', `${KAFKA_HEADERS.list} must be a list of [name, value] pairs`);
   };
@@ -116,11 +115,14 @@ function pairsIn(list: Field): RecordParts['headers'] {
   });
 }
 
+function valueIn(item: Field): string | Buffer | null {
+  if (item.type === 'void' || item.type === 'bytes') return item.value;
+  return item.type === 'text' ? (item.exact ?? item.value) : written(item);
+}
+
 function bytesOf(item: Field): Buffer | null {
-  if (item.type === 'void') return null;
-  if (item.type === 'bytes') return item.value;
-  if (item.type === 'text') return item.exact ?? Buffer.from(item.value);
-  return Buffer.from(written(item));
+  const value = valueIn(item);
+  return typeof value === 'string' ? Buffer.from(value) : value;
 }
 
 /** As JSON, with every digit of a number, and with bytes as base64. */

@@ -24,14 +24,15 @@ export function targetOption(options: Options): TargetOf {
   const wrong = allowed.find((one) => !TOPIC.test(one) && !PREFIX.test(one));
   if (wrong !== undefined)
     throw new SetupError(`topics: ${quote(wrong)} is neither a topic nor a prefix and a *: ${TOPIC_RULE}`);
-  const names = new Set(allowed);
+  const names = new Set(allowed.filter((one) => !one.endsWith('*')));
   const prefixes = allowed.filter((one) => one.endsWith('*')).map((one) => one.slice(0, -1));
   return (headers) => {
     const topic = targetIn(headers, 'topic') ?? fallback;
     if (topic === undefined) throw new Refusal('no-route', `it has no target: give it ${TARGET_HEADERS.topic}`);
+    if (names.has(topic)) return topic;
     if (!TOPIC.test(topic))
       throw new Refusal('invalid-argument', `${TARGET_HEADERS.topic} is ${quote(topic)}, but ${TOPIC_RULE}`);
-    if (names.has(topic) || prefixes.some((prefix) => topic.startsWith(prefix))) return topic;
+    if (prefixes.some((prefix) => topic.startsWith(prefix))) return topic;
     throw new Refusal('access-refused', `the topic '${topic}' is not among the sink's topics`);
   };
 }

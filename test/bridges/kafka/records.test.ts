@@ -1,7 +1,8 @@
-import { murmur2 } from '@platformatic/kafka';
+import { crc32c, murmur2, Reader, readRecordsBatch } from '@platformatic/kafka';
 import { expect, it } from 'vitest';
 import { jsonOf, tableOf } from '../../../src/api/headers.ts';
 import { partitionOf } from '../../../src/bridges/kafka/partitioner.ts';
+import { encodeBatch } from '../../../src/bridges/kafka/produce.ts';
 import { fromRecord, toRecord } from '../../../src/bridges/kafka/records.ts';
 import { Properties } from '../../../src/core/message/properties.ts';
 
@@ -16,6 +17,33 @@ const messageOf = (headers, body = '', more = {}) => ({
   body: Buffer.from(body),
 });
 const ID = ['x-tarry-id', 'id'];
+const PRODUCER = { producerId: 2n ** 40n, producerEpoch: 3, compression: 'none' };
+
+/** As the library reads it. */
+function sent(message) {
+  const batch = encodeBatch({ records: [toRecord(message, 'id')], sequence: 0 }, PRODUCER);
+  const [{ key, value, headers }] = readRecordsBatch(Reader.from(batch)).records;
+  return { key, value, headers };
+}
+
+it('writes a batch with the right lengths, at each width of a number', () => {
+  const texts = [0, 21, 22, 63, 64, 8191, 8192].flatMap((length) => ['a'.repeat(length), '单'.repeat(length)]);
+  const records = Array.from({ length: 70 }, (_, index) => texts[index % texts.length]).map((text) =>
+    toRecord(messageOf({ 'x-kafka-key': text, text }, text), 'id'),
+  );
+  const bytes = encodeBatch({ records, sequence: 5 }, PRODUCER);
+  const batch = readRecordsBatch(Reader.from(bytes));
+  expect(batch).toMatchObject({ producerId: 2n ** 40n, producerEpoch: 3, firstSequence: 5, lastOffsetDelta: 69 });
+  expect([batch.length, batch.crc]).toEqual([bytes.length - 12, crc32c(bytes.subarray(21))]);
+  // The library reads fields in turn, and Kafka steps by the lengths.
+  const reader = Reader.from(bytes.subarray(61));
+  for (const [index, { offsetDelta, key, value, headers }] of batch.records.entries()) {
+    const text = texts[index % texts.length];
+    expect([offsetDelta, `${key}`, `${value}`, `${headers[0][1]}`]).toEqual([index, text, text, text]);
+    reader.skip(reader.readVarInt());
+  }
+  expect(reader.remaining).toBe(0);
+});
 
 it.each([
   ['nulls', null, null, [['a', null]]],
@@ -57,7 +85,7 @@ it.each([
 ])('keeps %s through JSON', (_, key, value, headers) => {
   const { properties, body } = fromRecord(recordOf(key, value, headers), 'somewhere');
   const exported = JSON.parse(JSON.stringify(jsonOf(properties.headers)));
-  expect(toRecord(messageOf(exported, body), 'id')).toEqual(recordOf(key, value, [...headers, ID]));
+  expect(sent(messageOf(exported, body))).toEqual(recordOf(key, value, [...headers, ID]));
 });
 
 it('shows a usual record plainly, and takes the last of its own headers', () => {
@@ -85,7 +113,7 @@ it("makes a record of another client's message", () => {
     price: { $type: 'decimal', value: 5, places: 2 },
     nested: { list: [1.5, 'a', null, true] },
   };
-  expect(toRecord(messageOf(headers, 'v', { contentType: 'text/plain', type: 'property' }), 'id')).toEqual(
+  expect(sent(messageOf(headers, 'v', { contentType: 'text/plain', type: 'property' }))).toEqual(
     recordOf('42', 'v', [
       ['type', 'own'],
       ['big', '9007199254740993'],
