@@ -10,8 +10,9 @@ const VARINT_BYTES_MAX = 8;
 /** Up to this, a loop copies faster than a view can be made. */
 const LOOP_BYTES_MAX = 48;
 
-/** Messages repeat a few names. Finding one here spares decoding it, and hashing it for each look-up. */
-const recentNames: string[] = new Array(256).fill('');
+/** Messages repeat a few names and values. Finding one here spares decoding it, and hashing it for each look-up. */
+const recentTexts: string[] = new Array(1024).fill('');
+const RECENT_BYTES_MAX = 255;
 
 /** Whether the bytes at `at` are these ASCII characters. */
 function spells(bytes: Buffer, at: number, text: string): boolean {
@@ -20,6 +21,18 @@ function spells(bytes: Buffer, at: number, text: string): boolean {
     if (code > 127 || bytes[at + i] !== code) return false;
   }
   return true;
+}
+
+/** As UTF-8, for text that is likely to have been met before. */
+export function textAt(bytes: Buffer, at: number, length: number): string {
+  if (length === 0) return '';
+  if (length > RECENT_BYTES_MAX) return bytes.toString('utf8', at, at + length);
+  const slot = (length * 131 + (bytes[at] as number) * 31 + (bytes[at + length - 1] as number)) & 1023;
+  const recent = recentTexts[slot] as string;
+  if (recent.length === length && spells(bytes, at, recent)) return recent;
+  const text = bytes.toString('utf8', at, at + length);
+  recentTexts[slot] = text;
+  return text;
 }
 
 /** Reads big-endian values in turn, and throws `Malformed` instead of passing the end. */
@@ -102,18 +115,12 @@ export class ByteReader {
   /** Invalid UTF-8 is refused: it would grow past 255 bytes when written again, and two names could become one. */
   shortText(): string {
     const length = this.u8();
-    const { bytes, at } = this;
-    const slot = (length * 31 + (bytes[at + length - 1] ?? 0)) & 255;
-    const recent = recentNames[slot] as string;
-    if (recent.length === length && spells(bytes, at, recent)) {
-      this.skip(length);
-      return recent;
-    }
-    const text = this.text(length);
+    const { bytes } = this;
+    const at = this.skip(length);
+    const text = textAt(bytes, at, length);
     if (text.includes('\ufffd') && !isUtf8(bytes.subarray(at, this.at))) {
       throw new Malformed('a name is not valid UTF-8');
     }
-    recentNames[slot] = text;
     return text;
   }
 }

@@ -86,7 +86,9 @@ export class Properties {
     const { bytes, headers } = this;
     const flags = this.#flags;
     const reader = this.#readerAt(POSITION.headers);
-    const writer = new ByteWriter(bytes.length + 64).u16(flags | flagAt(POSITION.headers)).raw(bytes, 2, reader.at);
+    const writer = new ByteWriter(bytes.length + 16 + 48 * edits.length)
+      .u16(flags | flagAt(POSITION.headers))
+      .raw(bytes, 2, reader.at);
     writer.sized(() => headers.writeWith(writer, edits));
     if (flags & flagAt(POSITION.headers)) skipValue(reader, POSITION.headers);
     return new Properties(writer.raw(bytes, reader.at).finish());

@@ -8,7 +8,7 @@
  * value keeps its exact type and bytes, and only what is asked for is decoded.
  */
 import { isUtf8 } from 'node:buffer';
-import { ByteReader, ByteWriter, Malformed } from '../bytes.ts';
+import { ByteReader, ByteWriter, Malformed, textAt } from '../bytes.ts';
 import { Refusal } from '../errors.ts';
 import { NESTING_MAX } from '../limits.ts';
 
@@ -61,7 +61,7 @@ const TABLE = 'F'.charCodeAt(0);
 export class Table {
   static readonly EMPTY: Table = new Table(Buffer.alloc(0));
   readonly bytes: Buffer;
-  /** A bit for the last byte of each name. Most look-ups are for headers that are absent, and end here. */
+  /** A bit for the last two bytes of each name. Most look-ups are for headers that are absent, and end here. */
   #endings = 0;
 
   /** For bytes that have been checked before. */
@@ -95,7 +95,10 @@ export class Table {
   }
 
   *[Symbol.iterator](): IterableIterator<[string, Field]> {
-    for (const reader = new ByteReader(this.bytes); !reader.done; ) yield [reader.text(reader.u8()), readField(reader)];
+    for (const reader = new ByteReader(this.bytes); !reader.done; ) {
+      const length = reader.u8();
+      yield [textAt(this.bytes, reader.skip(length), length), readField(reader)];
+    }
   }
 
   /** A copy in which these fields are set, or removed where undefined. All others keep their bytes. */
@@ -110,7 +113,7 @@ export class Table {
       const start = reader.at;
       reader.skip(reader.u8());
       skipField(reader);
-      if (!edits.some(([name]) => isNamed(this.bytes, start, name))) writer.raw(this.bytes, start, reader.at);
+      if (!edits.some((edit) => isNamed(this.bytes, start, edit[0]))) writer.raw(this.bytes, start, reader.at);
     }
     for (const [name, value] of edits) if (value) writeField(writer.shortText(name), value);
   }
@@ -125,7 +128,11 @@ export class Table {
   #seek(name: string): ByteReader | undefined {
     if (this.bytes.length === 0) return undefined;
     this.#endings ||= endingsIn(this.bytes);
-    if (!(this.#endings & endingBit(name.length === 0 ? 0 : name.charCodeAt(name.length - 1)))) return undefined;
+    const { length } = name;
+    if (
+      !(this.#endings & (length < 2 ? ODD_ENDING : endingBit(name.charCodeAt(length - 2), name.charCodeAt(length - 1))))
+    )
+      return undefined;
     for (const reader = new ByteReader(this.bytes); !reader.done; skipField(reader)) {
       const found = isNamed(this.bytes, reader.at, name);
       reader.skip(reader.u8());
@@ -170,14 +177,17 @@ export function textOf(value: Field): string | undefined {
   return value.type === 'text' || value.type === 'bytes' ? value.value.toString() : undefined;
 }
 
-const endingBit = (code: number): number => 1 << (code > 127 ? 0 : code % 30);
+/** For a name that does not end in two ASCII characters. */
+const ODD_ENDING = 1;
+const endingBit = (before: number, last: number): number =>
+  (before | last) > 127 ? ODD_ENDING : 1 << ((before * 7 + last) % 30);
 
 function endingsIn(bytes: Buffer): number {
   let endings = 0;
   for (const reader = new ByteReader(bytes); !reader.done; skipField(reader)) {
-    reader.skip(reader.u8());
-    // For an empty name this is its length.
-    endings |= endingBit(bytes[reader.at - 1] as number);
+    const start = reader.skip(reader.u8());
+    const { at } = reader;
+    endings |= at - start < 2 ? ODD_ENDING : endingBit(bytes[at - 2] as number, bytes[at - 1] as number);
   }
   return endings;
 }
@@ -243,7 +253,7 @@ function readField(reader: ByteReader): Field {
     case 't':
       return field.boolean(bytes[at] !== 0);
     case 'S': {
-      const value = bytes.toString('utf8', at, reader.at);
+      const value = textAt(bytes, at, reader.at - at);
       const isText = !value.includes('\ufffd') || isUtf8(bytes.subarray(at, reader.at));
       return isText ? field.text(value) : { type: 'text', value, exact: bytes.subarray(at, reader.at) };
     }
