@@ -65,6 +65,8 @@ it('reports a Kafka that cannot be reached at the start, serves meanwhile, and g
     broker.networkClock.advance(SECOND);
     for (const name of ['in', 'out']) expect(await statusOf(broker, name)).toMatchObject({ state: 'running' });
   });
+  // Until the record has been read, the one that is scheduled is the other.
+  await until(async () => expect((await statusOf(broker, 'in')).counts.messages).toBe(1));
   await holds({ scheduled: 1 });
   await broker.advance(HOUR);
   await holds();
