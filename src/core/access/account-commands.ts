@@ -4,6 +4,7 @@ import { Refusal } from '../errors.ts';
 import { NAME_BYTES_MAX } from '../limits.ts';
 import type { Edit } from '../topology/edit.ts';
 import {
+  ACCESS_KEYS,
   type Accounts,
   GUEST,
   hasRole,
@@ -50,7 +51,7 @@ export function putUser(
   return { created: !before };
 }
 
-/** With its permissions, tokens and logins in browsers. */
+/** With its permissions, tokens, access keys and logins in browsers. */
 export function deleteUser(edit: Edit, accounts: Accounts, name: string): void {
   requireUser(accounts, name);
   refuseLastAdministrator(accounts, name, undefined);
@@ -58,6 +59,7 @@ export function deleteUser(edit: Edit, accounts: Accounts, name: string): void {
   else edit.drop(USERS.entry('', name, null));
   for (const permission of accounts.registry.all(PERMISSIONS)) if (permission.name === name) edit.drop(permission);
   for (const token of accounts.registry.all(TOKENS)) if (token.value.user === name) edit.drop(token);
+  for (const key of accounts.registry.all(ACCESS_KEYS)) if (key.value.user === name) edit.drop(key);
   endBrowserLoginsOf(edit, accounts, name);
 }
 

@@ -1,4 +1,4 @@
-/* Users, permissions, tokens and vhosts, as the store of `/` has them. */
+/* Users, permissions, tokens, access keys and vhosts, as the store of `/` has them. */
 import { Register, type Registry } from '../topology/registry.ts';
 import { type PasswordHash, rabbitHash } from './passwords.ts';
 import { EVERYTHING, type Permission } from './permission.ts';
@@ -23,6 +23,16 @@ export interface TokenRecord {
   readonly expiresAt?: number | undefined;
 }
 
+export interface AccessKeyRecord {
+  readonly user: string;
+  /** As it is, because checking a signature takes the secret itself. */
+  readonly secret: string;
+  /** Its clients cannot name one. */
+  readonly vhost: string;
+  readonly description: string;
+  readonly createdAt: number;
+}
+
 export interface BrowserLoginRecord {
   readonly user: string;
   readonly expiresAt: number;
@@ -39,6 +49,7 @@ export const USERS = new Register<UserRecord | null>('user');
 /** By vhost and user. The others have no vhost. */
 export const PERMISSIONS = new Register<Permission | null>('permission');
 export const TOKENS = new Register<TokenRecord>('token');
+export const ACCESS_KEYS = new Register<AccessKeyRecord>('access-key');
 /** By the SHA-256 of the cookie's secret. */
 export const BROWSER_LOGINS = new Register<BrowserLoginRecord>('browser-login');
 export const VHOSTS = new Register<VhostRecord>('vhost');
@@ -51,6 +62,7 @@ const DEFAULT_GUEST: UserRecord = {
   passwordHash: rabbitHash('sha256', Buffer.alloc(4), GUEST),
   everywhere: true,
 };
+const GUEST_KEY: AccessKeyRecord = { user: GUEST, secret: GUEST, vhost: '/', description: '', createdAt: 0 };
 
 export function hasRole(roles: readonly string[], role: Role): boolean {
   if (role === 'management') return ROLES.some((each) => roles.includes(each));
@@ -87,6 +99,17 @@ export class Accounts {
   /** By id. */
   get tokens(): ReadonlyMap<string, TokenRecord> {
     return this.registry.inVhost(TOKENS, '');
+  }
+
+  /** By id. */
+  get accessKeys(): ReadonlyMap<string, AccessKeyRecord> {
+    return this.registry.inVhost(ACCESS_KEYS, '');
+  }
+
+  /** `guest` has one that is not listed, for as long as it has its first password. */
+  accessKey(id: string): AccessKeyRecord | undefined {
+    if (id !== GUEST) return this.accessKeys.get(id);
+    return this.user(GUEST)?.passwordHash?.hash === DEFAULT_GUEST.passwordHash?.hash ? GUEST_KEY : undefined;
   }
 
   hasVhost(name: string): boolean {

@@ -3,10 +3,11 @@ import { Refusal, Unavailable } from '../errors.ts';
 import { isLoopback } from '../loopback.ts';
 import { GUEST } from './accounts.ts';
 import { endBrowserLogin, startBrowserLogin, userOfBrowserLogin } from './browser-logins.ts';
-import { Login } from './login.ts';
+import { Login, type Proof } from './login.ts';
 import { verifyPassword } from './passwords.ts';
 import { networkOf } from './peer.ts';
 import type { Realm } from './realm.ts';
+import { BadSignature, isSignedWith, type Signature } from './signatures.ts';
 import { Throttle } from './throttle.ts';
 import { digestOfToken, hasExpired, idOfToken } from './tokens.ts';
 
@@ -20,6 +21,7 @@ export interface Password {
 
 export type Credentials =
   | Password
+  | Signature
   | { readonly browserSecret: string }
   | { readonly token: string }
   /** From a certificate that has been verified. */
@@ -91,12 +93,21 @@ export class Authenticator {
   }
 
   #byProof(proof: Exclude<Credentials, Password>, network: string): Promise<Login> {
+    const refused = (complaint: string) => (): Refusal => new Refusal('access-refused', complaint);
+    if ('accessKeyId' in proof) {
+      const refusal = (): Refusal => new BadSignature(this.#realm.accounts.accessKey(proof.accessKeyId) !== undefined);
+      return this.#lookUp(() => this.#bySignature(proof), network, refusal);
+    }
     if ('token' in proof)
-      return this.#lookUp(() => this.#byToken(proof.token), network, 'the token is wrong, revoked or expired');
+      return this.#lookUp(() => this.#byToken(proof.token), network, refused('the token is wrong, revoked or expired'));
     if ('browserSecret' in proof)
-      return this.#lookUp(() => this.#byBrowser(proof.browserSecret), network, 'the login has ended: log in again');
+      return this.#lookUp(
+        () => this.#byBrowser(proof.browserSecret),
+        network,
+        refused('the login has ended: log in again'),
+      );
     const complaint = `there is no user '${proof.certificateName}', which is the name in the certificate`;
-    return this.#lookUp(() => this.#loginOf(proof.certificateName), network, complaint);
+    return this.#lookUp(() => this.#loginOf(proof.certificateName), network, refused(complaint));
   }
 
   #byPassword(user: string, password: string, network: string): Login | Promise<Login> {
@@ -162,8 +173,8 @@ export class Authenticator {
     return hash('sha256', JSON.stringify([this.#salt, user, stored?.hash, password]), 'base64');
   }
 
-  /** Tokens, cookies and certificates cannot be guessed, so a good one is never held up by others' failures. */
-  async #lookUp(find: () => Login | undefined, network: string, complaint: string): Promise<Login> {
+  /** Tokens, access keys, cookies and certificates cannot be guessed, so a good one is never held up by others' failures. */
+  async #lookUp(find: () => Login | undefined, network: string, refusal: () => Refusal): Promise<Login> {
     const known = find();
     if (known) return known;
     const tooMany = this.#byAddress.refusal(network);
@@ -172,14 +183,22 @@ export class Authenticator {
     await this.#catchUp();
     const late = find();
     if (late) return late;
-    throw new Refusal('access-refused', complaint);
+    throw refusal();
   }
 
   #byToken(token: string): Login | undefined {
     const id = idOfToken(token);
     const record = this.#realm.accounts.tokens.get(id);
     if (record?.digest !== digestOfToken(token) || hasExpired(record, this.#realm.clock.now())) return undefined;
-    return this.#loginOf(record.user, id);
+    return this.#loginOf(record.user, { tokenId: id });
+  }
+
+  #bySignature(request: Signature): Login | undefined {
+    const id = request.accessKeyId;
+    const key = this.#realm.accounts.accessKey(id);
+    return key && isSignedWith(key.secret, request)
+      ? this.#loginOf(key.user, { accessKey: { ...key, id } })
+      : undefined;
   }
 
   #byBrowser(secret: string): Login | undefined {
@@ -187,9 +206,9 @@ export class Authenticator {
     return user === undefined ? undefined : this.#loginOf(user);
   }
 
-  #loginOf(name: string, tokenId?: string): Login | undefined {
+  #loginOf(name: string, shown?: Omit<Proof, 'userId'>): Login | undefined {
     const user = this.#realm.accounts.user(name);
-    return user && new Login(this.#realm, name, { userId: user.id, tokenId });
+    return user && new Login(this.#realm, name, { userId: user.id, ...shown });
   }
 
   /** Another node may have made the user a moment ago. */

@@ -1,8 +1,17 @@
-/* Managing users, permissions, tokens and vhosts. It takes the administrator role, unless a method says otherwise. */
+/* Managing users, permissions, tokens, access keys and vhosts. It takes the administrator role, unless a method says otherwise. */
 import { Refusal } from '../errors.ts';
 import type { Edit } from '../topology/edit.ts';
+import { addAccessKey, newAccessKey } from './access-keys.ts';
 import { addToken, checkName, deletePermission, deleteUser, putUser, requireUser } from './account-commands.ts';
-import { type Accounts, PERMISSIONS, TOKENS, type TokenRecord, VHOSTS } from './accounts.ts';
+import {
+  ACCESS_KEYS,
+  type AccessKeyRecord,
+  type Accounts,
+  PERMISSIONS,
+  TOKENS,
+  type TokenRecord,
+  VHOSTS,
+} from './accounts.ts';
 import { type Login, noVhost } from './login.ts';
 import { checkedHash, hashPassword, type PasswordHash } from './passwords.ts';
 import { EVERYTHING, type Permission, patternsOf } from './permission.ts';
@@ -43,6 +52,18 @@ export interface TokenOrder {
   readonly user?: string | undefined;
   readonly description?: string | undefined;
   readonly expiresAt?: number | undefined;
+}
+
+export interface AccessKeyInfo extends Omit<AccessKeyRecord, 'secret'> {
+  readonly id: string;
+}
+
+export interface AccessKeyOrder extends Omit<TokenOrder, 'expiresAt'> {
+  /** `/`, unless set. The user needs a permission there. */
+  readonly vhost?: string | undefined;
+  /** For a key that programs have already. Each is made up unless it is set. */
+  readonly id?: string | undefined;
+  readonly secret?: string | undefined;
 }
 
 export interface VhostInfo {
@@ -93,7 +114,7 @@ export class Directory {
     );
   }
 
-  /** Its permissions and tokens go with it, and its connections end. */
+  /** Its permissions, tokens and access keys go with it, and its connections end. */
   async deleteUser(name: string): Promise<void> {
     this.#asAdministrator();
     await this.#change('user deleted', { user: name }, (edit) => deleteUser(edit, this.#asAdministrator(), name));
@@ -140,11 +161,7 @@ export class Directory {
 
   /** Oldest first. Anyone may list, get and delete their own. */
   tokens({ user }: { readonly user?: string | undefined } = {}): TokenInfo[] {
-    if (user !== undefined && user !== this.#login.user) requireUser(this.#asAdministrator(), user);
-    return [...this.#realm.accounts.tokens]
-      .filter(([, record]) => record.user === (user ?? record.user) && this.#mayManage(record))
-      .map(([id]) => this.token(id))
-      .sort((a, b) => a.createdAt - b.createdAt);
+    return this.#idsOf(this.#realm.accounts.tokens, user).map((id) => this.token(id));
   }
 
   token(id: string): TokenInfo {
@@ -158,16 +175,11 @@ export class Directory {
   /** Anyone may make their own, but not with a token, which could then outlive itself. `token` is never shown again. */
   async createToken(order: TokenOrder = {}): Promise<TokenInfo & { readonly token: string }> {
     const { user = this.#login.user, description = '', expiresAt } = order;
-    const authorise = (): void => {
-      if (user !== this.#login.user || this.#login.revoked) this.#asAdministrator();
-      if (this.#login.byToken && !this.#login.hasRole('administrator'))
-        throw new Refusal('access-refused', 'a token cannot make another: log in with a password');
-    };
-    authorise();
+    this.#requireMayIssue(user, 'another');
     checkDescription(description);
     const { id, token } = newToken();
     return this.#change('token created', { user, id }, (edit) => {
-      authorise();
+      this.#requireMayIssue(user, 'another');
       const shown = { user, description, createdAt: Math.floor(edit.attempt.now), expiresAt };
       addToken(edit, this.#realm.accounts, id, { ...shown, digest: digestOfToken(token) });
       return { id, ...shown, token };
@@ -177,6 +189,39 @@ export class Directory {
   async deleteToken(id: string): Promise<void> {
     await this.#change('token revoked', { id }, (edit) => {
       edit.drop(TOKENS.entry('', id, { ...this.token(id), digest: '' }));
+    });
+  }
+
+  /** Oldest first. Anyone may list, get and delete their own. */
+  accessKeys({ user }: { readonly user?: string | undefined } = {}): AccessKeyInfo[] {
+    return this.#idsOf(this.#realm.accounts.accessKeys, user).map((id) => this.accessKey(id));
+  }
+
+  accessKey(id: string): AccessKeyInfo {
+    const record = this.#realm.accounts.accessKeys.get(id);
+    if (!record || !this.#mayManage(record)) throw new Refusal('not-found', 'there is no access key with this id');
+    const { secret, ...shown } = record;
+    return { id, ...shown };
+  }
+
+  /** Whoever may make a token may make one of these. `secret` is never shown again. */
+  async createAccessKey(order: AccessKeyOrder = {}): Promise<AccessKeyInfo & { readonly secret: string }> {
+    const { user = this.#login.user, vhost = '/', description = '' } = order;
+    this.#requireMayIssue(user, 'an access key');
+    checkDescription(description);
+    const { id, secret } = newAccessKey(order);
+    return this.#change('access key created', { user, id, vhost }, (edit) => {
+      this.#requireMayIssue(user, 'an access key');
+      const record = { user, vhost, description, createdAt: Math.floor(edit.attempt.now), secret };
+      addAccessKey(edit, this.#realm.accounts, id, record);
+      return { id, ...record };
+    });
+  }
+
+  /** The connections that signed with it end. */
+  async deleteAccessKey(id: string): Promise<void> {
+    await this.#change('access key deleted', { id }, (edit) => {
+      edit.drop(ACCESS_KEYS.entry('', id, { ...this.accessKey(id), secret: '' }));
     });
   }
 
@@ -220,7 +265,21 @@ export class Directory {
     return this.#realm.accounts;
   }
 
-  #mayManage({ user }: TokenRecord): boolean {
+  #requireMayIssue(user: string, what: string): void {
+    if (user !== this.#login.user || this.#login.revoked) this.#asAdministrator();
+    if (this.#login.byToken && !this.#login.hasRole('administrator'))
+      throw new Refusal('access-refused', `a token cannot make ${what}: log in with a password`);
+  }
+
+  #idsOf(records: ReadonlyMap<string, TokenRecord | AccessKeyRecord>, user: string | undefined): string[] {
+    if (user !== undefined && user !== this.#login.user) requireUser(this.#asAdministrator(), user);
+    return [...records]
+      .filter(([, record]) => record.user === (user ?? record.user) && this.#mayManage(record))
+      .sort(([, a], [, b]) => a.createdAt - b.createdAt)
+      .map(([id]) => id);
+  }
+
+  #mayManage({ user }: { readonly user: string }): boolean {
     return (user === this.#login.user && !this.#login.revoked) || this.#login.hasRole('administrator');
   }
 

@@ -4,7 +4,7 @@ import { messageOf, Refusal, SetupError, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { Topology } from '../topology/topology.ts';
 import { checkName, putUser } from './account-commands.ts';
-import { Accounts, GUEST, PERMISSIONS, USERS, VHOSTS } from './accounts.ts';
+import { ACCESS_KEYS, Accounts, GUEST, PERMISSIONS, USERS, VHOSTS } from './accounts.ts';
 import { hashPassword } from './passwords.ts';
 import type { Realm } from './realm.ts';
 import { clearVhost, isBeingCleared } from './vhost-commands.ts';
@@ -18,7 +18,7 @@ export interface HomeOptions {
   changed(): void;
 }
 
-const BEAR_ON_CONNECTIONS = new Set([USERS.name, PERMISSIONS.name, VHOSTS.name]);
+const BEAR_ON_CONNECTIONS = new Set([USERS.name, PERMISSIONS.name, VHOSTS.name, ACCESS_KEYS.name]);
 
 /** Follows the accounts in the store of `/`, from one join to the next. */
 export class Home implements Realm {

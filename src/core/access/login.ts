@@ -1,13 +1,15 @@
 import { Refusal } from '../errors.ts';
-import { hasRole } from './accounts.ts';
+import { type AccessKeyRecord, hasRole } from './accounts.ts';
 import { EVERYTHING, NOTHING, type Patterns, type Permission, patternsOf, type Right } from './permission.ts';
 import type { Realm } from './realm.ts';
 import { type Grants, lacksRole, Rights, type Role } from './rights.ts';
+import { isSignedWith, type Signature } from './signatures.ts';
 
 /** What was shown at login. */
 export interface Proof {
   readonly userId: string;
   readonly tokenId?: string | undefined;
+  readonly accessKey?: (AccessKeyRecord & { readonly id: string }) | undefined;
 }
 
 /** Someone who has logged in. It keeps no rights of its own, so whatever is taken from the user is gone here too. */
@@ -31,11 +33,26 @@ export class Login {
     return this.#proof?.tokenId !== undefined;
   }
 
-  /** Whether its user or its token has been deleted since. */
+  /** For protocols whose clients cannot name one: the access key's, or else `/`. */
+  get defaultVhost(): string {
+    return this.#proof?.accessKey?.vhost ?? '/';
+  }
+
+  /** Whether a later request was signed with the key of this login, which spares it a login of its own. */
+  hasSigned(request: Signature): boolean {
+    const key = this.#proof?.accessKey;
+    return key?.id === request.accessKeyId && !this.revoked && isSignedWith(key.secret, request);
+  }
+
+  /** Whether its user, its token or its access key has been deleted since. */
   get revoked(): boolean {
     if (!this.#proof) return false;
     const { accounts } = this.#realm;
-    const { userId, tokenId } = this.#proof;
+    const { userId, tokenId, accessKey } = this.#proof;
+    if (accessKey) {
+      const now = accounts.accessKey(accessKey.id);
+      if (now?.secret !== accessKey.secret || now.createdAt !== accessKey.createdAt) return true;
+    }
     return accounts.user(this.user)?.id !== userId || (tokenId !== undefined && !accounts.tokens.has(tokenId));
   }
 

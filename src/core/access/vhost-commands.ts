@@ -13,7 +13,7 @@ import { formatId, idOf } from '../message/id.ts';
 import { scopedKey } from '../message/labels.ts';
 import type { Edit } from '../topology/edit.ts';
 import type { Topology } from '../topology/topology.ts';
-import { type Accounts, VHOSTS } from './accounts.ts';
+import { ACCESS_KEYS, type Accounts, VHOSTS } from './accounts.ts';
 import { noVhost } from './login.ts';
 
 const VHOSTS_MAX = 10_000;
@@ -39,6 +39,7 @@ export function deleteVhost(edit: Edit, accounts: Accounts, name: string): void 
     throw new Refusal('conflict', `vhost '${name}' comes from the settings, and so always exists`);
   if (!accounts.hasVhost(name)) throw noVhost(name);
   dropTopology(edit, name);
+  for (const key of accounts.registry.all(ACCESS_KEYS)) if (key.value.vhost === name) edit.drop(key);
   edit.put(VHOSTS.entry('', name, { description: '', deleted: true }));
 }
 
