@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import type { Server } from 'node:net';
 import { invariant, messageOf, SetupError } from './core/errors.ts';
 
+const NAMES = { front: 'the front', rocketmq: 'RocketMQ', aliyun: "Alibaba's HTTP protocol" };
+
 export interface ListenOptions {
   host: string;
   port: number;
-  what: 'amqp' | 'http' | 'amqps' | 'https' | 'front' | 'frontTls';
+  what: 'amqp' | 'http' | 'amqps' | 'https' | `${keyof typeof NAMES}${'' | 'Tls'}`;
   /** The setting that `host` came from. */
   hostFlag?: string;
 }
@@ -18,7 +20,7 @@ export async function listen(server: Server, options: ListenOptions): Promise<nu
   } catch (error) {
     const place = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
     const why = explain(error, { hostFlag, portFlag: `--${what.replace('Tls', '-tls')}-port` });
-    const name = what.startsWith('front') ? 'the front' : what.toUpperCase();
+    const name = NAMES[what.replace('Tls', '') as keyof typeof NAMES] ?? what.toUpperCase();
     throw new SetupError(`cannot listen for ${name} on ${place}: ${why}`, { cause: error });
   }
   const address = server.address();

@@ -11,7 +11,13 @@ const NO_USER =
   "nobody can log in from another machine, because 'guest' works from loopback only. Make a user here with " +
   '"tarry users add NAME --role administrator --grant-all", or start with TARRY_ADMIN_PASSWORD set';
 
-const WITH_TLS = { amqp: 'amqps', http: 'https', front: 'frontTls' } as const;
+const WITH_TLS = {
+  amqp: 'amqps',
+  http: 'https',
+  front: 'frontTls',
+  rocketmq: 'rocketmqTls',
+  aliyun: 'aliyunTls',
+} as const;
 
 /** One that is closed is left out. */
 export type Ports = { [What in ListenOptions['what'] as `${What}Port`]?: number };
@@ -26,6 +32,8 @@ export interface Parts {
   readonly amqp: Protocol;
   readonly http: Protocol;
   readonly front?: Protocol | undefined;
+  readonly rocketmq?: Protocol | undefined;
+  readonly aliyun?: Protocol | undefined;
   readonly tls: Tls | undefined;
   readonly broker: Pick<Broker, 'hasRealUser'>;
   readonly log: Log;
@@ -47,7 +55,7 @@ export async function openPorts(config: Config, parts: Parts): Promise<Ports> {
   };
 
   const { host, plainHost } = config;
-  for (const what of ['amqp', 'http', 'front'] as const) {
+  for (const what of ['amqp', 'http', 'front', 'rocketmq', 'aliyun'] as const) {
     const protocol = parts[what];
     if (!protocol) continue;
     if (!tls) {

@@ -11,6 +11,7 @@ import type { Scrape } from './http/metrics.ts';
 import { createHttpServer } from './http/server.ts';
 import { Metrics } from './metrics/metrics.ts';
 import { openPorts, type Ports } from './ports.ts';
+import type { Port, PortOptions } from './rocketmq/port.ts';
 import { storesOf } from './stores.ts';
 import { Tls } from './tls/tls.ts';
 import { VERSION } from './version.ts';
@@ -95,14 +96,30 @@ export async function startServer(config: Config, options: ServerOptions): Promi
     const http = await createHttpServer({ broker, clock, log, ready, scrape, version: VERSION });
     closers.push(() => http.close());
     const amqp = new AmqpListener({ broker, clock: networkClock, log, handshakeTimeoutMs, version: VERSION });
+    const { rocketmq, aliyun } = await loadRocketMq(config, { broker, clock, networkClock, log, delayLevelsMs });
     closers.push(async () => {
       broker.prepareToStop();
-      await Promise.all([amqp.close(failure), front?.close(failure)]);
+      await Promise.all([amqp.close(failure), front?.close(failure), rocketmq?.close(), aliyun?.close()]);
     });
-    const ports = await openPorts(config, { amqp, http, front, tls, broker, log });
+    const ports = await openPorts(config, { amqp, http, front, rocketmq, aliyun, tls, broker, log });
     return { ...ports, broker, httpRoutes: http.routes, failed, close, reloadTls: async () => tls?.reload() };
   } catch (error) {
     await close();
     throw error instanceof Unavailable ? new SetupError(error.message, { cause: error }) : error;
   }
+}
+
+/** Neither protocol costs anything unless it has a port. */
+async function loadRocketMq(config: Config, options: PortOptions): Promise<{ rocketmq?: Port; aliyun?: Port }> {
+  const loaded: { rocketmq?: Port; aliyun?: Port } = {};
+  if ((config.rocketmqPort ?? config.rocketmqTlsPort) !== undefined) {
+    const { RemotingListener } = await import('./rocketmq/remoting/listener.ts');
+    const { rocketmqAdvertise: advertised, handshakeTimeoutMs } = config;
+    loaded.rocketmq = new RemotingListener({ ...options, advertised, handshakeTimeoutMs });
+  }
+  if ((config.aliyunPort ?? config.aliyunTlsPort) !== undefined) {
+    const { createAliyunPort } = await import('./rocketmq/aliyun/server.ts');
+    loaded.aliyun = createAliyunPort(options);
+  }
+  return loaded;
 }

@@ -30,10 +30,12 @@ async function start(config: Config, log: Log): Promise<Service> {
   const { startServer } = await import('../server.ts');
   const server = await startServer(config, { log });
   const { amqpPort, httpPort, amqpsPort, httpsPort, frontPort, frontTlsPort } = server;
+  const { rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort } = server;
+  const optional = { frontPort, frontTlsPort, rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort };
   started.resolve(server);
   const place =
     config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
   const tls = config.tlsCert === undefined ? {} : { amqpsPort, httpsPort, plainHost: config.plainHost };
-  log.info({ amqpPort, httpPort, frontPort, frontTlsPort, host: config.host, ...tls, ...place }, 'ready');
+  log.info({ amqpPort, httpPort, ...optional, host: config.host, ...tls, ...place }, 'ready');
   return server;
 }

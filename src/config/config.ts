@@ -5,6 +5,12 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 export const CLIENT_CERTS = ['required', 'optional'] as const;
 export type ClientCerts = (typeof CLIENT_CERTS)[number];
 
+export interface Advertised {
+  readonly host: string;
+  /** Undefined for the one that the client has reached. */
+  readonly port: number | undefined;
+}
+
 /** Each field has an entry in settings.ts. */
 export interface Config {
   data: string;
@@ -24,6 +30,13 @@ export interface Config {
   /** Each is closed unless it is given. */
   frontPort: number | undefined;
   frontTlsPort: number | undefined;
+  rocketmqPort: number | undefined;
+  rocketmqTlsPort: number | undefined;
+  aliyunPort: number | undefined;
+  aliyunTlsPort: number | undefined;
+  /** Undefined names the address that each client has reached. */
+  rocketmqAdvertise: Advertised | undefined;
+  autoCreateTopics: boolean;
   /** Undefined leaves it to the store, which goes by the size of the disk. */
   diskFreeBytesMin: number | undefined;
   pauseRelease: boolean;

@@ -2,6 +2,7 @@ import { formatDuration } from '../core/time/duration.ts';
 import { DEFAULT_DELAY_LEVELS_MS } from '../core/time/levels.ts';
 import { parseBridges, parseFrontUpstream } from './bridges.ts';
 import type { Config } from './config.ts';
+import { ROCKETMQ_SETTINGS } from './rocketmq.ts';
 import { parseOutbox, parseStore, parseVhostStores } from './stores.ts';
 import {
   orNone,
@@ -117,6 +118,7 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
     fallback: 'none',
     parse: orNone(parsePort),
   },
+  ...ROCKETMQ_SETTINGS,
   diskFreeBytesMin: {
     key: 'diskFreeMin',
     placeholder: 'size',

@@ -19,10 +19,15 @@ const NEEDS: readonly (readonly [Field, Field])[] = [
   ['amqpsPort', 'tlsCert'],
   ['httpsPort', 'tlsCert'],
   ['frontTlsPort', 'tlsCert'],
+  ['rocketmqTlsPort', 'tlsCert'],
+  ['aliyunTlsPort', 'tlsCert'],
   ['frontPort', 'frontUpstream'],
   ['frontTlsPort', 'frontUpstream'],
   ['frontUpstreamPasswordFile', 'frontUpstream'],
 ];
+
+/** The protocols whose ports are closed unless they are given. */
+const OPTIONAL = ['front', 'rocketmq', 'aliyun'] as const;
 
 export function checkTogether(config: Config, origins: Origins): void {
   const { originOf, isGiven } = origins;
@@ -32,26 +37,32 @@ export function checkTogether(config: Config, origins: Origins): void {
       throw new SetupError(`${originOf(field)} has no effect without ${flagOf(SETTINGS[needed])}; add that`);
     }
   }
-  checkFront(config, origins);
+  checkOptionalPorts(config, origins);
   checkPorts(config, origins);
   checkAdmin(config, origins);
 }
 
 /** An upstream with no port is allowed: the node then only releases what has been scheduled. */
-function checkFront({ frontPort, frontTlsPort, tlsCert, plainHost }: Config, { originOf }: Origins): void {
-  if (frontPort === undefined || frontTlsPort !== undefined || tlsCert === undefined || plainHost !== undefined) return;
-  const remedy = `use ${flagOf(SETTINGS.frontTlsPort)}`;
-  throw new SetupError(
-    `${originOf('frontPort')} has no TLS, and ${originOf('plainHost')} closes such ports; ${remedy}`,
-  );
+function checkOptionalPorts(config: Config, { originOf }: Origins): void {
+  if (config.rocketmqAdvertise && config.rocketmqPort === undefined && config.rocketmqTlsPort === undefined) {
+    const needed = flagOf(SETTINGS.rocketmqPort);
+    throw new SetupError(`${originOf('rocketmqAdvertise')} has no effect without ${needed}; add that`);
+  }
+  if (config.tlsCert === undefined || config.plainHost !== undefined) return;
+  for (const name of OPTIONAL) {
+    if (config[`${name}Port`] === undefined || config[`${name}TlsPort`] !== undefined) continue;
+    const remedy = `use ${flagOf(SETTINGS[`${name}TlsPort`])}`;
+    throw new SetupError(
+      `${originOf(`${name}Port`)} has no TLS, and ${originOf('plainHost')} closes such ports; ${remedy}`,
+    );
+  }
 }
 
 function checkPorts(config: Config, { originOf }: Origins): void {
   const secure = config.tlsCert !== undefined;
-  const open = [
-    ...(secure && config.plainHost === undefined ? [] : (['amqpPort', 'httpPort', 'frontPort'] as const)),
-    ...(secure ? (['amqpsPort', 'httpsPort', 'frontTlsPort'] as const) : []),
-  ];
+  const plain = ['amqpPort', 'httpPort', ...OPTIONAL.map((name) => `${name}Port` as const)] as const;
+  const withTls = ['amqpsPort', 'httpsPort', ...OPTIONAL.map((name) => `${name}TlsPort` as const)] as const;
+  const open = [...(secure && config.plainHost === undefined ? [] : plain), ...(secure ? withTls : [])];
   for (const field of open) {
     const port = config[field];
     const other = open.find((name) => name !== field && config[name] === port);
