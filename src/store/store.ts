@@ -7,6 +7,7 @@
 import type { Content, ContentRef } from '../core/message/content.ts';
 import type {
   Entry,
+  Held,
   LaneId,
   Leased,
   Loaded,
@@ -77,6 +78,8 @@ export interface View {
   readonly nodes: ReadonlySet<NodeId>;
   /** Scheduled messages that are due, ready ones that have expired, and leases whose node or time has ended. */
   readonly due: readonly Loaded<Scheduled | Ready | Leased>[];
+  /** Held messages whose `checkAt` has come. */
+  readonly dueChecks: readonly Held[];
   readonly dueMemos: readonly Memo[];
   /** Every stored entry has a lower `seq`, and no later one will. */
   readonly nextSeq: number;
@@ -92,7 +95,7 @@ export interface View {
   readonly blocked: ReadonlyMap<string, readonly Ready[]>;
   /** A store must answer for the queues in the needs, and may answer for others. */
   queue(id: QueueId): QueueView | undefined;
-  /** The scheduled and parked messages of the lanes whose ids begin like this. */
+  /** The pending messages of the lanes whose ids begin like this. */
   countPending(lanePrefix: string): number;
   /** How many of those lanes hold any. Both look at every lane. */
   countLanes(lanePrefix: string): number;
@@ -134,8 +137,11 @@ export interface StoredTopology {
   readonly definitions: ReadonlyMap<string, string>;
 }
 
+export type LaneCounts = Readonly<Record<Pending['state'], number>>;
+export const NONE_PENDING: LaneCounts = { scheduled: 0, held: 0, parked: 0 };
+
 export interface Counts {
-  readonly lanes: ReadonlyMap<LaneId, { readonly scheduled: number; readonly parked: number }>;
+  readonly lanes: ReadonlyMap<LaneId, LaneCounts>;
   readonly queues: ReadonlyMap<QueueId, { readonly ready: number; readonly leased: number }>;
   /**
    * Of each lane that has parked messages. They are exact when they add up to its `parked`, which they fall short of
@@ -153,6 +159,15 @@ export interface DueQuery {
   readonly states: readonly Pending['state'][];
   /** The first place that may be returned. */
   readonly from: { readonly dueAt: number; readonly seq: number };
+  readonly limit: number;
+}
+
+export interface OfferQuery {
+  /** Asked of each lane that has offers. */
+  admits(lane: LaneId): boolean;
+  readonly producerGroup: string | undefined;
+  /** The user whose messages alone are wanted from that lane, if not everybody's are. */
+  onlyFrom(lane: LaneId): string | undefined;
   readonly limit: number;
 }
 
@@ -186,6 +201,8 @@ export type Pressure = 'busy' | 'disk-low' | 'store-away';
 export interface News {
   /** Queues that may have gained ready messages. */
   readonly stocked: readonly QueueId[];
+  /** Lanes that may have gained offered check-backs. */
+  readonly offered: readonly LaneId[];
   readonly topologyVersion: number;
   readonly nodes: ReadonlySet<NodeId>;
 }
@@ -223,6 +240,8 @@ export interface Store {
    */
   pageByDueTime(query: DueQuery): Promise<Pending[]>;
   pageByKey(query: NameQuery): Promise<Pending[]>;
+  /** The first held messages that are `offered`. */
+  pageOffers(query: OfferQuery): Promise<Held[]>;
   pageMemos(query: NameQuery): Promise<Memo[]>;
   /** Every entry once, whatever its state, in an order that is stable while the store does not change. */
   pageEntries(from: EntryCursor | undefined, budget: Budget): Promise<EntryPage>;

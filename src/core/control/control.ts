@@ -1,4 +1,4 @@
-import type { Store } from '../../store/store.ts';
+import { type LaneCounts, NONE_PENDING, type Store } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
 import { operationOf } from '../engine/requests.ts';
@@ -9,11 +9,13 @@ import type { TimeContext } from '../message/timing.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';
 import { type Lane, laneOf } from '../topology/lane.ts';
+import { takeCheckBacks } from './check-backs.ts';
 import type { Jobs } from './jobs.ts';
 import { peek } from './peek.ts';
 import { cancelPending, showPage, showPending, stepfuls } from './pending.ts';
 import { describeDelivery, dispose } from './receiving.ts';
 import { deleteRecurrence, listRecurrences, pauseRecurrence, putRecurrence, showRecurrence } from './recurrences.ts';
+import { resolveHeld } from './resolving.ts';
 import { Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
 import { applySourceBatch, progressOf, type SourceBatch, type SourceOutcome } from './source.ts';
@@ -31,10 +33,10 @@ export interface Services {
 export interface Overview {
   readonly now: number;
   readonly totals: T.Totals;
-  /** A queue's `scheduled` and `parked` are those of its own lane. */
+  /** A queue's `scheduled`, `held` and `parked` are those of its own lane. */
   readonly queues: (T.Totals & { readonly definition: QueueDefinition; readonly consumers: number })[];
   readonly lanes: (Omit<Lane, 'vhost'> &
-    Pick<T.Totals, 'scheduled' | 'parked'> & { readonly parkedByReason: ReasonCounts })[];
+    LaneCounts & { readonly parkedByReason: ReasonCounts })[];
 }
 
 /** What a client may do without a channel: control what is pending, and receive under leases that have a deadline. */
@@ -85,7 +87,7 @@ export class Control {
     return this.#engine.operate(showPending(this.#rights, target));
   }
 
-  /** For a parked message this is a replay. */
+  /** For a parked message this is a replay. A held one stays held. */
   reschedule(target: T.Target, when: T.When): Promise<T.PendingMessage> {
     return this.#engine.operate(showPending(this.#rights, target, when));
   }
@@ -93,6 +95,19 @@ export class Control {
   /** If this resolves, the message will never be delivered. */
   cancel(target: T.Target): Promise<void> {
     return this.#engine.operate(cancelPending(this.#rights, target));
+  }
+
+  /**
+   * Ends a transaction, also one that was parked as `unresolved`. For an hour a repeat by id succeeds, and the opposite
+   * is a `conflict`. Anything else that is not held is `not-pending`.
+   */
+  resolve(target: T.Target, resolution: T.Resolution, options: T.ResolveOptions = {}): Promise<T.Resolved> {
+    return this.#engine.operate(resolveHeld(this.#rights, target, resolution, options));
+  }
+
+  /** Each check-back goes to one caller, on any node. To leave it unanswered is to say "not yet known". */
+  checkBacks(options: T.CheckBackOptions): Promise<T.CheckBack[]> {
+    return takeCheckBacks(this.#engine, this.#store, this.#rights, options);
   }
 
   list(filter: T.Filter, paging: T.Paging): Promise<T.Page<T.PendingMessage>> {
@@ -158,13 +173,14 @@ export class Control {
     const shown = queues.map(({ id, lane, definition, consumers }) => ({
       definition,
       consumers: consumers.size,
-      ...(counts.lanes.get(lane) ?? { scheduled: 0, parked: 0 }),
+      ...(counts.lanes.get(lane) ?? NONE_PENDING),
       ...(counts.queues.get(id) ?? { ready: 0, leased: 0 }),
     }));
     const sum = <K extends string>(rows: Record<K, number>[], key: K): number =>
       rows.reduce((total, row) => total + row[key], 0);
     const totals = {
       scheduled: sum(lanes, 'scheduled'),
+      held: sum(lanes, 'held'),
       ready: sum(shown, 'ready'),
       leased: sum(shown, 'leased'),
       parked: sum(lanes, 'parked'),

@@ -19,7 +19,7 @@ const UNKNOWN_BYTES = 1 << 20;
 export function cancelPending(rights: Rights, target: Target): Operation<void> {
   return {
     bytes: 0,
-    prepare: (wants) => want(wants, rights.vhost, target),
+    prepare: (wants) => wantTarget(wants, rights.vhost, target),
     decide(scope) {
       scope.lanes.cancel(requirePending(scope, rights, target, 'change'), rights.user);
       return () => {};
@@ -31,7 +31,7 @@ export function cancelPending(rights: Rights, target: Target): Operation<void> {
 export function showPending(rights: Rights, target: Target, when?: When): Operation<PendingMessage> {
   return {
     bytes: UNKNOWN_BYTES,
-    prepare: (wants) => want(wants, rights.vhost, target),
+    prepare: (wants) => wantTarget(wants, rights.vhost, target),
     decide(scope) {
       const dueAt = when && dueTimeFor(when, scope.time);
       const entry = requirePending(scope, rights, target, when ? 'change' : 'show');
@@ -78,20 +78,19 @@ export function* stepfuls(entries: readonly Pending[]): Generator<Pending[]> {
   yield some;
 }
 
-function want(wants: Wants, vhost: string, target: Target): void {
+export function wantTarget(wants: Wants, vhost: string, target: Target): void {
   if ('key' in target) wants.keys.add(scopedKey(vhost, target.key));
   else wants.ids.add(target.id);
 }
 
-function requirePending({ lanes }: Scope, rights: Rights, target: Target, to: 'show' | 'change'): Pending {
+export function nameOf(target: Target): string {
+  return 'key' in target ? `key ${JSON.stringify(target.key)}` : `id ${JSON.stringify(target.id)}`;
+}
+
+export function requirePending({ lanes }: Scope, rights: Rights, target: Target, to: 'show' | 'change'): Pending {
   const { vhost } = rights;
-  const absent = (): Refusal => {
-    const named = 'key' in target ? `key ${JSON.stringify(target.key)}` : `id ${JSON.stringify(target.id)}`;
-    return new Refusal(
-      'not-pending',
-      `no message with ${named} is pending: it was released, cancelled, or never known`,
-    );
-  };
+  const absent = (): Refusal =>
+    new Refusal('not-pending', `no message with ${nameOf(target)} is pending: it was released, cancelled, or never known`);
   const entry = 'key' in target ? lanes.byKey(scopedKey(vhost, target.key)) : lanes.byId(target.id);
   const lane = entry && laneOf(entry.lane);
   if (!entry || lane?.vhost !== vhost) throw absent();
@@ -107,7 +106,7 @@ function withheld(entry: Pending, target: Target): PendingMessage {
   return { id: formatId(idOf(entry)), key, lane, dueAt: entry.dueAt, cause: 'delay', journey: JUST_PUBLISHED, content };
 }
 
-function describePending({ attempt }: Scope, entry: Pending): PendingMessage {
+export function describePending({ attempt }: Scope, entry: Pending): PendingMessage {
   const { vhost, ...lane } = laneOf(entry.lane);
   const { dueAt, cause, onlyQueue, journey } = entry;
   const parked = entry.state === 'parked' ? entry : undefined;
@@ -121,6 +120,7 @@ function describePending({ attempt }: Scope, entry: Pending): PendingMessage {
     detail: parked?.detail,
     origin: parked?.origin,
     onlyQueue,
+    hold: entry.state === 'held' ? entry.hold : undefined,
     journey,
     content: attempt.content(entry.ref),
   };

@@ -1,6 +1,6 @@
 /* What `Control` takes and gives. Times are epoch milliseconds, and users' text for them has been parsed already. */
 import type { ContentParts } from '../message/content.ts';
-import type { ParkReason } from '../message/entry.ts';
+import type { Hold, ParkReason, Pending } from '../message/entry.ts';
 import type { Journey } from '../message/journey.ts';
 import type { Lane } from '../topology/lane.ts';
 
@@ -22,7 +22,45 @@ export interface Standing {
   readonly detail?: string | undefined;
   readonly origin?: string | undefined;
   readonly onlyQueue?: string | undefined;
+  /** Set if it is held. `dueAt` is then the earliest that it is released. */
+  readonly hold?: Hold | undefined;
   readonly journey: Journey;
+}
+
+/** `HOLD_DEFAULTS` has what is left out. */
+export interface HoldOptions {
+  /** Who is asked. Without it, those who ask for the check-backs of no producer group. */
+  readonly producerGroup?: string | undefined;
+  readonly checkAfterMs?: number | undefined;
+  readonly checkEveryMs?: number | undefined;
+  readonly checksMax?: number | undefined;
+}
+
+export type Resolution = 'commit' | 'rollback';
+
+export interface ResolveOptions {
+  /** For a handle that expires: it is `not-pending` unless it is still held and has had just this many check-backs. */
+  readonly checks?: number | undefined;
+}
+
+export interface Resolved {
+  readonly id: string;
+  /** When a committed message is released. */
+  readonly dueAt: number;
+  /** The same had been asked before, and nothing changed now. */
+  readonly repeated: boolean;
+}
+
+export interface CheckBackOptions extends Pick<ReceiveOptions, 'max' | 'until'> {
+  /** Without it, the messages that were held with none. */
+  readonly producerGroup?: string | undefined;
+  /** Without it, every lane that the caller may write to. */
+  readonly lane?: Omit<Lane, 'vhost'> | undefined;
+}
+
+export interface CheckBack extends PendingMessage {
+  readonly hold: Hold;
+  readonly content: ContentParts;
 }
 
 export interface NewMessage {
@@ -31,6 +69,8 @@ export interface NewMessage {
   /** With neither this nor a timing header, it is due now. */
   readonly when?: When | undefined;
   readonly mandatory?: boolean | undefined;
+  /** Makes it a transaction's half message, which goes nowhere until it is committed. */
+  readonly hold?: HoldOptions | undefined;
   /** Puts an exported message back as it was, unless its id is pending. It replaces `when`, and headers say nothing. */
   readonly restore?: (Standing & { readonly key?: string | undefined }) | undefined;
 }
@@ -56,7 +96,7 @@ export interface PendingMessage extends Standing {
 }
 
 export interface Filter {
-  readonly state?: 'scheduled' | 'parked' | undefined;
+  readonly state?: Pending['state'] | undefined;
   /** Only what is parked for this reason. */
   readonly reason?: ParkReason | undefined;
   readonly lane?: Omit<Lane, 'vhost'> | undefined;
@@ -146,6 +186,7 @@ export interface Recurrence {
 
 export interface Totals {
   readonly scheduled: number;
+  readonly held: number;
   readonly ready: number;
   readonly leased: number;
   readonly parked: number;

@@ -5,6 +5,8 @@
  *                 │cancel         │        │         │
  *                 ▼               ▼        └────┬────┘ expired, overflow, reject
  *                gone          parked ◄── dead-letter exchange, or retry (scheduled again)
+ *
+ *   publish ─► held ─► scheduled at a commit, gone at a rollback, or parked after its last check-back
  */
 import type { Content, ContentRef } from './content.ts';
 import type { MessageId } from './id.ts';
@@ -59,6 +61,27 @@ export interface Scheduled extends InLane {
   readonly seat: Seat | undefined;
 }
 
+/** Whom to ask what became of a transaction, and when. It is plain JSON, for export. */
+export interface Hold {
+  readonly producerGroup?: string | undefined;
+  /** Its sender. */
+  readonly user: string;
+  /** Check-backs so far, whether or not anybody took them. */
+  readonly checks: number;
+  readonly checksMax: number;
+  readonly checkEveryMs: number;
+  /** When the next is made, or after the last, when the message is parked. */
+  readonly checkAt: number;
+}
+
+/** A transaction's half message. It is released at `dueAt` or at its commit, whichever is later. */
+export interface Held extends InLane {
+  readonly state: 'held';
+  readonly hold: Hold;
+  /** Its latest check-back waits for a producer to take it. */
+  readonly offered: boolean;
+}
+
 interface InQueue extends Copy {
   readonly queue: QueueId;
   /** 0 to 255, highest first. */
@@ -96,6 +119,7 @@ export const PARK_REASONS = [
   'corrupt',
   'refused',
   'unusable',
+  'unresolved',
 ] as const;
 export type ParkReason = (typeof PARK_REASONS)[number];
 /** Only the reasons that some message has. */
@@ -111,11 +135,16 @@ export interface Parked extends InLane {
 }
 
 /** What can still be cancelled. */
-export type Pending = Scheduled | Parked;
+export type Pending = Scheduled | Held | Parked;
 export type Entry = Pending | Ready | Leased;
 
 export interface Loaded<E extends Entry> {
   readonly entry: E;
   /** Undefined if the stored bytes are damaged. */
   readonly content: Content | undefined;
+}
+
+/** Whether it is of a transaction that has been neither committed nor rolled back. */
+export function isOpen(entry: Pending | undefined): boolean {
+  return entry?.state === 'held' || (entry?.state === 'parked' && entry.reason === 'unresolved');
 }

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { invariant } from '../errors.ts';
 import type { LaneId, Leased, Pending, Ready } from './entry.ts';
 
 /**
@@ -45,4 +46,23 @@ export function parseId(text: string): MessageId | undefined {
   const [lane, at, seq] = parts?.slice(1).map((part) => Number.parseInt(part, 36)) ?? [];
   if (lane === undefined || at === undefined || seq === undefined) return undefined;
   return formatId({ lane, at, seq }) === text ? { lane, at, seq } : undefined;
+}
+
+/**
+ * An id as two numbers of 63 bits, for a protocol that has no room for text.
+ *
+ *   first = lane's high 17 bits, at (46)      second = lane's low 15 bits, seq (48)
+ */
+export function idToNumbers(text: string): [bigint, bigint] {
+  const id = parseId(text);
+  invariant(id, 'only an id is turned into numbers');
+  const lane = BigInt(id.lane);
+  return [((lane >> 15n) << 46n) | BigInt(id.at), (BigInt.asUintN(15, lane) << 48n) | BigInt(id.seq)];
+}
+
+/** Any numbers give an id, though perhaps of no message. */
+export function idFromNumbers(first: bigint, second: bigint): string {
+  const bits = (value: bigint, from: bigint, count: number): number => Number(BigInt.asUintN(count, value >> from));
+  const lane = bits(first, 46n, 17) * 2 ** 15 + bits(second, 48n, 15);
+  return formatId({ lane, at: bits(first, 0n, 46), seq: bits(second, 0n, 48) });
 }
