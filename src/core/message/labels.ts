@@ -8,6 +8,8 @@ import { describeField, type Field, type Table, textOf } from './table.ts';
 export const KEY_HEADER = 'x-schedule-key';
 export const MODE_HEADER = 'x-schedule-mode';
 export const GROUP_HEADER = 'x-message-group';
+/** An integer: which of a topic's queues a RocketMQ producer picked, perhaps to keep an order. */
+export const QUEUE_NUMBER_HEADER = 'x-queue-number';
 
 /** Publishing to it cancels the message whose key is the routing key. */
 export const CANCEL_EXCHANGE = 'tarry.cancel';
@@ -43,6 +45,12 @@ export function modeIn(headers: Table): 'replace' | 'keep' {
 export function groupIn(headers: Table): number {
   const name = labelIn(headers, GROUP_HEADER);
   return name === undefined ? NO_GROUP : Number.parseInt(hash('sha1', name).slice(0, 12), 16) || 1;
+}
+
+/** The message group that a queue number stands for. */
+export function numberedGroupIn(headers: Table): number {
+  const number = headers.get(QUEUE_NUMBER_HEADER);
+  return number?.type === 'integer' && number.value >= 0 && number.value < 2 ** 32 ? number.value + 1 : NO_GROUP;
 }
 
 /** An order number often comes as an integer, and is then the same as its digits. */

@@ -1,0 +1,118 @@
+import { exchange, queue, toCheck } from '../access/rules.ts';
+import type { Lease } from '../consuming/consumer.ts';
+import type { Services } from '../control/control.ts';
+import { Refusal } from '../errors.ts';
+import type { Caller } from '../topology/edit.ts';
+import { deleteGroup, isAsAsked, putGroup, requireGroup } from './group-commands.ts';
+import { describeGroup, describeTopic } from './listing.ts';
+import { groupQueueOf } from './names.ts';
+import { sendBack } from './send-back.ts';
+import { deleteTopic, missing, putTopic, requireTopic } from './topic-commands.ts';
+import type { GroupChanges, GroupInfo, SendBack, TopicChanges, TopicInfo, TopicType } from './types.ts';
+
+/** Topics and their consumer groups. Messages are sent to the topic's exchange, and taken from the group's queue. */
+export class Topics {
+  readonly #services: Services;
+  readonly #caller: Caller;
+
+  constructor(services: Services, caller: Caller) {
+    this.#services = services;
+    this.#caller = caller;
+  }
+
+  /** From this node's memory, with no check of rights. Undefined if there is no such topic. */
+  typeOf(topic: string): TopicType | undefined {
+    return this.#services.engine.topology.vhost(this.#caller.vhost).exchanges.get(topic)?.topic?.type;
+  }
+
+  /**
+   * For each send. If the topic exists it returns nothing, at the cost of one look-up. Otherwise it creates the topic,
+   * or rejects with `not-found` where that is switched off. Calls for one topic settle in the order they were made.
+   */
+  use(topic: string): Promise<void> | undefined {
+    if (this.typeOf(topic)) return undefined;
+    const { engine } = this.#services;
+    const caller = this.#caller;
+    return engine.command((edit) => {
+      const vhost = edit.topology.vhost(caller.vhost);
+      if (vhost.exchanges.get(topic)?.topic) return;
+      toCheck(caller.rights, exchange(topic));
+      // Only `put` may change what an exchange does.
+      if (!engine.createsTopics || vhost.exchanges.has(topic)) throw missing(vhost, topic);
+      putTopic(edit, caller, topic, {});
+    });
+  }
+
+  /**
+   * For each subscription or poll. It resolves with the group's queue, and takes no step if the group is as asked.
+   * Otherwise it changes the group, or creates it and its topic as `use` does.
+   */
+  async useGroup(topic: string, group: string, changes: GroupChanges = {}): Promise<string> {
+    const { engine } = this.#services;
+    const caller = this.#caller;
+    const name = groupQueueOf(topic, group);
+    caller.rights.require('read', queue(name));
+    if (isAsAsked(engine.topology.vhost(caller.vhost).queues.get(name), changes)) return name;
+    await this.use(topic);
+    await engine.command((edit) => {
+      const vhost = edit.topology.vhost(caller.vhost);
+      if (!engine.createsTopics) requireGroup(vhost, topic, group);
+      if (!isAsAsked(vhost.queues.get(name), changes)) putGroup(edit, caller, topic, group, changes);
+    });
+    return name;
+  }
+
+  /** Creates or changes it, and says whether it is new. A durable exchange of the type `topic` becomes one. */
+  put(topic: string, changes: TopicChanges = {}): Promise<boolean> {
+    return this.#services.engine.command((edit) => putTopic(edit, this.#caller, topic, changes));
+  }
+
+  /** Likewise. The topic must exist. */
+  putGroup(topic: string, group: string, changes: GroupChanges = {}): Promise<boolean> {
+    return this.#services.engine.command((edit) => putGroup(edit, this.#caller, topic, group, changes));
+  }
+
+  /** With its groups and what it has retained. Its pending messages stay in its lane, as those of any exchange do. */
+  delete(topic: string): Promise<void> {
+    return this.#services.engine.command((edit) => deleteTopic(edit, this.#caller, topic));
+  }
+
+  /** With its queue and its dead letters. */
+  deleteGroup(topic: string, group: string): Promise<void> {
+    return this.#services.engine.command((edit) => deleteGroup(edit, this.#caller, topic, group));
+  }
+
+  /** Those that the user may see, by name. */
+  async list(): Promise<TopicInfo[]> {
+    const { engine, store } = this.#services;
+    const { rights, vhost } = this.#caller;
+    const topics = await engine.command(({ topology }) =>
+      [...topology.vhost(vhost).exchanges.values()].flatMap((it) => (it.topic && rights.maySee(it) ? it.topic : [])),
+    );
+    const counts = await store.counts();
+    return topics.map((topic) => describeTopic(topic, counts, rights)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async get(topic: string): Promise<TopicInfo> {
+    const { engine, store } = this.#services;
+    const { rights, vhost } = this.#caller;
+    rights.requireSee(exchange(topic));
+    const found = await engine.command(({ topology }) => requireTopic(topology.vhost(vhost), topic));
+    return describeTopic(found, await store.counts(), rights);
+  }
+
+  async group(topic: string, group: string): Promise<GroupInfo> {
+    const { engine, store } = this.#services;
+    const { rights, vhost } = this.#caller;
+    rights.requireSee(queue(groupQueueOf(topic, group)));
+    const found = await engine.command(({ topology }) => requireGroup(topology.vhost(vhost), topic, group));
+    return describeGroup(found, await store.counts());
+  }
+
+  /** Ends a consumer's lease, in place of `Session.settle`. If it is refused, the lease is still the caller's to settle. */
+  async sendBack(lease: Lease, how: SendBack): Promise<void> {
+    if (typeof how === 'object' && !(Number.isInteger(how.level) && how.level >= 1))
+      throw new Refusal('invalid-time', `${how.level} is not a delay level: they count from 1`);
+    return this.#services.engine.operate(sendBack(lease, how));
+  }
+}
