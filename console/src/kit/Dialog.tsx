@@ -56,7 +56,7 @@ function Modal({ kind, title, onClose, children }: ModalProps & { kind: 'dialog'
   );
 }
 
-interface DialogProps extends ModalProps {
+export interface DialogProps extends ModalProps {
   onSubmit?: () => void;
   submitLabel?: ReactNode;
   /** For where "Cancel" would be taken for the action itself. */

@@ -1,7 +1,7 @@
 /* What pages are built from. */
+export { ActionDialog, ConfirmAction } from './ActionDialog.tsx';
 export { Button, IconButton, Link } from './Button.tsx';
 export { Code, CopyButton } from './Code.tsx';
-export { ConfirmAction } from './ConfirmAction.tsx';
 export { brokerNow, useNow } from './clock.ts';
 export { Confirm, Dialog, Drawer } from './Dialog.tsx';
 export { useAction, useBrokerQuery, useIdentity, useTarry } from './data.ts';

@@ -2,21 +2,21 @@ import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Permission } from '../../../../src/client/index.ts';
 import {
+  ActionDialog,
   type Column,
-  Dialog,
   Empty,
   Field,
   isolate,
   Notice,
   UserText,
-  useAction,
   useBrokerQuery,
   useTarry,
   useText,
   words,
 } from '../../kit/index.ts';
 import { binder, TextInput } from '../lane/inputs.tsx';
-import { type FormProps, Records } from './Records.tsx';
+import { type FormProps, Records } from '../lane/Records.tsx';
+import { laneText } from '../lane/text.ts';
 import { text } from './text.ts';
 import { useUsers } from './Users.tsx';
 
@@ -57,24 +57,19 @@ export function Permissions(): ReactNode {
 function PermissionForm({ row, rows, onClose }: FormProps<Permission>): ReactNode {
   const t = useText(text);
   const w = useText(words);
+  const l = useText(laneText);
   const here = useTarry().vhost;
   const users = useUsers().data?.map(({ name }) => name);
   const vhosts = useBrokerQuery(['vhosts'], (tarry, signal) => tarry.vhosts({ signal })).data;
   const [draft, setDraft] = useState<Permission>(row ?? { user: '', vhost: here, configure: '', write: '', read: '' });
   const { user, vhost, ...patterns } = draft;
   const name = t.permissionOf(isolate(user), isolate(vhost));
-  const save = useAction((tarry) => tarry.withVhost(vhost).admin.permissions.put(user, patterns), {
-    inline: true,
-    done: () => t.saved(name),
-    onSuccess: onClose,
-  });
   const bound = binder(draft, setDraft);
   return (
-    <Dialog
-      title={row ? t.editOne(name) : t.grant}
-      busy={save.isPending}
-      error={save.error}
-      onSubmit={() => save.mutate()}
+    <ActionDialog
+      title={row ? l.editOne(name) : t.grant}
+      act={(tarry) => tarry.withVhost(vhost).admin.permissions.put(user, patterns)}
+      done={() => l.saved(name)}
       onClose={onClose}
     >
       {!row && (
@@ -96,6 +91,6 @@ function PermissionForm({ row, rows, onClose }: FormProps<Permission>): ReactNod
       {!row && rows.some((each) => each.user === user && each.vhost === vhost) && (
         <Notice tone="warning">{t.replaces}</Notice>
       )}
-    </Dialog>
+    </ActionDialog>
   );
 }

@@ -2,13 +2,11 @@ import { ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Policy } from '../../../../src/client/index.ts';
 import {
-  Dialog,
   Empty,
   Field,
   isolate,
   Notice,
   UserText,
-  useAction,
   useBrokerQuery,
   useFormat,
   useIdentity,
@@ -16,9 +14,9 @@ import {
   words,
 } from '../../kit/index.ts';
 import { hasRepeats, Options, type Pair, Pairs, TextInput } from '../lane/inputs.tsx';
+import { NamedDialog } from '../lane/NamedDialog.tsx';
 import { Entries } from '../lane/parts.tsx';
-import { laneText } from '../lane/text.ts';
-import { type FormProps, Records } from './Records.tsx';
+import { type FormProps, Records } from '../lane/Records.tsx';
 import { text } from './text.ts';
 
 /** What each rule takes. A name stays text even if it is all digits. */
@@ -87,10 +85,7 @@ export function Policies(): ReactNode {
 
 function PolicyForm({ row, rows, onClose }: FormProps<Policy>): ReactNode {
   const t = useText(text);
-  const l = useText(laneText);
-  const w = useText(words);
   const f = useFormat();
-  const [name, setName] = useState(row?.name ?? '');
   const [pattern, setPattern] = useState(row?.pattern ?? '');
   const [applyTo, setApplyTo] = useState(row?.applyTo ?? 'queues');
   const [priority, setPriority] = useState(String(row?.priority ?? 0));
@@ -105,31 +100,19 @@ function PolicyForm({ row, rows, onClose }: FormProps<Policy>): ReactNode {
     priority: Number(priority),
     definition: definitionOf(pairs, row?.definition ?? {}),
   };
-  const save = useAction((tarry) => tarry.admin.policies.put(name, policy), {
-    inline: true,
-    done: () => t.saved(isolate(name)),
-    onSuccess: onClose,
-  });
-  const isTaken = !row && !save.isPending && rows.some((each) => each.name === name);
   const hintOf = ({ name: rule, value }: Pair): string | undefined => {
     if (RULES.get(rule) === 'ms') return /^\d+$/.test(value) ? f.duration(Number(value)) : t.milliseconds;
     return rule === 'retry-delays' ? t.delaysHint : undefined;
   };
   return (
-    <Dialog
-      title={row ? t.editOne(isolate(name)) : t.newPolicy}
-      submitLabel={row ? w.save : w.create}
-      busy={save.isPending}
-      error={save.error}
-      disabled={isTaken || hasRepeats(pairs)}
-      onSubmit={() => save.mutate()}
+    <NamedDialog
+      title={t.newPolicy}
+      editing={row?.name}
+      taken={rows}
+      put={(tarry, name) => tarry.admin.policies.put(name, policy)}
+      disabled={hasRepeats(pairs)}
       onClose={onClose}
     >
-      {!row && (
-        <Field label={w.name} error={isTaken && l.taken}>
-          <TextInput required value={name} onChange={setName} />
-        </Field>
-      )}
       {/* An empty pattern matches every name, which nobody should get by leaving it out. */}
       <Field label={t.pattern} hint={t.patternHint}>
         <TextInput className="mono" required={row?.pattern !== ''} value={pattern} onChange={setPattern} />
@@ -153,6 +136,6 @@ function PolicyForm({ row, rows, onClose }: FormProps<Policy>): ReactNode {
         hintOf={hintOf}
       />
       <Notice>{t.atOnce}</Notice>
-    </Dialog>
+    </NamedDialog>
   );
 }

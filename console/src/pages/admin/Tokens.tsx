@@ -20,7 +20,7 @@ import {
   words,
 } from '../../kit/index.ts';
 import { Options, TextInput } from '../lane/inputs.tsx';
-import { type FormProps, Records } from './Records.tsx';
+import { type FormProps, Records } from '../lane/Records.tsx';
 import { text } from './text.ts';
 import { useUsers } from './Users.tsx';
 

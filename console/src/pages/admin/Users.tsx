@@ -4,20 +4,18 @@ import type { Role, User } from '../../../../src/client/index.ts';
 import {
   Badge,
   Checkbox,
-  Dialog,
   Field,
   isolate,
   Notice,
   UserText,
-  useAction,
   useBrokerQuery,
   useIdentity,
   useText,
   words,
 } from '../../kit/index.ts';
 import { TextInput } from '../lane/inputs.tsx';
-import { laneText } from '../lane/text.ts';
-import { type FormProps, Records } from './Records.tsx';
+import { NamedDialog } from '../lane/NamedDialog.tsx';
+import { type FormProps, Records } from '../lane/Records.tsx';
 import { text } from './text.ts';
 
 const ROLES = Object.keys(text.en.roleHints) as Role[];
@@ -87,36 +85,20 @@ export function Users(): ReactNode {
 
 function UserForm({ row, rows, onClose }: FormProps<User>): ReactNode {
   const t = useText(text);
-  const l = useText(laneText);
-  const w = useText(words);
   const me = useIdentity().user;
-  const [name, setName] = useState(row?.name ?? '');
   const [password, setPassword] = useState('');
   // Undefined until they are touched, so that a new password leaves them as they are.
   const [chosen, setChosen] = useState<Role[]>();
   const roles = chosen ?? ROLES.filter((role) => row?.roles.includes(role));
   const tags = row?.roles.filter((tag) => !ROLES.includes(tag as Role)) ?? [];
-  const save = useAction((tarry) => tarry.admin.users.put(name, { password: password || undefined, roles: chosen }), {
-    inline: true,
-    done: () => t.saved(isolate(name)),
-    onSuccess: onClose,
-  });
-  const isTaken = !row && !save.isPending && rows.some((user) => user.name === name);
   return (
-    <Dialog
-      title={row ? t.editOne(isolate(name)) : t.newUser}
-      submitLabel={row ? w.save : w.create}
-      busy={save.isPending}
-      error={save.error}
-      disabled={isTaken}
-      onSubmit={() => save.mutate()}
+    <NamedDialog
+      title={t.newUser}
+      editing={row?.name}
+      taken={rows}
+      put={(tarry, name) => tarry.admin.users.put(name, { password: password || undefined, roles: chosen })}
       onClose={onClose}
     >
-      {!row && (
-        <Field label={w.name} error={isTaken && l.taken}>
-          <TextInput required value={name} onChange={setName} />
-        </Field>
-      )}
       <Field label={row ? t.newPassword : t.password} hint={row?.hasPassword ? t.keepPassword : t.passwordHint}>
         <TextInput type="password" autoComplete="new-password" value={password} onChange={setPassword} />
       </Field>
@@ -140,6 +122,6 @@ function UserForm({ row, rows, onClose }: FormProps<User>): ReactNode {
       {!row && <Notice>{t.needsPermission}</Notice>}
       {chosen && tags.length > 0 && <Notice tone="warning">{t.dropsTags(isolate(tags.join(', ')))}</Notice>}
       {row?.name === me && !roles.includes('administrator') && <Notice tone="warning">{t.losesAdmin}</Notice>}
-    </Dialog>
+    </NamedDialog>
   );
 }

@@ -4,9 +4,6 @@ const en = {
   title: 'Administration',
   description: 'Who may do what, and the rules of this vhost.',
   tabs: { users: 'Users', permissions: 'Permissions', tokens: 'Tokens', policies: 'Policies', history: 'History' },
-  editOne: (name: string) => `Edit ${name}`,
-  deleteOne: (name: string) => `Delete ${name}`,
-  saved: (name: string) => `Saved ${name}`,
   none: 'None',
 
   usersHint: 'Shared by all vhosts and nodes.',
@@ -101,9 +98,6 @@ const zh: typeof en = {
   title: '管理',
   description: '谁能做什么，以及这个虚拟主机的规则。',
   tabs: { users: '用户', permissions: '权限', tokens: '令牌', policies: '策略', history: '历史' },
-  editOne: (name) => `编辑 ${name}`,
-  deleteOne: (name) => `删除 ${name}`,
-  saved: (name) => `已保存 ${name}`,
   none: '无',
 
   usersHint: '所有虚拟主机和节点共用。',

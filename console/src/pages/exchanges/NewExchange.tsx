@@ -1,16 +1,15 @@
 import { type ReactNode, useState } from 'react';
 import type { ExchangeInput, MatchType, TopologyExchange } from '../../../../src/client/index.ts';
-import { Checkbox, Dialog, Field, isolate, useAction, useText, words } from '../../kit/index.ts';
+import { Checkbox, Field, useText } from '../../kit/index.ts';
 import { isBindable } from '../lane/data.ts';
 import { TextInput } from '../lane/inputs.tsx';
+import { NamedDialog } from '../lane/NamedDialog.tsx';
 import { laneText } from '../lane/text.ts';
 import { text } from './text.ts';
 
 export function NewExchange({ exchanges, onClose }: { exchanges: TopologyExchange[]; onClose: () => void }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
-  const w = useText(words);
-  const [name, setName] = useState('');
   const [match, setMatch] = useState<MatchType>('direct');
   const [delayed, setDelayed] = useState(false);
   const [internal, setInternal] = useState(false);
@@ -23,26 +22,14 @@ export function NewExchange({ exchanges, onClose }: { exchanges: TopologyExchang
       ...(alternate !== '' && { 'alternate-exchange': alternate }),
     },
   };
-  const create = useAction((tarry) => tarry.exchanges.declare(name, input), {
-    inline: true,
-    done: () => l.created(isolate(name)),
-    onSuccess: onClose,
-  });
-  const names = exchanges.filter(isBindable).map((exchange) => exchange.name);
-  const isTaken = !create.isPending && names.includes(name);
+  const names = exchanges.filter(isBindable).map(({ name }) => name);
   return (
-    <Dialog
+    <NamedDialog
       title={t.create}
-      submitLabel={w.create}
-      busy={create.isPending}
-      error={create.error}
-      disabled={isTaken}
-      onSubmit={() => create.mutate()}
+      taken={exchanges}
+      put={(tarry, name) => tarry.exchanges.declare(name, input)}
       onClose={onClose}
     >
-      <Field label={w.name} error={isTaken && l.taken}>
-        <TextInput required value={name} onChange={setName} />
-      </Field>
       <Field label={l.type} hint={t.matches[match]}>
         <select value={match} onChange={(event) => setMatch(event.target.value as MatchType)}>
           {Object.keys(t.matches).map((each) => (
@@ -56,6 +43,6 @@ export function NewExchange({ exchanges, onClose }: { exchanges: TopologyExchang
       <Checkbox label={t.delayedHint} checked={delayed} onChange={setDelayed} />
       {delayed && <p className="muted small">{t.delayedNote}</p>}
       <Checkbox label={t.internalHint} checked={internal} onChange={setInternal} />
-    </Dialog>
+    </NamedDialog>
   );
 }

@@ -2,17 +2,16 @@ import { Link2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Binding, BindingInput, LaneName, Topology } from '../../../../src/client/index.ts';
 import {
+  ActionDialog,
   Button,
   Card,
   ConfirmAction,
-  Dialog,
   Empty,
   Field,
   isolate,
   Segmented,
   Table,
   UserText,
-  useAction,
   useIdentity,
   useText,
   words,
@@ -127,19 +126,13 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
     routingKey: hasKey ? routingKey : '',
     arguments: match === 'headers' ? table : {},
   };
-  const bind = useAction((tarry) => tarry.exchanges.bind(source, inputOf(binding)), {
-    inline: true,
-    done: () => l.bound,
-    onSuccess: onClose,
-  });
   return (
-    <Dialog
+    <ActionDialog
       title={l.bind}
       submitLabel={l.bindConfirm}
-      busy={bind.isPending}
-      error={bind.error}
+      act={(tarry) => tarry.exchanges.bind(source, inputOf(binding))}
+      done={() => l.bound}
       disabled={match === 'headers' && hasRepeats(headers)}
-      onSubmit={() => bind.mutate()}
       onClose={onClose}
     >
       {!isInbound && (
@@ -181,7 +174,7 @@ function Bind({ lane, topology, onClose }: { lane: Lane; topology: Topology; onC
           />
         </>
       )}
-    </Dialog>
+    </ActionDialog>
   );
 }
 

@@ -16,6 +16,9 @@ const en = {
   perSecond: (rate: string) => `At most ${rate} a second`,
   releaseRate: 'Release rate',
   created: (name: string) => `Created ${name}`,
+  editOne: (name: string) => `Edit ${name}`,
+  saved: (name: string) => `Saved ${name}`,
+  deleteOne: (name: string) => `Delete ${name}`,
   deleted: (name: string) => `Deleted ${name}`,
   deleteTitle: (name: string) => `Delete ${name}?`,
   pendingStay: (count: string) =>
@@ -85,6 +88,9 @@ const zh: typeof en = {
   perSecond: (rate) => `每秒最多 ${rate} 条`,
   releaseRate: '释放速率',
   created: (name) => `已创建 ${name}`,
+  editOne: (name) => `编辑 ${name}`,
+  saved: (name) => `已保存 ${name}`,
+  deleteOne: (name) => `删除 ${name}`,
   deleted: (name) => `已删除 ${name}`,
   deleteTitle: (name) => `删除 ${name}？`,
   pendingStay: (count) =>

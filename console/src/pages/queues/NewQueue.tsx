@@ -1,13 +1,13 @@
 import { type ReactNode, useState } from 'react';
 import type { Headers, QueueRules, Topology } from '../../../../src/client/index.ts';
-import { Dialog, Field, isolate, Notice, useAction, useText, words } from '../../kit/index.ts';
+import { Field, Notice, useText } from '../../kit/index.ts';
 import { isBindable } from '../lane/data.ts';
 import { DurationField, Options, TextInput } from '../lane/inputs.tsx';
+import { NamedDialog } from '../lane/NamedDialog.tsx';
 import { laneText } from '../lane/text.ts';
 import { text } from './text.ts';
 
 interface Draft {
-  name: string;
   ttlMs: number | undefined;
   retryDelays: string;
   lengthMax: string;
@@ -18,7 +18,6 @@ interface Draft {
 }
 
 const BLANK: Draft = {
-  name: '',
   ttlMs: undefined,
   retryDelays: '',
   lengthMax: '',
@@ -44,28 +43,15 @@ function argumentsOf({ ttlMs, retryDelays, lengthMax, overflow, deadLetters, tar
 export function NewQueue({ topology, onClose }: { topology: Topology | undefined; onClose: () => void }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
-  const w = useText(words);
   const [draft, setDraft] = useState(BLANK);
   const change = (part: Partial<Draft>): void => setDraft({ ...draft, ...part });
-  const create = useAction((tarry) => tarry.queues.declare(draft.name, { arguments: argumentsOf(draft) }), {
-    inline: true,
-    done: () => l.created(isolate(draft.name)),
-    onSuccess: onClose,
-  });
-  const isTaken = !create.isPending && topology?.queues.some(({ name }) => name === draft.name);
   return (
-    <Dialog
+    <NamedDialog
       title={t.create}
-      submitLabel={w.create}
-      busy={create.isPending}
-      error={create.error}
-      disabled={isTaken}
-      onSubmit={() => create.mutate()}
+      taken={topology?.queues}
+      put={(tarry, name) => tarry.queues.declare(name, { arguments: argumentsOf(draft) })}
       onClose={onClose}
     >
-      <Field label={w.name} error={isTaken && l.taken}>
-        <TextInput required value={draft.name} onChange={(name) => change({ name })} />
-      </Field>
       <DurationField label={t.ttl} hint={t.ttlHint} onChange={(ttlMs) => change({ ttlMs })} />
       <Field label={t.retryDelays} hint={t.retryHint}>
         <TextInput
@@ -95,7 +81,7 @@ export function NewQueue({ topology, onClose }: { topology: Topology | undefined
         </Field>
       </div>
       <DeadLetterFields draft={draft} change={change} topology={topology} />
-    </Dialog>
+    </NamedDialog>
   );
 }
 

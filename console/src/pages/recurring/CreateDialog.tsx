@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type Schedule, type ScheduleInput, type Tarry, TarryError } from '../../../../src/client/index.ts';
-import { Dialog, Field, isolate, Segmented, timezone, useAction, useText, words } from '../../kit/index.ts';
+import { ActionDialog, Field, isolate, Segmented, timezone, useText, words } from '../../kit/index.ts';
 import { binder, Options, TextInput } from '../lane/inputs.tsx';
 import { Section } from '../message/Section.tsx';
 import { PayloadFields } from '../send/PayloadFields.tsx';
@@ -105,27 +105,24 @@ export function CreateDialog({
   const w = useText(words);
   const [rule, setRule] = useState(FIRST_RULE);
   const [payload, setPayload] = useState(() => firstPayload());
-  const create = useAction(
-    async (tarry) => {
-      const message = payloadOf(payload, s.badHeaders);
-      if (await isTaken(tarry, rule.name)) throw new Error(t.taken);
-      return tarry.schedules.put(rule.name, { ...ruleOf(rule), message });
-    },
-    { inline: true, done: ({ name }) => t.created(isolate(name)), onSuccess: ({ name }) => onCreated(name) },
-  );
+  const create = async (tarry: Tarry): Promise<Schedule> => {
+    const message = payloadOf(payload, s.badHeaders);
+    if (await isTaken(tarry, rule.name)) throw new Error(t.taken);
+    return tarry.schedules.put(rule.name, { ...ruleOf(rule), message });
+  };
   return (
-    <Dialog
+    <ActionDialog
       title={t.create}
       submitLabel={w.create}
-      busy={create.isPending}
-      error={create.error}
-      onSubmit={() => create.mutate()}
+      act={create}
+      done={({ name }) => t.created(isolate(name))}
+      onDone={({ name }) => onCreated(name)}
       onClose={onClose}
     >
       <RuleFields value={rule} onChange={setRule} />
       <Section title={s.message}>
         <PayloadFields value={payload} onChange={setPayload} rows={2} />
       </Section>
-    </Dialog>
+    </ActionDialog>
   );
 }

@@ -15,10 +15,9 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { containing } from '../lane/data.ts';
-import { NoMatch, Search } from '../lane/Search.tsx';
-import { laneText } from '../lane/text.ts';
-import { text } from './text.ts';
+import { containing } from './data.ts';
+import { NoMatch, Search } from './Search.tsx';
+import { laneText } from './text.ts';
 
 export interface FormProps<Row> {
   /** Undefined for a new one. */
@@ -51,7 +50,6 @@ const FILTER_FROM = 10;
 
 export function Records<Row>(props: RecordsProps<Row>): ReactNode {
   const { title, query, nameOf, Form, isEditable = true, isReadOnly, isDeletable } = props;
-  const t = useText(text);
   const l = useText(laneText);
   const w = useText(words);
   const [{ q }] = useParams();
@@ -66,10 +64,10 @@ export function Records<Row>(props: RecordsProps<Row>): ReactNode {
     align: 'end',
     cell: (row) => (
       <span className="row">
-        {isEditable && <IconButton icon={Pencil} label={t.editOne(nameOf(row))} onClick={() => setEditing({ row })} />}
+        {isEditable && <IconButton icon={Pencil} label={l.editOne(nameOf(row))} onClick={() => setEditing({ row })} />}
         <IconButton
           icon={Trash2}
-          label={t.deleteOne(nameOf(row))}
+          label={l.deleteOne(nameOf(row))}
           disabled={isDeletable?.(row) === false}
           onClick={() => setDeleting(row)}
         />
