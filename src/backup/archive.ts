@@ -24,7 +24,7 @@ export interface Origin {
   readonly vhostsLeftOut: readonly string[];
 }
 
-export type Totals = Record<'scheduled' | 'parked' | 'ready' | 'leased', number>;
+export type Totals = Record<'scheduled' | 'held' | 'parked' | 'ready' | 'leased', number>;
 
 export interface Summary extends Origin {
   /** Of the Tarry that made it. */
@@ -40,9 +40,10 @@ interface Header extends Origin {
 }
 
 export function totalsOf({ lanes, queues }: Counts): Totals {
-  const totals = { scheduled: 0, parked: 0, ready: 0, leased: 0 };
-  for (const { scheduled, parked } of lanes.values()) {
+  const totals = { scheduled: 0, held: 0, parked: 0, ready: 0, leased: 0 };
+  for (const { scheduled, held, parked } of lanes.values()) {
     totals.scheduled += scheduled;
+    totals.held += held;
     totals.parked += parked;
   }
   for (const { ready, leased } of queues.values()) {
@@ -98,7 +99,7 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
           vhosts,
           vhostsLeftOut,
           bytes: frames.bytes,
-          counts: JSON.parse(`${payload}`).counts,
+          counts: { held: 0, ...JSON.parse(`${payload}`).counts },
         };
       } else throw frames.damaged();
     }

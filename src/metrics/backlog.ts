@@ -16,7 +16,7 @@ export interface Holdings {
 }
 
 class Row {
-  readonly messages = { scheduled: 0, ready: 0, leased: 0, parked: 0 };
+  readonly messages = { scheduled: 0, held: 0, ready: 0, leased: 0, parked: 0 };
   readonly overdueSeconds = { free: 0, limited: 0, paused: 0 };
   queues = 0;
   consumers = 0;
@@ -48,10 +48,11 @@ export function backlogFamilies(stores: readonly Holdings[], now: number): Famil
 }
 
 function add({ topology, counts }: Holdings, rowOf: (vhost: string) => Row, now: number): void {
-  for (const [id, { scheduled, parked }] of counts.lanes) {
+  for (const [id, { scheduled, held, parked }] of counts.lanes) {
     const { vhost } = laneOf(id);
     const { messages, overdueSeconds } = rowOf(vhost);
     messages.scheduled += scheduled;
+    messages.held += held;
     messages.parked += parked;
     const firstDueAt = counts.firstDueAt.get(id);
     if (firstDueAt === undefined) continue;

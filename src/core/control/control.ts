@@ -35,8 +35,7 @@ export interface Overview {
   readonly totals: T.Totals;
   /** A queue's `scheduled`, `held` and `parked` are those of its own lane. */
   readonly queues: (T.Totals & { readonly definition: QueueDefinition; readonly consumers: number })[];
-  readonly lanes: (Omit<Lane, 'vhost'> &
-    LaneCounts & { readonly parkedByReason: ReasonCounts })[];
+  readonly lanes: (Omit<Lane, 'vhost'> & LaneCounts & { readonly parkedByReason: ReasonCounts })[];
 }
 
 /** What a client may do without a channel: control what is pending, and receive under leases that have a deadline. */

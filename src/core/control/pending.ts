@@ -90,7 +90,10 @@ export function nameOf(target: Target): string {
 export function requirePending({ lanes }: Scope, rights: Rights, target: Target, to: 'show' | 'change'): Pending {
   const { vhost } = rights;
   const absent = (): Refusal =>
-    new Refusal('not-pending', `no message with ${nameOf(target)} is pending: it was released, cancelled, or never known`);
+    new Refusal(
+      'not-pending',
+      `no message with ${nameOf(target)} is pending: it was released, cancelled, or never known`,
+    );
   const entry = 'key' in target ? lanes.byKey(scopedKey(vhost, target.key)) : lanes.byId(target.id);
   const lane = entry && laneOf(entry.lane);
   if (!entry || lane?.vhost !== vhost) throw absent();

@@ -44,7 +44,7 @@ export function putRecurrence(
     );
   }
   return change(rights, name, ({ attempt, publishing }, before) => {
-    publishing.checkScheduled({ rights, content, mandatory: false }, { delayMs: 0 });
+    publishing.checkScheduled({ rights, content, mandatory: false }, { when: { delayMs: 0 } });
     if (before && !rights.maySchedule(destinationOf(before))) {
       const whose = `a schedule whose destination user '${rights.user}' has no write access to`;
       throw new Refusal('access-refused', `the name belongs to ${whose}`);

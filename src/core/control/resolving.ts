@@ -68,5 +68,8 @@ function repeatOf(attempt: Attempt, rights: Rights, id: string, asked: Resolutio
   const [resolution, lane, dueAt]: Outcome = JSON.parse(memo.value);
   if (!rights.maySchedule(laneOf(lane))) return undefined;
   if (resolution === asked) return { id, dueAt, repeated: true };
-  throw new Refusal('conflict', `the message with id "${id}" was ${PAST[resolution]}, and cannot be ${PAST[asked]} now`);
+  throw new Refusal(
+    'conflict',
+    `the message with id "${id}" was ${PAST[resolution]}, and cannot be ${PAST[asked]} now`,
+  );
 }

@@ -1,13 +1,12 @@
 /* Finding the pending messages that a filter chooses, a page at a time and beside the steps. */
-import type { Counts, Store } from '../../store/store.ts';
+import { type Counts, NONE_PENDING, type Store } from '../../store/store.ts';
 import type { Resource } from '../access/rights.ts';
 import { Refusal } from '../errors.ts';
-import type { LaneId, Pending } from '../message/entry.ts';
+import { type LaneId, PENDING_STATES, type Pending } from '../message/entry.ts';
 import { scopedKey, unscopedKey } from '../message/labels.ts';
 import { laneId, laneOf } from '../topology/lane.ts';
 import type { Filter, Page, Paging } from './types.ts';
 
-const STATES = ['scheduled', 'parked'] as const;
 const KEYS_PER_READ_MAX = 2048;
 /** Reasons have no index, so a page by reason reads on past the others, this far. */
 const BY_REASON = { reads: 8, entriesPerRead: 2048 };
@@ -96,7 +95,7 @@ export class Scan {
     const next = cursor === undefined ? start : placeIn(cursor);
     const lanes = await this.#lanesToRead();
     const from = next.dueAt < start.dueAt ? start : next;
-    const found = await this.#store.pageByDueTime({ lanes, states: state ? [state] : STATES, from, limit });
+    const found = await this.#store.pageByDueTime({ lanes, states: state ? [state] : PENDING_STATES, from, limit });
     return found.filter(({ dueAt }) => dueAt < dueBefore);
   }
 
@@ -110,8 +109,8 @@ export class Scan {
   /** Of the filter's state and reason. */
   #countIn(lane: LaneId, { lanes, parkedByReason }: Counts): number | undefined {
     const { state, reason } = this.#filter;
-    const counts = lanes.get(lane) ?? { scheduled: 0, parked: 0 };
-    if (!reason) return state ? counts[state] : counts.scheduled + counts.parked;
+    const counts = lanes.get(lane) ?? NONE_PENDING;
+    if (!reason) return state ? counts[state] : counts.scheduled + counts.held + counts.parked;
     const reasons = parkedByReason.get(lane) ?? {};
     const isExact = Object.values(reasons).reduce((sum, count) => sum + count, 0) === counts.parked;
     return isExact ? (reasons[reason] ?? 0) : undefined;

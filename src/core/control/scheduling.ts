@@ -1,14 +1,15 @@
 /* Scheduling a batch: all or nothing, and at most once for an idempotency key or a stretch of an import. */
 import type { Rights } from '../access/rights.ts';
 import { weightOf } from '../engine/gate.ts';
-import { checkContent, hasRoute, type Placed, wantKey } from '../engine/publishing.ts';
+import { type Checked, checkContent, hasRoute, type Placed, wantKey } from '../engine/publishing.ts';
 import { LATER, type Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_MESSAGES_MAX, BODY_BYTES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import { type Content, newContent } from '../message/content.ts';
-import { NEVER, type Pending, UNNUMBERED } from '../message/entry.ts';
+import { isOpen, NEVER, type Pending, UNNUMBERED } from '../message/entry.ts';
+import { checkedHold, newHold } from '../message/hold.ts';
 import { formatId, idOf, parseId } from '../message/id.ts';
 import { keyIn, scopedKey } from '../message/labels.ts';
 import { deadline, hasTimingHeader } from '../message/timing.ts';
@@ -112,27 +113,34 @@ export function checkSize({ body }: Pick<Content, 'body'>): void {
 export function check(
   scope: Scope,
   rights: Rights,
-  { when, mandatory, restore }: NewMessage,
+  { when, mandatory, restore, hold: terms }: NewMessage,
   content: Content,
 ): Placement {
   checkSize(content);
   if (restore) return checkRestore(scope, rights, restore, content);
   const { headers } = content.properties;
   const untimed = !when && !hasTimingHeader(headers);
-  if (untimed && keyIn(headers) !== undefined) {
+  if (untimed && !terms && keyIn(headers) !== undefined) {
     throw new Refusal('invalid-argument', 'a message with a key needs a time: give delay, at or level');
   }
-  const checked = scope.publishing.checkScheduled(
-    { rights, content, mandatory: false },
-    untimed ? { delayMs: 0 } : when,
-  );
+  const hold = terms && newHold(terms, rights.user, scope.attempt.now);
+  const checked = scope.publishing.checkScheduled({ rights, content, mandatory: false }, { when, held: !!hold });
+  if (hold) refuseToDisplace(scope, checked);
   const routable = hasRoute(checked);
   if (mandatory && !routable)
     throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');
   return () => {
-    const { entry, outcome } = scope.publishing.schedule(checked);
+    const { entry, outcome } = scope.publishing.schedule(checked, hold);
     return { entry, outcome, routable };
   };
+}
+
+/** A rollback could not bring back the message that a held one had replaced. */
+function refuseToDisplace({ lanes }: Scope, { key, keeps }: Checked): void {
+  const existing = key === undefined || keeps ? undefined : lanes.byKey(key);
+  if (!existing || isOpen(existing)) return;
+  const remedy = 'cancel that one first, or use another key';
+  throw new Refusal('conflict', `a held message cannot take the key of one that is ${existing.state}: ${remedy}`);
 }
 
 /** What is pending under the id or the key stays: it is at least as new as the export. */
@@ -158,6 +166,9 @@ function checkRestore(
     const what = isInternal ? 'for an internal exchange' : "with another's user id";
     throw new Refusal('access-refused', `only an administrator may restore a message ${what}`);
   }
+  if (restore.hold && restore.reason)
+    throw new Refusal('invalid-argument', 'restore has both a hold and a reason, but no message is held and parked');
+  const hold = restore.hold && checkedHold({ ...restore.hold, user: isTrusted ? restore.hold.user : rights.user });
   const holderOfId = (): Pending | undefined => (isTrusted ? lanes.byId(restore.id) : undefined);
   if (key !== undefined) admission.requireKey(rights, key);
   if (holderOfId()?.lane !== lane) admission.admit(rights, [lane], key);
@@ -172,7 +183,7 @@ function checkRestore(
     const copy = { ref: content.ref, journey, cause, key, id: isTrusted && !sameId ? id : undefined, onlyQueue };
     const entry = reason
       ? lanes.add({ ...copy, state: 'parked', seq: UNNUMBERED, lane, dueAt, reason, detail, origin })
-      : lanes.schedule(lane, dueAt, copy, rights.user);
+      : lanes.schedule(lane, dueAt, { ...copy, hold }, rights.user);
     return { entry, outcome: 'scheduled', routable: true };
   };
 }

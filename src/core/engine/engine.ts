@@ -18,6 +18,7 @@ import { Gate, weightOf } from './gate.ts';
 import { type Holders, ReleaseHolds } from './hold.ts';
 import { Inbox, messagesIn } from './inbox.ts';
 import { LengthLimits } from './length-limits.ts';
+import { Offers } from './offers.ts';
 import { ParkingLog } from './parking.ts';
 import { type Batch, orRefusal, Plan } from './plan.ts';
 import { Minutes, reportOf, type StepReport } from './report.ts';
@@ -40,6 +41,8 @@ export interface EngineOptions {
   readonly log: Log;
   readonly delayLevelsMs: readonly number[];
   readonly holders?: Holders | undefined;
+  /** False switches off the creation of topics and consumer groups on first use. */
+  readonly createTopics?: boolean | undefined;
 }
 
 /**
@@ -48,6 +51,7 @@ export interface EngineOptions {
  */
 export class Engine {
   readonly gate = new Gate();
+  readonly offers = new Offers();
   readonly hold: ReleaseHolds;
   /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
   readonly topology = new Topology();
@@ -91,6 +95,10 @@ export class Engine {
 
   get node(): NodeId {
     return this.#options.store.node;
+  }
+
+  get createsTopics(): boolean {
+    return this.#options.createTopics ?? true;
   }
 
   /** This node's own. The store's is the authority. */
@@ -206,6 +214,7 @@ export class Engine {
         // Behind the effects of earlier steps, so that each sender still gets its answers in order.
         await this.#lastEffects;
         this.#abort([...this.#inbox.takeAll(), ...this.#waiters.takeAll()]);
+        this.offers.stop(this.#stopped);
       }
     } while (!this.#stopped && (this.#hasOwnWork || !this.#inbox.empty || this.#waiters.anyWoken));
     this.#running = undefined;
@@ -274,7 +283,8 @@ export class Engine {
     for (const listener of this.onTopology) listener(applied);
   }
 
-  #hear({ stocked, topologyVersion, nodes }: News): void {
+  #hear({ stocked, offered, topologyVersion, nodes }: News): void {
+    if (offered.length > 0) this.offers.announce(offered);
     for (const id of stocked) {
       const queue = this.topology.queues.get(id);
       if (!queue) continue;
@@ -367,6 +377,7 @@ export class Engine {
     });
     for (const { consumer, delivery } of plan.scope.queueing.deliveries) consumer.receiver.deliver(delivery);
     for (const answer of plan.answers) answer();
+    if (plan.offered.length > 0) this.offers.announce(plan.offered);
     this.#parkingLog.add(plan.scope.parking.parked);
     this.gate.leave(weight);
   }

@@ -69,6 +69,7 @@ const EXPLANATIONS: Record<ParkReason, string> = {
   corrupt: 'its stored bytes are corrupt',
   refused: 'the far side of its sink refused it',
   unusable: 'it came from a source, and cannot be scheduled',
+  unresolved: 'it was held, and its producer answered none of the check-backs with a commit or a rollback',
 };
 
 const QUIET_MS = 1000;

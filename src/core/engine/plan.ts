@@ -6,6 +6,7 @@ import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import type { Queue } from '../topology/topology.ts';
+import { checkBack } from './checking.ts';
 import type { ReleaseHolds } from './hold.ts';
 import { releaseAtPace } from './pacing.ts';
 import type { Checked } from './publishing.ts';
@@ -57,6 +58,8 @@ export class Plan {
   readonly unused: QueueId[] = [];
   /** Jobs that nobody seems to be working on. */
   readonly stalledJobs: JobRecord[] = [];
+  /** Lanes that have new check-backs. */
+  readonly offered: readonly LaneId[];
 
   constructor(scope: Scope, batch: Batch) {
     this.scope = scope;
@@ -67,6 +70,7 @@ export class Plan {
     this.#takeBack(batch, transactions);
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
+    this.offered = checkBack(scope);
     if (!batch.hold.on) this.#release(batch.hold);
     this.#serveWaiters(batch.waiters);
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);

@@ -5,7 +5,7 @@ import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_COPIES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import type { Content } from '../message/content.ts';
-import type { Pending } from '../message/entry.ts';
+import type { Hold, Pending } from '../message/entry.ts';
 import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
 import { CANCEL_EXCHANGE, FRONT_QUEUE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
 import { deadline, dueTimeOf, pluginDelayOf, type TimeContext, ttlOf } from '../message/timing.ts';
@@ -32,6 +32,15 @@ export interface Checked extends Destinations {
   /** For a message that is not routed when due. Its `exchange` is then the default one. */
   readonly onlyQueue?: string | undefined;
 }
+
+/** What a sender that names a lane says beside the message. */
+export interface Terms {
+  /** Counts as a timing header. */
+  readonly when?: When | undefined;
+  readonly held?: boolean | undefined;
+}
+
+const AT_ONCE: When = { delayMs: 0 };
 
 export interface Placed {
   readonly entry: Pending;
@@ -83,8 +92,8 @@ export class Publishing {
     return this.#check(publish, undefined);
   }
 
-  /** For a sender that names a lane, which takes the right to that. `when` counts as a timing header. */
-  checkScheduled(publish: Publish, when?: When): Checked {
+  /** For a sender that names a lane, which takes the right to that. With no time it is due now. */
+  checkScheduled(publish: Publish, terms: Terms): Checked {
     const { exchange, routingKey, properties } = publish.content;
     const { rights } = publish;
     if (exchange !== '') rights.requireSchedule({ kind: 'exchange', name: exchange });
@@ -94,7 +103,7 @@ export class Publishing {
         : routingKeysOf({ content: publish.content, journey: JUST_PUBLISHED });
       for (const name of names) rights.requireSchedule({ kind: 'queue', name });
     }
-    return this.#check(publish, when);
+    return this.#check(publish, terms);
   }
 
   /** For a message from a source, which goes to the queue that its routing key names, and to no other. */
@@ -147,7 +156,7 @@ export class Publishing {
     return this.#lastLane.id;
   }
 
-  #check({ rights, content, mandatory }: Publish, when: When | undefined): Checked {
+  #check({ rights, content, mandatory }: Publish, terms: Terms | undefined): Checked {
     const { admission, topology, time, forwarding } = this.#parts;
     const { vhost } = rights;
     const exchange = requireExchange(topology.vhost(vhost), content.exchange);
@@ -157,7 +166,8 @@ export class Publishing {
     if (content.exchange === '') refuseFrontQueue(content.routingKey);
     const message = checkContent(content);
     const { headers } = content.properties;
-    const timedFor = dueTimeOf(headers, time, when);
+    const askedFor = dueTimeOf(headers, time, terms?.when);
+    const timedFor = askedFor ?? (terms && dueTimeOf(headers, time, AT_ONCE));
     if (exchange.name === CANCEL_EXCHANGE) {
       if (timedFor !== undefined)
         throw new Refusal('invalid-argument', `a message to ${CANCEL_EXCHANGE} acts at once, and cannot be scheduled`);
@@ -221,9 +231,9 @@ export class Publishing {
   }
 
   /** For a message that was checked with a time, and so has one lane. */
-  schedule(checked: Checked): Placed {
+  schedule(checked: Checked, hold?: Hold): Placed {
     this.#note(checked);
-    const placed = this.#place(checked.lanes[0] as string, checked);
+    const placed = this.#place(checked.lanes[0] as string, checked, hold);
     if (placed.outcome !== 'kept') this.#parts.attempt.changes.contents.push(checked.message.content);
     return placed;
   }
@@ -234,11 +244,11 @@ export class Publishing {
     minutes.published.push({ rights, content: message.content, dueAt: lanes.length > 0 ? dueAt : undefined });
   }
 
-  #place(lane: string, { rights, message, dueAt, key, keeps, onlyQueue }: Checked): Placed {
+  #place(lane: string, { rights, message, dueAt, key, keeps, onlyQueue }: Checked, hold?: Hold): Placed {
     const { lanes } = this.#parts;
     const existing = key === undefined ? undefined : lanes.byKey(key);
     if (existing && keeps) return { entry: existing, outcome: 'kept' };
-    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key, onlyQueue } as const;
+    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key, onlyQueue, hold } as const;
     if (existing) return { entry: lanes.replace(existing, lane, dueAt, copy, rights.user), outcome: 'replaced' };
     return { entry: lanes.schedule(lane, dueAt, copy, rights.user), outcome: 'scheduled' };
   }

@@ -6,11 +6,11 @@ import { TRACING } from '../topology/vhost-rules.ts';
 import type { Publish } from './requests.ts';
 import type { Scope } from './scope.ts';
 
-/** `entry` is the message as it was, or for the first three as it now is. `idOf` gives its id, unless it was never stored and has none: its `seq` is then infinite. */
+/** `entry` is the message as it was, or for the first two sorts as it now is. `idOf` gives its id, unless it was never stored and has none: its `seq` is then infinite. */
 export type Happening = { readonly entry: Entry } & (
-  | { readonly type: 'scheduled' | 'rescheduled'; readonly by: string | undefined }
-  | { readonly type: 'parked' }
-  | { readonly type: 'cancelled'; readonly by: string | undefined }
+  | { readonly type: 'scheduled' | 'rescheduled' | 'held' | 'committed'; readonly by: string | undefined }
+  | { readonly type: 'parked' | 'checked' }
+  | { readonly type: 'cancelled' | 'rolled-back'; readonly by: string | undefined }
   | { readonly type: 'replaced'; readonly by: string | undefined; readonly successor: Entry }
   | { readonly type: 'released' | 'delivered' | 'acked' | 'requeued' }
   | { readonly type: 'retried'; readonly dueAt: number }
@@ -52,6 +52,10 @@ export function newTally(): Tally {
     'dead-lettered': 0,
     dropped: 0,
     parked: 0,
+    held: 0,
+    checked: 0,
+    committed: 0,
+    'rolled-back': 0,
   };
 }
 

@@ -136,8 +136,11 @@ function eventOf(happening: Happening, { kind, name }: Lane, report: StepReport)
   switch (happening.type) {
     case 'scheduled':
     case 'rescheduled':
+    case 'held':
+    case 'committed':
       return { ...event, by: happening.by, dueAt: 'dueAt' in entry ? entry.dueAt : undefined };
     case 'cancelled':
+    case 'rolled-back':
       return { ...event, by: happening.by };
     case 'replaced': {
       const { by, successor } = happening;
@@ -148,6 +151,8 @@ function eventOf(happening: Happening, { kind, name }: Lane, report: StepReport)
       return { ...event, lateMs: 'dueAt' in entry ? Math.round(report.durableAt - entry.dueAt) : undefined };
     case 'delivered':
       return { ...event, attempt: 'deliveries' in entry ? entry.deliveries : undefined };
+    case 'checked':
+      return { ...event, attempt: 'hold' in entry ? entry.hold.checks : undefined };
     case 'retried':
       return { ...event, dueAt: happening.dueAt };
     case 'dead-lettered':

@@ -16,6 +16,10 @@ export const TRACE_EVENT_TYPES = [
   'dead-lettered',
   'dropped',
   'parked',
+  'held',
+  'checked',
+  'committed',
+  'rolled-back',
 ] as const;
 
 export interface TraceEvent {
@@ -23,13 +27,13 @@ export interface TraceEvent {
   readonly at: number;
   /** The lane that it was pending in, or its queue. */
   readonly place: Resource;
-  /** The user who scheduled, rescheduled, replaced or cancelled it. */
+  /** The user who asked for it, where one did. */
   readonly by?: string | undefined;
-  /** For `scheduled`, `rescheduled` and `retried`. */
+  /** For `scheduled`, `rescheduled`, `held`, `committed` and `retried`. */
   readonly dueAt?: number | undefined;
   /** For `released`: from the due time until the release was on disk. */
   readonly lateMs?: number | undefined;
-  /** For `delivered`, from 1. */
+  /** For `delivered` and `checked`, from 1. */
   readonly attempt?: number | undefined;
   /** For `dead-lettered`, `dropped` and `parked`. */
   readonly reason?: DeathReason | ParkReason | undefined;

@@ -136,6 +136,7 @@ export interface Parked extends InLane {
 
 /** What can still be cancelled. */
 export type Pending = Scheduled | Held | Parked;
+export const PENDING_STATES = ['scheduled', 'held', 'parked'] as const;
 export type Entry = Pending | Ready | Leased;
 
 export interface Loaded<E extends Entry> {

@@ -1,17 +1,26 @@
-import { type LaneId, NEVER, type NodeId, type ReasonCounts } from '../../core/message/entry.ts';
+import {
+  type LaneId,
+  NEVER,
+  type NodeId,
+  PENDING_STATES,
+  type Pending,
+  type ReasonCounts,
+} from '../../core/message/entry.ts';
 import { hashOfLane } from '../../core/message/id.ts';
-import type { Counts } from '../store.ts';
+import { type Counts, NONE_PENDING } from '../store.ts';
 import { Agenda } from './agenda.ts';
 import type { Kind } from './items.ts';
 import { List, type ListRecord } from './list.ts';
 import type { Commits, Records } from './medium.ts';
 
-type LaneList = List<'scheduled' | 'parked'>;
+type LaneList = List<Pending['state']>;
 
 /** Over all windows, however many lists there are. */
 const IN_MEMORY_ITEMS_MAX = 100_000;
 
-const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'expiring', 'lent', 'memos']);
+const TIMED: ReadonlySet<Kind> = new Set(['scheduled', 'checks', 'expiring', 'lent', 'memos']);
+
+const isPending = (kind: Kind): kind is Pending['state'] => (PENDING_STATES as readonly Kind[]).includes(kind);
 
 /** All the lists: their names, when each is next due, and how much of them is in memory. */
 export class Catalog {
@@ -32,6 +41,9 @@ export class Catalog {
   #nodes: ReadonlySet<NodeId>;
   readonly #byOwner: { readonly [K in Kind]: Map<string, List<K>> } = {
     scheduled: new Map(),
+    held: new Map(),
+    checks: new Map(),
+    offered: new Map(),
     parked: new Map(),
     ready: new Map(),
     blocked: new Map(),
@@ -114,6 +126,10 @@ export class Catalog {
     return this.#foreign.get(`${node} ${owner}`) as List<K> | undefined;
   }
 
+  all<K extends Kind>(kind: K): List<K>[] {
+    return [...this.#byOwner[kind].values()];
+  }
+
   byId(id: number): List | undefined {
     return this.#all.get(id);
   }
@@ -177,7 +193,7 @@ export class Catalog {
     for (const list of this.#touched) {
       this.#unsaved.add(list);
       this.#idle.delete(list);
-      if (list.kind === 'scheduled' || list.kind === 'expiring') list.shedDistant(now);
+      if (list.kind === 'scheduled' || list.kind === 'checks' || list.kind === 'expiring') list.shedDistant(now);
       this.#reconsider(list);
     }
     this.#touched.clear();
@@ -213,39 +229,38 @@ export class Catalog {
 
   countPending(lanePrefix: string): number {
     let count = 0;
-    for (const lists of [this.#byOwner.scheduled, this.#byOwner.parked]) {
-      for (const list of lists.values()) if (list.owner.startsWith(lanePrefix)) count += list.count;
+    for (const state of PENDING_STATES) {
+      for (const list of this.#byOwner[state].values()) if (list.owner.startsWith(lanePrefix)) count += list.count;
     }
     return count;
   }
 
   countLanes(lanePrefix: string): number {
-    const { scheduled, parked } = this.#byOwner;
-    let lanes = 0;
-    for (const { owner, count } of scheduled.values()) if (count > 0 && owner.startsWith(lanePrefix)) lanes++;
-    for (const { owner, count } of parked.values()) {
-      if (count > 0 && owner.startsWith(lanePrefix) && !scheduled.get(owner)?.count) lanes++;
+    const lanes = new Set<LaneId>();
+    for (const state of PENDING_STATES) {
+      for (const { owner, count } of this.#byOwner[state].values())
+        if (count > 0 && owner.startsWith(lanePrefix)) lanes.add(owner);
     }
-    return lanes;
+    return lanes.size;
   }
 
   get lanesAtMost(): number {
-    return this.#byOwner.scheduled.size + this.#byOwner.parked.size;
+    return this.#byOwner.scheduled.size + this.#byOwner.held.size + this.#byOwner.parked.size;
   }
 
   counts(): Counts {
     const firstDueAt = new Map<LaneId, number>();
     const parkedByReason = new Map<LaneId, ReasonCounts>();
-    const lanes = new Map<string, { scheduled: number; parked: number }>();
+    const lanes = new Map<string, Record<Pending['state'], number>>();
     const queues = new Map<string, { ready: number; leased: number }>();
     for (const { kind, owner, count, discarded, firstRank, reasons = {} } of this.#all.values()) {
       if (count === 0 || discarded) continue;
-      if (kind === 'scheduled' || kind === 'parked') {
-        const lane = lanes.get(owner) ?? { scheduled: 0, parked: 0 };
+      if (isPending(kind)) {
+        const lane = lanes.get(owner) ?? { ...NONE_PENDING };
         lane[kind] += count;
         lanes.set(owner, lane);
         if (kind === 'scheduled') firstDueAt.set(owner, firstRank);
-        else parkedByReason.set(owner, reasons);
+        else if (kind === 'parked') parkedByReason.set(owner, reasons);
       } else if (kind === 'ready' || kind === 'blocked' || kind === 'leased' || kind === 'lent') {
         const queue = queues.get(owner) ?? { ready: 0, leased: 0 };
         queue[kind === 'ready' || kind === 'blocked' ? 'ready' : 'leased'] += count;
@@ -277,7 +292,7 @@ export class Catalog {
   }
 
   #hashLane(list: List, exists: boolean): void {
-    if (list.kind !== 'scheduled' && list.kind !== 'parked') return;
+    if (!isPending(list.kind)) return;
     const hash = hashOfLane(list.owner);
     const lists = this.lanesHashedTo(hash).filter((other) => other !== list);
     if (exists) lists.push(list as LaneList);

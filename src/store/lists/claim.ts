@@ -1,10 +1,12 @@
 import type { ContentRef } from '../../core/message/content.ts';
 import {
   type Entry,
+  type Held,
   type LaneId,
   type Leased,
   type Loaded,
   NEVER,
+  PENDING_STATES,
   type Pending,
   type QueueId,
   type Ready,
@@ -29,6 +31,7 @@ export class Claim implements View {
   readonly topology: View['topology'];
   readonly nodes: View['nodes'];
   due: View['due'] = [];
+  readonly dueChecks: Held[] = [];
   dueMemos: StoredMemo[] = [];
   readonly contents: Contents;
   readonly memos = new Map<string, StoredMemo | undefined>();
@@ -106,7 +109,7 @@ export class Claim implements View {
   }
 
   holdsPending(lane: LaneId): boolean {
-    return Boolean(this.#catalog.find('scheduled', lane)?.count || this.#catalog.find('parked', lane)?.count);
+    return PENDING_STATES.some((state) => this.#catalog.find(state, lane)?.count);
   }
 
   #lookUp(needs: Needs): Promise<void>[] {
@@ -171,8 +174,9 @@ export class Claim implements View {
       );
       bytes += taken.bytes;
       for (const item of taken.items) {
-        if ('ref' in item) due.push(item);
-        else this.dueMemos.push(item);
+        if (!('ref' in item)) this.dueMemos.push(item);
+        else if (item.state === 'held') this.dueChecks.push(item);
+        else due.push(item);
       }
     }
     return due;

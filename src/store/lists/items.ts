@@ -3,12 +3,15 @@
  *
  *   entry    = address, content bytes, body bytes (varints), journey, then one of
  *   in lane  = cause (1), key (varint + n), moved id, the rarer parts as JSON (varint + n)
+ *   a copy of a held entry, whose rank is not its due time, has that (varint) in front
  *   in queue = priority (1), expiry, deliveries, group (varints), then blocked (1) if ready, or if leased its deadline and extended (1)
  */
+import { crc32 } from 'node:zlib';
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import {
   type Cause,
   type Entry,
+  type Held,
   type Leased,
   NEVER,
   NO_NODE,
@@ -28,6 +31,11 @@ export interface StoredMemo extends Memo {
 
 export interface Items {
   scheduled: Scheduled;
+  held: Held;
+  /** A second copy of each held entry, in the order of their next check-backs. */
+  checks: Held;
+  /** A further copy of each that is offered, by producer group and sender. */
+  offered: Held;
   parked: Parked;
   ready: Ready;
   /** Ready entries that wait behind their group, by group. */
@@ -89,6 +97,8 @@ function writePending(value: ByteWriter, entry: Pending): void {
   if (entry.state === 'parked') {
     const { reason, detail, origin } = entry;
     value.longText(JSON.stringify({ onlyQueue, reason, detail, origin }));
+  } else if (entry.state === 'held') {
+    value.longText(JSON.stringify({ onlyQueue, hold: entry.hold, offered: entry.offered }));
   } else if (onlyQueue === undefined) value.longText('');
   else value.longText(entry.seat ? JSON.stringify({ onlyQueue, seat: entry.seat }) : QUEUE_ALONE + onlyQueue);
 }
@@ -110,6 +120,16 @@ function readPending<E extends Pending>(value: ByteReader, { rank, seq }: Positi
   const rare = value.longText();
   if (!rare) return entry as unknown as E;
   return Object.assign(entry, rare.startsWith(QUEUE_ALONE) ? { onlyQueue: rare.slice(1) } : JSON.parse(rare));
+}
+
+const HELD_COPY: Omit<ItemCodec<Held>, 'rank'> = {
+  write: (value, entry) => writePending(value.varint(entry.dueAt), entry),
+  read: (value, { seq }, { owner }) => readPending(value, { rank: value.varint(), seq }, { kind: 'held', owner }),
+};
+
+/** The lowest rank of a producer group's offers, or of those from one sender: 32 bits of the one's hash, and 16 of the other's. */
+export function offerRank(producerGroup: string | undefined, user: string | undefined): number {
+  return crc32(producerGroup ?? '') * 2 ** 16 + (user === undefined ? 0 : crc32(user) % 2 ** 16);
 }
 
 function writeInQueue(value: ByteWriter, entry: Ready | Leased): void {
@@ -170,6 +190,9 @@ export function readMemo(reader: ByteReader): StoredMemo {
 
 export const CODECS: { readonly [K in Kind]: ItemCodec<Items[K]> } = {
   scheduled: { rank: (entry) => entry.dueAt, write: writePending, read: readPending },
+  held: { rank: (entry) => entry.dueAt, write: writePending, read: readPending },
+  checks: { rank: ({ hold }) => hold.checkAt, ...HELD_COPY },
+  offered: { rank: ({ hold }) => offerRank(hold.producerGroup, hold.user), ...HELD_COPY },
   parked: { rank: (entry) => entry.dueAt, write: writePending, read: readPending },
   ready: { rank: (entry) => 255 - entry.priority, write: writeInQueue, read: readReady },
   blocked: { rank: (entry) => entry.group, write: writeInQueue, read: readReady },

@@ -1,6 +1,16 @@
 import { invariant } from '../../core/errors.ts';
-import type { Pending } from '../../core/message/entry.ts';
-import type { Budget, Counts, DueQuery, EntryCursor, EntryPage, Memo, NameQuery, TimelineQuery } from '../store.ts';
+import type { Held, Pending } from '../../core/message/entry.ts';
+import type {
+  Budget,
+  Counts,
+  DueQuery,
+  EntryCursor,
+  EntryPage,
+  Memo,
+  NameQuery,
+  OfferQuery,
+  TimelineQuery,
+} from '../store.ts';
 import { pageEntries } from './entry-pages.ts';
 import type { Ledger } from './ledger.ts';
 import { MINUTE_MS } from './timeline.ts';
@@ -42,6 +52,10 @@ export abstract class LedgerQueries {
 
   pageByKey({ prefix, after, limit }: NameQuery): Promise<Pending[]> {
     return this.read(({ pending }) => pending.keys.page(prefix, after, limit));
+  }
+
+  pageOffers(query: OfferQuery): Promise<Held[]> {
+    return this.read(({ pending }) => pending.offers(query));
   }
 
   pageMemos({ prefix, after, limit }: NameQuery): Promise<Memo[]> {

@@ -187,6 +187,12 @@ export class Ledger {
         catalog.change(entry.state, entry.lane)[action](entry);
         this.pending[action](entry);
         break;
+      case 'held':
+        catalog.change('held', entry.lane)[action](entry);
+        catalog.change('checks', entry.lane)[action](entry);
+        if (entry.offered) catalog.change('offered', entry.lane)[action](entry);
+        this.pending[action](entry);
+        break;
       case 'leased':
         if (entry.node !== NO_NODE) catalog.change('leased', entry.queue, entry.node)[action](entry);
         else catalog.change('lent', entry.queue)[action](entry);

@@ -1,16 +1,16 @@
 /*
- * Finds pending entries by key, by id and by due time.
+ * Finds pending entries by key, by id, by due time and by producer group.
  *
  *   record of a key, or of a moved id = list, due time, seq (varints), the entry as its list has it
  *
  * The record repeats the entry, so that replacing or cancelling by key takes one read.
  */
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
-import type { Pending } from '../../core/message/entry.ts';
+import type { Held, Pending } from '../../core/message/entry.ts';
 import { formatId, parseId } from '../../core/message/id.ts';
-import type { DueQuery } from '../store.ts';
+import type { DueQuery, OfferQuery } from '../store.ts';
 import type { Catalog } from './catalog.ts';
-import { CODECS, type ItemCodec } from './items.ts';
+import { CODECS, type ItemCodec, offerRank } from './items.ts';
 import type { List } from './list.ts';
 import type { Commits, Records } from './medium.ts';
 import { NamedRecords } from './named-records.ts';
@@ -78,6 +78,20 @@ export class PendingIndex {
       first = first.sort((a, b) => a.dueAt - b.dueAt || a.seq - b.seq).slice(0, limit);
     }
     return first;
+  }
+
+  async offers({ admits, producerGroup, onlyFrom, limit }: OfferQuery): Promise<Held[]> {
+    const found: Held[] = [];
+    for (const list of this.#catalog.all('offered')) {
+      if (found.length === limit) break;
+      if (list.count === 0 || !admits(list.owner)) continue;
+      const user = onlyFrom(list.owner);
+      const next = await list.from({ rank: offerRank(producerGroup, user), seq: 0 }, limit - found.length);
+      found.push(
+        ...next.filter(({ hold }) => hold.producerGroup === producerGroup && hold.user === (user ?? hold.user)),
+      );
+    }
+    return found;
   }
 
   committed(): void {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
-import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import type { NodeId } from '../../core/message/entry.ts';
 import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
@@ -12,7 +12,7 @@ import { DatabaseClock } from './database-clock.ts';
 import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
 import { type Connection, endConnections, type Link, LinkError } from './link.ts';
 import { migrate } from './migrations.ts';
-import type { Replica } from './replica.ts';
+import type { Gains, Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
 
 const NO_RIGHT = '42501';
@@ -67,7 +67,7 @@ export class PostgresStore extends LedgerQueries implements Store {
         this.#stopHeartbeat?.();
         if (this.#transactor.joined && !this.#leaving) this.#catchUp();
       },
-      caughtUp: (replica, stocked) => this.#caughtUp(replica, stocked),
+      caughtUp: (replica, gains) => this.#caughtUp(replica, gains),
       away: (away) => {
         if (away !== this.#away) this.#watcher?.pressure(away ? 'store-away' : undefined);
         this.#away = away;
@@ -192,14 +192,14 @@ export class PostgresStore extends LedgerQueries implements Store {
       this.#chore('retire', () => this.#transactor.transact((replica) => this.#retire(replica, silent)));
   }
 
-  #caughtUp(replica: Replica, stocked: QueueId[]): void {
+  #caughtUp(replica: Replica, gains: Gains): void {
     if (replica !== this.#replica) this.#replica?.ledger.watch(undefined);
     this.#replica = replica;
     const watcher = this.#watcher;
     if (!watcher) return;
     const { ledger, head } = replica;
     ledger.watch(() => watcher.due());
-    watcher.changed({ stocked, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
+    watcher.changed({ ...gains, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
     this.#clearPurged();
   }
 

@@ -7,12 +7,12 @@
  */
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../../core/clock.ts';
-import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import type { LaneId, NodeId, QueueId } from '../../core/message/entry.ts';
 import type { Claim } from '../lists/claim.ts';
 import { Ledger, newCounters } from '../lists/ledger.ts';
 import type { List, ListRecord } from '../lists/list.ts';
 import type { Commits, Counters } from '../lists/medium.ts';
-import type { Budget, Changes } from '../store.ts';
+import type { Budget, Changes, News } from '../store.ts';
 import { ContentsTable } from './contents-table.ts';
 import type { Link, Statement } from './link.ts';
 import { RecordsTable } from './records-table.ts';
@@ -48,6 +48,8 @@ export interface CommitId {
 /** `pg` gives a bigint as text. `since` is the number of the last commit that was whole. */
 export type CommitRow = [number: string, token: string, since: string, summary: string];
 
+export type Gains = Pick<News, 'stocked' | 'offered'>;
+
 export class Replica implements Commits {
   readonly link: Link;
   readonly ledger: Ledger;
@@ -81,8 +83,8 @@ export class Replica implements Commits {
 
   async flushed(): Promise<void> {}
 
-  /** The lock must be held. Returns the queues that have ready messages. */
-  async load(): Promise<QueueId[]> {
+  /** The lock must be held. All that there is counts as gained. */
+  async load(): Promise<Gains> {
     const commits = `"${this.#schema}".commits`;
     const rows = await this.link.writer.query<CommitRow>(
       `select number, token, since, summary from ${commits}
@@ -93,13 +95,14 @@ export class Replica implements Commits {
     this.replay(rows);
     this.ledger.definitions.clear();
     await this.ledger.loadDefinitions();
-    return [...this.ledger.catalog.counts().queues.keys()];
+    const { queues, lanes } = this.ledger.catalog.counts();
+    return { stocked: [...queues.keys()], offered: [...lanes.keys()] };
   }
 
-  /** Returns the queues that may have gained ready messages. */
-  replay(rows: readonly CommitRow[]): QueueId[] {
+  replay(rows: readonly CommitRow[]): Gains {
     const { catalog } = this.ledger;
     const stocked = new Set<QueueId>();
+    const offered = new Set<LaneId>();
     for (const [number, token, since, text] of rows) {
       const { head, nodes, topology, changed, dropped }: Summary = JSON.parse(text);
       Object.assign(this.head, head);
@@ -108,12 +111,13 @@ export class Replica implements Commits {
       for (const record of changed) {
         catalog.adopt(record);
         if (record.kind === 'ready' && record.count > 0) stocked.add(record.owner);
+        else if (record.kind === 'offered' && record.count > 0) offered.add(record.owner);
       }
       catalog.setNodes(nodes);
       this.last = { number: Number(number), token };
       this.#since = Number(since);
     }
-    return [...stocked];
+    return { stocked: [...stocked], offered: [...offered] };
   }
 
   /** In a backlog, reads the contents that the next step will release while this one is being written. */

@@ -12,12 +12,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../core/clock.ts';
 import { Fenced, messageOf } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
-import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import type { NodeId } from '../../core/message/entry.ts';
 import type { Changes } from '../store.ts';
 import type { Address } from './address.ts';
 import { DatabaseClock } from './database-clock.ts';
 import { Link, LinkError, type Statement } from './link.ts';
-import { COMMITS_KEPT, type CommitId, type CommitRow, Replica } from './replica.ts';
+import { COMMITS_KEPT, type CommitId, type CommitRow, type Gains, Replica } from './replica.ts';
 
 const RECONNECT_MS = 250;
 /** A transaction that takes this long is waiting for a standby or a frozen node, and publishers are told. */
@@ -44,7 +44,7 @@ export interface TransactorOptions {
   connected(link: Link): Promise<void>;
   disconnected(): void;
   /** The replica has taken in what other nodes did, or is new. */
-  caughtUp(replica: Replica, stocked: QueueId[]): void;
+  caughtUp(replica: Replica, gains: Gains): void;
   away(away: boolean): void;
   /** Every transaction fails from now on. */
   fenced(error: Fenced): void;
@@ -212,7 +212,7 @@ export class Transactor {
       return this.#replica;
     }
     const replica = new Replica(link, address.schema, node, clock);
-    const stocked = await replica.load();
+    const gains = await replica.load();
     if (this.#known && !(await this.#exists(replica, this.#known))) {
       throw new Fenced(
         'the database has lost commits that this node had seen, as after a failover to a standby that was behind',
@@ -220,7 +220,7 @@ export class Transactor {
     }
     if (this.#link !== link) throw new LinkError('the connection was lost');
     this.#replica = replica;
-    this.#took(replica, stocked);
+    this.#took(replica, gains);
     return replica;
   }
 
@@ -247,12 +247,12 @@ export class Transactor {
     this.#took(replica, replica.replay(rows));
   }
 
-  #took(replica: Replica, stocked: QueueId[]): void {
+  #took(replica: Replica, gains: Gains): void {
     if (this.joined && !replica.ledger.catalog.nodes.has(this.#options.node)) {
       throw new Fenced('this node was silent for too long, and the others have taken over its work');
     }
     this.#unvouched = true;
-    this.#options.caughtUp(replica, stocked);
+    this.#options.caughtUp(replica, gains);
   }
 
   async #exists({ link, last }: Replica, { number, token }: CommitId): Promise<boolean> {
