@@ -11,6 +11,7 @@ import type { Gate } from './engine/gate.ts';
 import { OUTBOX_HOLDER, type ReleaseHold } from './engine/hold.ts';
 import type { Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
 import { History } from './history/history.ts';
+import { Topics } from './topics/topics.ts';
 import { addConsumer, type ConsumerOptions, removeConsumer } from './topology/consumer-commands.ts';
 import type { Caller, Edit } from './topology/edit.ts';
 import * as exchanges from './topology/exchange-commands.ts';
@@ -27,6 +28,7 @@ const UNSEEN: queues.QueueStatus = { ready: 0, consumers: 0 };
 export class Session {
   readonly login: Login;
   readonly control: Control;
+  readonly topics: Topics;
   readonly admin: Admin;
   readonly history: History;
   readonly doctor: Doctor;
@@ -39,6 +41,7 @@ export class Session {
   constructor(services: Services, login: Login, caller: Caller) {
     this.login = login;
     this.control = new Control(services, caller);
+    this.topics = new Topics(services, caller);
     this.admin = new Admin(services, caller);
     this.history = new History(services, caller);
     this.doctor = new Doctor(services, caller);

@@ -1,5 +1,5 @@
 /* A vhost's topology and counts, as far as one caller may see them. */
-import type { Counts } from '../../store/store.ts';
+import { type Counts, NONE_PENDING } from '../../store/store.ts';
 import type { Resource, Rights } from '../access/rights.ts';
 import type { Totals } from '../control/types.ts';
 import type {
@@ -11,6 +11,7 @@ import type {
 import type { ExchangeRules } from '../topology/exchange-rules.ts';
 import type { Policy, PolicyRecord } from '../topology/policy.ts';
 import type { QueueRules } from '../topology/queue-rules.ts';
+import type { GroupRecord, TopicRecord } from '../topology/topic-rules.ts';
 import type { Exchange, Queue, Topology } from '../topology/topology.ts';
 import { type ReleaseRule, releaseRuleOf } from '../topology/vhost-rules.ts';
 
@@ -18,8 +19,8 @@ export interface PolicyDescription extends PolicyRecord {
   readonly name: string;
 }
 
-/** `scheduled`, `parked` and `release` are those of its own lane. */
-interface Described extends Pick<Totals, 'scheduled' | 'parked'> {
+/** The pending messages and `release` are those of its own lane. */
+interface Described extends Pick<Totals, 'scheduled' | 'held' | 'parked'> {
   readonly policy: PolicyDescription | undefined;
   readonly release: ReleaseRule | undefined;
 }
@@ -28,12 +29,14 @@ export interface ExchangeDescription extends Described {
   readonly definition: ExchangeDefinition;
   /** Its type, its arguments and its policy, merged. */
   readonly rules: ExchangeRules;
+  readonly topic: TopicRecord | undefined;
 }
 
 export interface QueueDescription extends Described, Totals {
   readonly definition: QueueDefinition;
   /** Its arguments and its policy, merged. */
   readonly rules: QueueRules;
+  readonly group: GroupRecord | undefined;
   /** Of every node, oldest first. */
   readonly consumers: readonly ConsumerDefinition[];
 }
@@ -62,20 +65,25 @@ export function describeVhost(topology: Topology, counts: Counts, rights: Rights
   const common = ({ lane, policy }: Exchange | Queue): Described => ({
     policy: policy && describePolicy(policy),
     release: releaseRuleOf(topology.registry, vhost.name, lane),
-    scheduled: counts.lanes.get(lane)?.scheduled ?? 0,
-    parked: counts.lanes.get(lane)?.parked ?? 0,
+    ...(counts.lanes.get(lane) ?? NONE_PENDING),
   });
   const bindings = new Set([
     ...exchanges.flatMap((exchange) => [...exchange.bindings.values()]),
     ...[...exchanges, ...queues].flatMap(({ inbound }) => [...inbound]),
   ]);
   return {
-    exchanges: exchanges.map((one) => ({ ...common(one), definition: one.definition, rules: one.rules })),
+    exchanges: exchanges.map((one) => ({
+      ...common(one),
+      definition: one.definition,
+      rules: one.rules,
+      topic: one.topic,
+    })),
     queues: queues.map((one) => ({
       ...common(one),
       ...(counts.queues.get(one.id) ?? { ready: 0, leased: 0 }),
       definition: one.definition,
       rules: one.rules,
+      group: one.group,
       consumers: Array.from(one.consumers.values(), (consumer) => consumerFor(rights, consumer)),
     })),
     bindings: [...bindings]

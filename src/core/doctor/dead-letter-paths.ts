@@ -3,6 +3,7 @@ import { newContent } from '../message/content.ts';
 import { JUST_PUBLISHED } from '../message/journey.ts';
 import { Properties } from '../message/properties.ts';
 import { route } from '../routing/route.ts';
+import { isTopic } from '../topology/topic-rules.ts';
 import type { Exchange, Queue } from '../topology/topology.ts';
 
 /** How many hops of one queue's dead letters are followed. A longer cycle is still noticed when it parks a message. */
@@ -18,6 +19,8 @@ export interface Outlook {
   /** Those that bindings lead to. */
   readonly queues: ReadonlySet<Queue>;
   readonly readsHeaders: boolean;
+  /** A topic takes every message. */
+  readonly hasTopic: boolean;
 }
 
 export function outlookFrom(exchange: Exchange): Outlook {
@@ -32,11 +35,13 @@ export function outlookFrom(exchange: Exchange): Outlook {
     if (alternate) onward.add(alternate);
   }
   const isBound = exchange.name === '' || queues.size > 0;
-  return { isBound, queues, readsHeaders: [...onward].some(({ rules }) => rules.match === 'headers') };
+  const readsHeaders = [...onward].some(({ rules }) => rules.match === 'headers');
+  return { isBound, queues, readsHeaders, hasTopic: [...onward].some(isTopic) };
 }
 
 /** True only if it is certain. `exchange` is the queue's dead-letter exchange. */
-export function routesNowhere(queue: Queue, exchange: Exchange, { isBound, readsHeaders }: Outlook): boolean {
+export function routesNowhere(queue: Queue, exchange: Exchange, { isBound, readsHeaders, hasTopic }: Outlook): boolean {
+  if (hasTopic) return false;
   if (!isBound) return true;
   if (readsHeaders) return false;
   return deadLetterKeysOf(queue)?.every((key) => reached(exchange, key).length === 0) ?? false;

@@ -7,7 +7,9 @@ import { idOf } from '../message/id.ts';
 import type { Message } from '../message/journey.ts';
 import { deadline, pluginDelayOf } from '../message/timing.ts';
 import { type Routes, route } from '../routing/route.ts';
+import { retain } from '../topics/retaining.ts';
 import { type Lane, laneFor, laneOf } from '../topology/lane.ts';
+import type { Topic } from '../topology/topic-rules.ts';
 import type { Exchange, Queue, Topology, Vhost } from '../topology/topology.ts';
 import type { Groups } from './groups.ts';
 import type { Lanes } from './lanes.ts';
@@ -20,6 +22,7 @@ export interface Destinations {
   readonly lanes: readonly LaneId[];
   readonly dueAt: number;
   readonly queues: Routes['queues'];
+  readonly topics?: Routes['topics'];
 }
 
 export interface ForwardingParts {
@@ -52,11 +55,17 @@ export class Forwarding {
   /** `x-delay` is read only if the message reaches a delayed exchange, and is served only once. */
   destinations(exchange: Exchange, message: Message): Destinations {
     let delayMs = 0;
-    const { queues, delayed } = route(exchange, message, () => {
+    const { queues, delayed, topics } = route(exchange, message, () => {
       if (message.journey.dueAt === undefined) delayMs = pluginDelayOf(message.content.properties.headers);
       return delayMs > 0;
     });
-    return { lanes: delayed.map(({ lane }) => lane), dueAt: deadline(this.#parts.attempt.now, delayMs), queues };
+    const dueAt = deadline(this.#parts.attempt.now, delayMs);
+    return { lanes: delayed.map(({ lane }) => lane), dueAt, queues, topics };
+  }
+
+  retain(topics: readonly Topic[], message: Message): void {
+    for (const topic of topics) retain(this.#parts.attempt, topic, message);
+    this.copies += topics.length;
   }
 
   release({ entry, content }: Loaded<Scheduled>): void {
@@ -100,16 +109,19 @@ export class Forwarding {
     minutes.note({ type: target ? 'dead-lettered' : 'dropped', entry, reason });
     if (!target) return;
     const { content } = message;
-    const died = afterDeath(message, { queue: queue.name, reason, now }, target);
+    // A consumer group's dead letter is not routed, so that it keeps its topic and its tag.
+    const onlyQueue = queue.group && target.routingKey;
+    const address = queue.group ? { exchange: exchangeOf(message), routingKey: undefined } : target;
+    const died = afterDeath(message, { queue: queue.name, reason, now }, address);
     // It keeps the id that it had in its queue, if it was ever stored there.
     const journey = entry.seq === UNNUMBERED ? died : { ...died, id: idOf(entry) };
     // A lane for each routing key that names no queue would fill the memory. Any queue's lane routes the same way.
     const namesNoQueue =
       target.exchange === '' && target.routingKey === undefined && !queue.vhost.queues.has(routingKeyOf(message));
-    const lane = namesNoQueue ? queue.lane : laneOfMessage(queue.vhost, { content, journey });
+    const lane = namesNoQueue || queue.group ? queue.lane : laneOfMessage(queue.vhost, { content, journey });
     const stranded: Stranded = { ref: content.ref, journey, lane, dueAt: Math.floor(now), cause: 'dead-letter' };
-    if (this.copies > copiesMax) this.#parts.lanes.schedule(lane, stranded.dueAt, stranded);
-    else this.#forward({ content, journey }, stranded, undefined);
+    if (this.copies > copiesMax) this.#parts.lanes.schedule(lane, stranded.dueAt, { ...stranded, onlyQueue });
+    else this.#forward({ content, journey }, stranded, onlyQueue);
   }
 
   /** The publisher is long gone, so what cannot be delivered is parked, as `stranded` describes it. */
@@ -136,14 +148,15 @@ export class Forwarding {
       parking.park(stranded, 'bad-delay');
       return;
     }
-    if (next.lanes.length === 0 && next.queues.length === 0) parking.park(stranded, 'no-route');
+    if (next.lanes.length === 0 && next.queues.length === 0 && !next.topics) parking.park(stranded, 'no-route');
     const isFull = (queue: Queue): boolean =>
       queue.rules.overflow === 'reject-publish' && !queueing.hasRoom(queue, message.content);
-    if (stranded.names?.key !== undefined && next.queues.length > 1 && next.queues.every(isFull)) {
+    if (stranded.names?.key !== undefined && !next.topics && next.queues.length > 1 && next.queues.every(isFull)) {
       // Nobody has had it, so it stays one message, which its key can cancel.
       parking.park(stranded, 'queue-full');
       return;
     }
+    if (next.topics) this.retain(next.topics, message);
     for (const id of next.lanes)
       lanes.schedule(id, next.dueAt, { ref: stranded.ref, journey: message.journey, cause: 'delay' });
     for (const queue of next.queues) this.#enqueue(queue, message, stranded);

@@ -3,8 +3,10 @@ import { invariant, Refusal } from '../errors.ts';
 import { type LaneId, type Loaded, NEVER, type QueueId, type Ready, type Scheduled } from '../message/entry.ts';
 import { deadline } from '../message/timing.ts';
 import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
+import { FILL_PREFIX, fillSome } from '../topics/filling.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
+import { holdsRetained } from '../topology/topic-rules.ts';
 import type { Queue } from '../topology/topology.ts';
 import { checkBack } from './checking.ts';
 import type { ReleaseHolds } from './hold.ts';
@@ -85,6 +87,7 @@ export class Plan {
     for (const memo of attempt.view.dueMemos) {
       if (memo.name.startsWith(UNUSED_PREFIX)) this.unused.push(deadlineCame(attempt, memo));
       else if (memo.name.startsWith(RECURRENCE_PREFIX)) runRecurrence(this.scope, memo);
+      else if (memo.name.startsWith(FILL_PREFIX)) fillSome(this.scope, memo);
       else if (memo.name.startsWith(JOB_PREFIX)) {
         if (jobFellDue(attempt, memo)) this.stalledJobs.push(readJob(memo));
       }
@@ -117,6 +120,10 @@ export class Plan {
     forwarding.buryDead();
     const byQueue = this.#due<Ready>('ready', ({ queue }) => queue);
     for (const [id, expired] of byQueue) {
+      if (holdsRetained(id)) {
+        for (const { entry } of expired) attempt.changes.removed.push(entry);
+        continue;
+      }
       const queue = topology.queues.get(id);
       invariant(queue, 'a ready message has a queue');
       this.#takeTurn(expired, byQueue.size, (loaded) => {

@@ -10,6 +10,7 @@ import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
 import { CANCEL_EXCHANGE, FRONT_QUEUE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
 import { deadline, dueTimeOf, pluginDelayOf, type TimeContext, ttlOf } from '../message/timing.ts';
 import { route } from '../routing/route.ts';
+import { checkKind } from '../topics/kinds.ts';
 import { describe } from '../topology/arguments.ts';
 import { refuseFrontQueue, requireExchange } from '../topology/edit.ts';
 import { laneFor } from '../topology/lane.ts';
@@ -168,6 +169,8 @@ export class Publishing {
     const { headers } = content.properties;
     const askedFor = dueTimeOf(headers, time, terms?.when);
     const timedFor = askedFor ?? (terms && dueTimeOf(headers, time, AT_ONCE));
+    if (exchange.topic)
+      checkKind(exchange.topic, headers, { timed: askedFor !== undefined, held: terms?.held === true });
     if (exchange.name === CANCEL_EXCHANGE) {
       if (timedFor !== undefined)
         throw new Refusal('invalid-argument', `a message to ${CANCEL_EXCHANGE} acts at once, and cannot be scheduled`);
@@ -176,7 +179,7 @@ export class Publishing {
       return { rights, message, exchange, lanes: [], dueAt: 0, queues: [], key, keeps: false };
     }
 
-    const { lanes, dueAt, queues } =
+    const { lanes, dueAt, queues, topics }: Destinations =
       timedFor === undefined
         ? forwarding.destinations(exchange, message)
         : { lanes: [laneOfMessage(exchange.vhost, message)], dueAt: timedFor, queues: [] };
@@ -189,7 +192,7 @@ export class Publishing {
       throw new Refusal('invalid-argument', `a message with a key (${KEY_HEADER}) ${why}`);
     }
     const key = name === undefined ? name : scopedKey(vhost, name);
-    const checked = { rights, message, exchange, lanes, dueAt, queues, key, keeps: modeIn(headers) === 'keep' };
+    const checked = { rights, message, exchange, lanes, dueAt, queues, topics, key, keeps: modeIn(headers) === 'keep' };
     if (lanes.length === 0) return checked;
     if (mandatory && !hasRoute(checked)) return { ...checked, lanes: [] };
     admission.admit(rights, lanes, key);
@@ -208,7 +211,7 @@ export class Publishing {
       const [lane] = checked.lanes;
       const { key, onlyQueue } = checked;
       if (lane && key !== undefined) admission.claim(key, { lane, onlyQueue, content: publish.content });
-      copies += checked.lanes.length + checked.queues.length;
+      copies += checked.lanes.length + checked.queues.length + (checked.topics?.length ?? 0);
       if (copies <= BATCH_COPIES_MAX) return checked;
       throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);
     });
@@ -216,13 +219,14 @@ export class Publishing {
 
   publish(checked: Checked): PublishOutcome {
     const { attempt, queueing, forwarding } = this.#parts;
-    const { message, exchange, lanes, queues, key } = checked;
+    const { message, exchange, lanes, queues, topics, key } = checked;
     if (exchange.name === CANCEL_EXCHANGE) return this.#cancel(key as string, checked.rights);
     this.#note(checked);
-    if (lanes.length === 0 && queues.length === 0) return 'unroutable';
-    let stored = queues.length > 0;
+    if (lanes.length === 0 && queues.length === 0 && !topics) return 'unroutable';
+    let stored = queues.length > 0 || topics?.some(({ retentionMs }) => retentionMs > 0) === true;
     for (const lane of lanes) if (this.#place(lane, checked).outcome !== 'kept') stored = true;
     if (stored) attempt.changes.contents.push(message.content);
+    if (topics) forwarding.retain(topics, message);
     let outcome: PublishOutcome = 'accepted';
     for (const queue of queues) if (!queueing.enqueue(queue, message)) outcome = 'full';
     forwarding.copies += lanes.length + queues.length;
@@ -261,8 +265,10 @@ export class Publishing {
   }
 }
 
-/** Whether the message would reach a queue if it were due now. */
+/** Whether the message would reach a queue or a topic if it were due now. */
 export function hasRoute({ exchange, message }: Checked): boolean {
   if (exchange.name === '' && exchange.vhost.queues.has(message.content.routingKey)) return true;
-  return route(exchange, message, () => false).queues.length > 0;
+  if (exchange.topic) return true;
+  const { queues, topics } = route(exchange, message, () => false);
+  return queues.length > 0 || topics !== undefined;
 }

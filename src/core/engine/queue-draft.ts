@@ -90,19 +90,23 @@ export class QueueDraft {
     return true;
   }
 
-  /** Removes the first message. Undefined while `available` is above 0 means that the store did not supply it. */
-  shift(): Loaded<Ready> | undefined {
+  /**
+   * Removes the first message. Undefined while `available` is above 0 means that the store did not supply it, or that
+   * its `seq` is not `below`.
+   */
+  shift(below?: number): Loaded<Ready> | undefined {
     const { heads } = this.#view;
     let head = heads[this.#nextHead];
     while (head && this.#plucked.has(head.entry.seq)) head = heads[++this.#nextHead];
     const arrival = this.#arrivals.at(0);
     if (head && !(arrival && before(arrival, head))) {
+      if (below !== undefined && head.entry.seq >= below) return undefined;
       this.#nextHead++;
       if (head.entry.expiresAt <= this.#attempt.now) this.#plucked.add(head.entry.seq);
       this.#removeStored(head.entry);
       return head;
     }
-    if (!arrival) return undefined;
+    if (!arrival || (below !== undefined && arrival.entry.seq >= below)) return undefined;
     if (!head && this.#storedLeft > 0) {
       const lastSeen = heads.at(-1);
       if (!lastSeen || !before(arrival, lastSeen)) return undefined;

@@ -15,9 +15,10 @@ import {
   UNNUMBERED,
 } from '../message/entry.ts';
 import type { DeathReason, Message } from '../message/journey.ts';
-import { FRONT_QUEUE, groupIn, NO_GROUP } from '../message/labels.ts';
+import { FRONT_QUEUE, groupIn, NO_GROUP, numberedGroupIn } from '../message/labels.ts';
 import { deadline, ttlOf } from '../message/timing.ts';
 import { priorityIn } from '../topology/queue-rules.ts';
+import { isOrdered } from '../topology/topic-rules.ts';
 import type { Queue } from '../topology/topology.ts';
 import type { Groups } from './groups.ts';
 import type { Parking } from './parking.ts';
@@ -50,6 +51,18 @@ type Intact = { readonly entry: Ready; readonly content: Content };
 /** The expiration of a front message is for the upstream's queues, and starts there. */
 function ttlIn({ name, rules }: Queue, message: Message): number {
   return name === FRONT_QUEUE ? NEVER : Math.min(rules.ttlMs, ttlOf(message));
+}
+
+function groupOf(queue: Queue, { properties: { headers } }: Content): number {
+  // The front's sink keeps every order, and a group would only make its batches small.
+  if (queue.name === FRONT_QUEUE) return NO_GROUP;
+  return groupIn(headers) || (isOrdered(queue) ? numberedGroupIn(headers) : NO_GROUP);
+}
+
+/** A consumer group may have become ordered since the message came. */
+function regrouped(queue: Queue, head: Intact): Intact {
+  if (head.entry.group !== NO_GROUP || !isOrdered(queue)) return head;
+  return { content: head.content, entry: { ...head.entry, group: groupOf(queue, head.content) } };
 }
 
 export class Queueing {
@@ -99,7 +112,8 @@ export class Queueing {
       return false;
     }
     // A waiting consumer comes before a TTL or a length limit of 0.
-    const consumer = this.#groups.isBusy(entry) ? undefined : draft.rota.next();
+    const consumer =
+      this.#groups.isBusy(entry) || queue.group?.fillsBelow !== undefined ? undefined : draft.rota.next();
     if (consumer && draft.available === 0) this.#deliver(draft, consumer, { entry, content });
     else if (ttlMs === 0) this.dying.push({ queue, entry, message, reason: 'expired' });
     else {
@@ -134,6 +148,13 @@ export class Queueing {
     const entry = this.#readyEntry(queue, message, seat.seq, Math.max(1, ttlIn(queue, message)));
     this.#groups.comesBack(entry);
     this.putBack(queue, { entry, content: message.content });
+  }
+
+  /** Puts a retained message in the place that it would have had. No overflow rule refuses it. */
+  insert(queue: Queue, seq: number, message: Message): void {
+    const entry = this.#readyEntry(queue, message, seq, Math.max(1, ttlIn(queue, message)));
+    this.putBack(queue, { entry, content: message.content });
+    this.trim(queue);
   }
 
   putBack(queue: Queue, ready: Intact): void {
@@ -182,7 +203,9 @@ export class Queueing {
       deliveries.push(this.#lease(queue, head, [], until));
       bytes += head.entry.ref.bytes;
     }
-    return { deliveries, remaining: draft.count, stalled: this.#mayHaveMore(draft) };
+    // Filling may take longer than the receiver will wait.
+    const stalled = queue.group?.fillsBelow === undefined && this.#mayHaveMore(draft);
+    return { deliveries, remaining: draft.count, stalled };
   }
 
   /** Takes the first message out for good. It waits for its group only if others may be waiting before it. */
@@ -236,8 +259,7 @@ export class Queueing {
   }
 
   #readyEntry(queue: Queue, { content, journey }: Message, seq: number, ttlMs: number): Ready {
-    // The front's sink keeps every order, and a group would only make its batches small.
-    const group = queue.name === FRONT_QUEUE ? NO_GROUP : groupIn(content.properties.headers);
+    const group = groupOf(queue, content);
     return {
       state: 'ready',
       seq,
@@ -268,8 +290,9 @@ export class Queueing {
   }
 
   #shiftLive(draft: QueueDraft): Intact | undefined {
-    for (let head = draft.shift(); head; head = draft.shift()) {
-      if (head.content && head.entry.expiresAt > this.#attempt.now) return head as Intact;
+    const below = draft.queue.group?.fillsBelow;
+    for (let head = draft.shift(below); head; head = draft.shift(below)) {
+      if (head.content && head.entry.expiresAt > this.#attempt.now) return regrouped(draft.queue, head as Intact);
       this.#kill(draft.queue, head, 'expired');
     }
     return undefined;

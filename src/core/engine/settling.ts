@@ -30,12 +30,25 @@ export interface SettlingParts {
 
 const NO_RETRY: Retry = { count: 0, deliveries: 0, failures: 0 };
 
+/** A consumer group's first retry is at level 3, as in RocketMQ. */
+const GROUP_SKIPS_LEVELS = 2;
+
+/** The copies that fill consumer groups share their `seq`. */
+const placeOf = ({ queue, seq }: LeasePlace): string => `${queue}:${seq}`;
+
+/** A consumer group repeats the last delay, since it has a limit of its own. */
+function nextDelayMs({ rules: { retry }, group }: Queue, count: number, time: TimeContext): number | undefined {
+  const delays = retry.delays === 'levels' ? time.delayLevelsMs : retry.delays;
+  if (!group || !delays) return delays?.[count];
+  return delays[Math.min(count + (retry.delays === 'levels' ? GROUP_SKIPS_LEVELS : 0), delays.length - 1)];
+}
+
 export class Settling {
   /** Queues that a requeue may have taken past their length limit. */
   readonly refilled = new Set<Queue>();
   readonly #parts: SettlingParts;
-  /** Leases with a deadline that this step has ended or extended, by `seq`. */
-  readonly #changed = new Map<number, Leased | undefined>();
+  /** Leases with a deadline that this step has ended or extended, by `placeOf`. */
+  readonly #changed = new Map<string, Leased | undefined>();
   readonly #extended = new Set<Leased>();
 
   constructor(parts: SettlingParts) {
@@ -45,7 +58,8 @@ export class Settling {
   /** The lease of this delivery, unless it has run out or been settled. */
   lent(receipt: string, named: LeasePlace & Pick<Leased, 'deliveries'>): Leased | undefined {
     const { attempt } = this.#parts;
-    const lease = this.#changed.has(named.seq) ? this.#changed.get(named.seq) : attempt.lease(receipt, named);
+    const place = placeOf(named);
+    const lease = this.#changed.has(place) ? this.#changed.get(place) : attempt.lease(receipt, named);
     const isCurrent = lease?.queue === named.queue && lease.deliveries === named.deliveries;
     return isCurrent && lease.deadline > attempt.now ? lease : undefined;
   }
@@ -56,7 +70,7 @@ export class Settling {
     const extended = { ...lease, deadline: deadline(attempt.now, leaseMs), extended: true };
     attempt.changes.added.push(extended);
     this.#extended.add(extended);
-    this.#changed.set(lease.seq, extended);
+    this.#changed.set(placeOf(lease), extended);
   }
 
   settle(lease: Leased, ending: Ending): void {
@@ -99,12 +113,23 @@ export class Settling {
       else queueing.dying.push({ queue, entry: lease, message: { content, journey: lease.journey }, reason });
     };
 
+    const isSpent = retry.count >= (queue.group?.retries ?? Number.POSITIVE_INFINITY);
     if (typeof ending === 'number' || ending === 'reject' || (ending === 'nack' && delays)) {
-      const delayMs =
-        typeof ending === 'number' ? ending : (delays === 'levels' ? time.delayLevelsMs : delays)?.[retry.count];
-      if (delayMs === undefined) die('rejected');
+      const delayMs = typeof ending === 'number' ? ending : nextDelayMs(queue, retry.count, time);
+      if (delayMs === undefined || isSpent) die('rejected');
       else this.#retry(queue, lease, delayMs, { ...retry, count: retry.count + 1 });
     } else if (ending === 'dead-letter') die('rejected');
+    else if (queue.group && ending === 'requeue' && lease.deadline <= attempt.now) {
+      // To a consumer group a lease that runs out is a failure, whose wait has been served.
+      if (isSpent) die('delivery_limit');
+      else
+        this.#requeue(
+          queue,
+          { ...lease, journey: { ...lease.journey, retry: { ...retry, count: retry.count + 1 } } },
+          content,
+          true,
+        );
+    }
     // A delivery that never left does not count, and nor does one that ended in a retry which was asked for.
     else if (lease.deliveries - Number(ending === 'unsent') - retry.count > rules.deliveryLimit) die('delivery_limit');
     else if (lease.expiresAt <= attempt.now) die('expired');
@@ -114,12 +139,16 @@ export class Settling {
       const delayMs = ending === 'unsent' ? undefined : delayedRetryMs(rules.retry, failed, failures);
       if (delayMs !== undefined) this.#retry(queue, lease, delayMs, { ...retry, failures });
       else {
-        attempt.minutes.note({ type: 'requeued', entry: lease });
-        queueing.requeue(queue, lease, content, ending !== 'unsent');
+        this.#requeue(queue, lease, content, ending !== 'unsent');
         // A classic queue applies its length limit to what comes back, as in RabbitMQ, if this node's consumer sent it back.
         if (ending !== 'unsent' && rules.type === 'classic' && lease.node === node.id) this.refilled.add(queue);
       }
     }
+  }
+
+  #requeue(queue: Queue, lease: Leased, content: Content, wasSent: boolean): void {
+    this.#parts.attempt.minutes.note({ type: 'requeued', entry: lease });
+    this.#parts.queueing.requeue(queue, lease, content, wasSent);
   }
 
   /** The message keeps its seat, and with that its group waits for it. */
@@ -135,7 +164,7 @@ export class Settling {
 
   #remove(lease: Leased): void {
     const { changes } = this.#parts.attempt;
-    if (Number.isFinite(lease.deadline)) this.#changed.set(lease.seq, undefined);
+    if (Number.isFinite(lease.deadline)) this.#changed.set(placeOf(lease), undefined);
     if (this.#extended.size > 0 && this.#extended.has(lease)) changes.withdrawn.add(lease);
     else changes.removed.push(lease);
   }

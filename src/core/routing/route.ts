@@ -3,12 +3,15 @@ import type { Message } from '../message/journey.ts';
 import { FRONT_QUEUE } from '../message/labels.ts';
 import { present } from '../message/present.ts';
 import type { Table } from '../message/table.ts';
+import type { Topic } from '../topology/topic-rules.ts';
 import type { Binding, Exchange, Queue } from '../topology/topology.ts';
 
 export interface Routes {
   readonly queues: readonly Queue[];
   /** Delayed exchanges at which a branch stopped. It goes on from there when it is due. */
   readonly delayed: readonly Exchange[];
+  /** Those that it passed, if any. A topic takes a message even when no queue does. */
+  readonly topics: readonly Topic[] | undefined;
 }
 
 /**
@@ -24,6 +27,7 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
   };
   const queues: Queue[] = [];
   const delayed: Exchange[] = [];
+  let topics: Topic[] | undefined;
   const exchanges = [start];
   let seen: Set<Exchange> | undefined;
   const visit = (exchange: Exchange | undefined): void => {
@@ -41,6 +45,7 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
         if (queue && key !== FRONT_QUEUE) queues.push(queue);
       }
     } else {
+      if (exchange.topic) topics = [...(topics ?? []), exchange.topic];
       const matches: Binding[] = [];
       exchange.matcher.match(subject, matches);
       for (const { destination } of matches) {
@@ -51,5 +56,5 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
       if (matches.length === 0 && alternate !== undefined) visit(vhost.exchanges.get(alternate));
     }
   }
-  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, delayed };
+  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, delayed, topics };
 }

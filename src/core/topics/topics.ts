@@ -1,14 +1,18 @@
+import type { Counts } from '../../store/store.ts';
 import { exchange, queue, toCheck } from '../access/rules.ts';
+import { byName } from '../admin/description.ts';
 import type { Lease } from '../consuming/consumer.ts';
 import type { Services } from '../control/control.ts';
 import { Refusal } from '../errors.ts';
 import type { Caller } from '../topology/edit.ts';
-import { deleteGroup, isAsAsked, putGroup, requireGroup } from './group-commands.ts';
+import { groupsIn, isOrdered, isTopic, type TopicExchange } from '../topology/topic-rules.ts';
+import type { Vhost } from '../topology/topology.ts';
+import { deleteGroup, deleteTopicAndGroups, isAsAsked, putGroup, requireGroup } from './group-commands.ts';
 import { describeGroup, describeTopic } from './listing.ts';
 import { groupQueueOf } from './names.ts';
 import { sendBack } from './send-back.ts';
-import { deleteTopic, missing, putTopic, requireTopic } from './topic-commands.ts';
-import type { GroupChanges, GroupInfo, SendBack, TopicChanges, TopicInfo, TopicType } from './types.ts';
+import { missing, putTopic, requireTopic } from './topic-commands.ts';
+import type { GroupChanges, GroupInfo, GroupSettings, SendBack, TopicChanges, TopicInfo, TopicType } from './types.ts';
 
 /** Topics and their consumer groups. Messages are sent to the topic's exchange, and taken from the group's queue. */
 export class Topics {
@@ -23,6 +27,12 @@ export class Topics {
   /** From this node's memory, with no check of rights. Undefined if there is no such topic. */
   typeOf(topic: string): TopicType | undefined {
     return this.#services.engine.topology.vhost(this.#caller.vhost).exchanges.get(topic)?.topic?.type;
+  }
+
+  /** Likewise, of a consumer group. Here `ordered` is also set for any group of an ordered topic. */
+  settingsOf(topic: string, group: string): Omit<GroupSettings, 'tags'> | undefined {
+    const found = this.#services.engine.topology.vhost(this.#caller.vhost).queues.get(groupQueueOf(topic, group));
+    return found?.group && { ordered: isOrdered(found), retries: found.group.retries };
   }
 
   /**
@@ -74,7 +84,7 @@ export class Topics {
 
   /** With its groups and what it has retained. Its pending messages stay in its lane, as those of any exchange do. */
   delete(topic: string): Promise<void> {
-    return this.#services.engine.command((edit) => deleteTopic(edit, this.#caller, topic));
+    return this.#services.engine.command((edit) => deleteTopicAndGroups(edit, this.#caller, topic));
   }
 
   /** With its queue and its dead letters. */
@@ -84,29 +94,22 @@ export class Topics {
 
   /** Those that the user may see, by name. */
   async list(): Promise<TopicInfo[]> {
-    const { engine, store } = this.#services;
-    const { rights, vhost } = this.#caller;
-    const topics = await engine.command(({ topology }) =>
-      [...topology.vhost(vhost).exchanges.values()].flatMap((it) => (it.topic && rights.maySee(it) ? it.topic : [])),
-    );
-    const counts = await store.counts();
-    return topics.map((topic) => describeTopic(topic, counts, rights)).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const { rights } = this.#caller;
+    const { vhost, counts } = await this.#look();
+    const topics = [...vhost.exchanges.values()].filter(isTopic).filter((topic) => rights.maySee(topic));
+    return this.#describe(topics, vhost, counts).sort(byName);
   }
 
   async get(topic: string): Promise<TopicInfo> {
-    const { engine, store } = this.#services;
-    const { rights, vhost } = this.#caller;
-    rights.requireSee(exchange(topic));
-    const found = await engine.command(({ topology }) => requireTopic(topology.vhost(vhost), topic));
-    return describeTopic(found, await store.counts(), rights);
+    this.#caller.rights.requireSee(exchange(topic));
+    const { vhost, counts } = await this.#look();
+    return this.#describe([requireTopic(vhost, topic)], vhost, counts)[0] as TopicInfo;
   }
 
   async group(topic: string, group: string): Promise<GroupInfo> {
-    const { engine, store } = this.#services;
-    const { rights, vhost } = this.#caller;
-    rights.requireSee(queue(groupQueueOf(topic, group)));
-    const found = await engine.command(({ topology }) => requireGroup(topology.vhost(vhost), topic, group));
-    return describeGroup(found, await store.counts());
+    this.#caller.rights.requireSee(queue(groupQueueOf(topic, group)));
+    const { vhost, counts } = await this.#look();
+    return describeGroup(requireGroup(vhost, topic, group), counts);
   }
 
   /** Ends a consumer's lease, in place of `Session.settle`. If it is refused, the lease is still the caller's to settle. */
@@ -114,5 +117,20 @@ export class Topics {
     if (typeof how === 'object' && !(Number.isInteger(how.level) && how.level >= 1))
       throw new Refusal('invalid-time', `${how.level} is not a delay level: they count from 1`);
     return this.#services.engine.operate(sendBack(lease, how));
+  }
+
+  #describe(topics: readonly TopicExchange[], vhost: Vhost, counts: Counts): TopicInfo[] {
+    const groups = groupsIn(vhost);
+    return topics.map((topic) => {
+      const visible = groups.get(topic.name)?.filter((group) => this.#caller.rights.maySee(group));
+      return describeTopic(topic, visible ?? [], counts);
+    });
+  }
+
+  /** The step brings this node's topology up to date. */
+  async #look(): Promise<{ vhost: Vhost; counts: Counts }> {
+    const { engine, store } = this.#services;
+    const vhost = await engine.command(({ topology }) => topology.vhost(this.#caller.vhost));
+    return { vhost, counts: await store.counts() };
   }
 }

@@ -1,5 +1,5 @@
 /* What `Topics` takes and gives. */
-import type { Counts } from '../../store/store.ts';
+import type { LaneCounts } from '../../store/store.ts';
 
 export const TOPIC_TYPES = ['any', 'normal', 'delayed', 'ordered', 'transactional'] as const;
 /** All but `any` refuse the other kinds of message. */
@@ -35,9 +35,7 @@ export const TOPICS_MAX = 10_000;
 export const TAGS_MAX = 100;
 export const RETRIES_MAX = 1000;
 
-/** The pending messages of the topic's own lane. */
-type LaneCounts = NonNullable<ReturnType<Counts['lanes']['get']>>;
-
+/** The pending messages are those of its own lane. */
 export interface TopicInfo extends TopicSettings, LaneCounts {
   readonly name: string;
   readonly retained: number;

@@ -5,6 +5,7 @@ import { FRONT_QUEUE } from '../message/labels.ts';
 import { describe } from './arguments.ts';
 import { type Definition, encodeDefinition, keyOf, type Owner } from './definitions.ts';
 import { forgetUse } from './queue-use.ts';
+import { CONSUMER_GROUPS, groupsIn, TOPICS } from './topic-rules.ts';
 import type { Binding, Exchange, Queue, Topology, Vhost } from './topology.ts';
 
 /** Who asks, and in which vhost. */
@@ -20,6 +21,8 @@ export class Edit {
   readonly attempt: Attempt;
   readonly #dropped = new Set<Binding | Exchange | Queue>();
   readonly #bindingsDropped = new Map<Exchange, number>();
+  /** Of the one vhost in which a command may delete topics. */
+  #groups: ReadonlyMap<string, readonly Queue[]> | undefined;
 
   constructor(topology: Topology, attempt: Attempt) {
     this.topology = topology;
@@ -44,6 +47,13 @@ export class Edit {
     if (!this.#first(exchange)) return;
     for (const binding of [...exchange.bindings.values(), ...exchange.inbound]) this.dropBinding(binding);
     this.drop(exchange.definition);
+    const { topic, vhost, name } = exchange;
+    if (!topic) return;
+    this.drop(TOPICS.entry(vhost.name, name, topic));
+    this.attempt.changes.purged.push(topic.retainedIn);
+    // Their queues stay, as those of any exchange do.
+    this.#groups ??= groupsIn(vhost);
+    for (const queue of this.#groups.get(name) ?? []) this.#dropGroup(queue);
   }
 
   dropQueue(queue: Queue): void {
@@ -53,6 +63,13 @@ export class Edit {
     this.drop(queue.definition);
     this.attempt.changes.purged.push(queue.id);
     forgetUse(this.attempt, queue);
+    this.#dropGroup(queue);
+  }
+
+  /** If it is a consumer group's queue that is being filled. */
+  endFilling({ vhost, name, group }: Queue): void {
+    if (group?.fillsBelow !== undefined)
+      this.put(CONSUMER_GROUPS.entry(vhost.name, name, { ...group, fillsBelow: undefined }));
   }
 
   /** Drops the auto-delete exchanges that this edit has left with no binding, and those that they leave so. */
@@ -63,6 +80,10 @@ export class Edit {
         if (exchange.definition.autoDelete && count === exchange.bindings.size) this.dropExchange(exchange);
       }
     }
+  }
+
+  #dropGroup({ vhost, name, group }: Queue): void {
+    if (group) this.drop(CONSUMER_GROUPS.entry(vhost.name, name, group));
   }
 
   #first(thing: Binding | Exchange | Queue): boolean {

@@ -26,12 +26,15 @@ export interface QueueStatus {
   readonly consumers: number;
 }
 
-export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions): QueueStatus {
+export const newQueueId = ({ topology }: Edit): QueueId => `q${topology.version + 1}`;
+
+/** `isSecond` says that this edit has made a queue already. */
+export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions, isSecond = false): QueueStatus {
   const definition: QueueDefinition = {
     kind: 'queue',
     vhost: caller.vhost,
     name: options.name,
-    id: `q${edit.topology.version + 1}`,
+    id: newQueueId(edit) + (isSecond ? 'b' : ''),
     // An exclusive queue ends with its connection, whatever was asked for.
     durable: options.durable && !options.exclusive,
     autoDelete: options.autoDelete,
@@ -49,7 +52,7 @@ export function declareQueue(edit: Edit, caller: Caller, options: QueueOptions):
   if (options.serverNamed && rules.type === 'quorum')
     throw new Refusal('invalid-argument', 'a quorum queue needs a name');
   const limit = limitOf(edit.topology.registry, caller.vhost, 'queues');
-  if (queues.size >= limit) {
+  if (queues.size + Number(isSecond) >= limit) {
     const why = `queue limit in vhost '${caller.vhost}' (${limit}) is reached; delete a queue, or raise the limit`;
     throw new Refusal('limit-exceeded', `cannot declare queue '${options.name}': ${why}`);
   }
@@ -65,9 +68,10 @@ export function checkQueue(edit: Edit, caller: Caller, name: string): QueueStatu
 
 /** Returns how many ready messages went. */
 export function purgeQueue(edit: Edit, caller: Caller, name: string): number {
-  const { id } = requireQueue(edit.topology, caller, name);
-  edit.attempt.changes.purged.push(id);
-  return edit.attempt.queue(id).count;
+  const queue = requireQueue(edit.topology, caller, name);
+  edit.attempt.changes.purged.push(queue.id);
+  edit.endFilling(queue);
+  return edit.attempt.queue(queue.id).count;
 }
 
 export interface DeleteQueueOptions {

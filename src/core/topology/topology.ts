@@ -20,6 +20,7 @@ import { POLICIES, type Policy, policiesIn, policyFor, successionOf } from './po
 import { lengthToMatch } from './policy-budget.ts';
 import { type QueueRules, queueRulesOf } from './queue-rules.ts';
 import { type Registration, Registry } from './registry.ts';
+import { asGroupRules, CONSUMER_GROUPS, type GroupRecord, TOPICS, type Topic } from './topic-rules.ts';
 
 export interface Vhost {
   readonly name: string;
@@ -47,6 +48,8 @@ export interface Exchange extends Destination {
   /** Those of which it is the source, by key. */
   readonly bindings: Map<string, Binding>;
   readonly matcher: Matcher<Binding>;
+  /** Set while it is a topic. */
+  topic: Topic | undefined;
 }
 
 export interface Queue extends Destination {
@@ -54,6 +57,8 @@ export interface Queue extends Destination {
   readonly id: QueueId;
   readonly definition: QueueDefinition;
   rules: QueueRules;
+  /** Set while it is a consumer group's. */
+  group: GroupRecord | undefined;
   /** Of every node, oldest first. */
   readonly consumers: Map<string, ConsumerDefinition>;
 }
@@ -66,7 +71,7 @@ export interface Binding {
   readonly arguments: Table;
 }
 
-/** A queue or an exchange whose policy has changed is listed as if it had been put. */
+/** A queue or an exchange whose policy or consumer group has changed is listed as if it had been put. */
 export interface Applied {
   readonly definition: Definition;
   readonly exists: boolean;
@@ -122,6 +127,7 @@ export class Topology {
     const ofPolicies = [...dropped, ...put].filter((d) => d.kind === 'registration' && d.register === POLICIES.name);
     const vhosts = new Set(ofPolicies.map((definition) => (definition as Registration).vhost));
     const governed = [...vhosts].flatMap((name) => this.#applyPolicies(this.vhost(name)));
+    governed.push(...this.#linkTopics([...dropped, ...put]));
     this.version = version;
     return [
       ...dropped.map((definition) => ({ definition, exists: false })),
@@ -152,9 +158,30 @@ export class Topology {
       const policy = successor(governed);
       if (policy === governed.policy) return [];
       governed.policy = policy;
-      if (governed.kind === 'queue') governed.rules = queueRulesOf(governed.definition, policy?.settings);
+      if (governed.kind === 'queue') governed.rules = rulesOf(governed);
       else governed.rules = exchangeRulesOf(governed.definition, policy);
       return [governed.definition];
+    });
+  }
+
+  /** Brings exchanges and queues into line with the two registers. Returns the queues that have changed. */
+  #linkTopics(changed: readonly Definition[]): Definition[] {
+    return changed.flatMap((definition) => {
+      if (definition.kind === 'consumer' || definition.kind === 'binding') return [];
+      const { name } = definition;
+      const what = definition.kind === 'registration' ? definition.register : definition.kind;
+      const vhost = this.vhosts.get(definition.vhost);
+      const exchange = what === 'exchange' || what === TOPICS.name ? vhost?.exchanges.get(name) : undefined;
+      if (exchange) {
+        const record = this.registry.get(TOPICS, definition.vhost, name);
+        exchange.topic = record && { ...record, name };
+      }
+      const queue = what === 'queue' || what === CONSUMER_GROUPS.name ? vhost?.queues.get(name) : undefined;
+      const group = queue && this.registry.get(CONSUMER_GROUPS, definition.vhost, name);
+      if (!queue || group === queue.group) return [];
+      queue.group = group;
+      queue.rules = rulesOf(queue);
+      return [queue.definition];
     });
   }
 
@@ -192,10 +219,12 @@ export class Topology {
         rules,
         bindings: new Map(),
         matcher,
+        topic: undefined,
       });
     } else {
       const rules = queueRulesOf(definition, policy?.settings);
-      const queue: Queue = { kind: 'queue', ...common, id: definition.id, definition, rules, consumers: new Map() };
+      const { id } = definition;
+      const queue: Queue = { kind: 'queue', ...common, id, definition, rules, group: undefined, consumers: new Map() };
       vhost.queues.set(queue.name, queue);
       this.queues.set(queue.id, queue);
     }
@@ -222,6 +251,11 @@ export class Topology {
         this.queues.delete(definition.id);
     }
   }
+}
+
+function rulesOf({ definition, policy, group }: Queue): QueueRules {
+  const rules = queueRulesOf(definition, policy?.settings);
+  return group ? asGroupRules(rules, definition.name) : rules;
 }
 
 function link(vhost: Vhost, definition: BindingDefinition): void {

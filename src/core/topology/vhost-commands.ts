@@ -78,7 +78,7 @@ function checkRate(perSecond: ReleaseChange['perSecond']): void {
   if (perSecond !== null && perSecond !== undefined) requireWhole('a rate per second', perSecond, 1, RATE_MAX);
 }
 
-function requireWhole(what: string, value: number, min: number, max: number): void {
+export function requireWhole(what: string, value: number, min: number, max: number): void {
   if (Number.isInteger(value) && value >= min && value <= max) return;
   const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
   throw new Refusal('invalid-argument', `${what} must be a whole number ${range}`);
