@@ -2,6 +2,7 @@ const PROTOCOLS = 'amqp|http|rocketmq|bridges';
 const STORE_INTERFACE = '^src/store/store\\.ts$';
 const OUTBOX = '^src/bridges/outbox/';
 const RABBITMQ = '^src/bridges/rabbitmq/';
+const ALIYUN = '^src/rocketmq/aliyun/';
 const BACKUP_ROUTE = '^src/http/backup\\.ts$';
 
 const rules = [
@@ -39,13 +40,22 @@ const rules = [
   },
   {
     name: 'protocols-import-only-core',
-    from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, RABBITMQ, BACKUP_ROUTE] },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, RABBITMQ, ALIYUN, BACKUP_ROUTE] },
     to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
   },
   {
     name: 'backup-route-borrows-little',
     from: { path: BACKUP_ROUTE },
     to: { path: '^src/', pathNot: ['^src/(core|api|http|backup)/', STORE_INTERFACE] },
+  },
+  {
+    name: 'aliyun-borrows-little',
+    comment: 'It bounds its requests and waits as the main HTTP port does.',
+    from: { path: ALIYUN },
+    to: {
+      path: '^src/',
+      pathNot: ['^src/(core|rocketmq)/', '^src/(http/(body|in-flight|lifecycle|login)|api/(problem|waiting))\\.ts$'],
+    },
   },
   {
     name: 'outbox-borrows-little',
@@ -60,7 +70,7 @@ const rules = [
   },
   {
     name: 'only-http-serves-the-api',
-    from: { path: `^src/(${PROTOCOLS})/`, pathNot: ['^src/http/', OUTBOX] },
+    from: { path: `^src/(${PROTOCOLS})/`, pathNot: ['^src/http/', OUTBOX, ALIYUN] },
     to: { path: '^src/api/' },
   },
   {
