@@ -103,7 +103,7 @@ export class PostgresStore extends LedgerQueries implements Store {
   watch(watcher: StoreWatcher): void {
     this.#watcher = watcher;
     if (this.#away) watcher.pressure('store-away');
-    if (this.#replica) this.#caughtUp(this.#replica, []);
+    if (this.#replica) this.#caughtUp(this.#replica, { stocked: [], offered: [] });
   }
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
