@@ -61,6 +61,7 @@ export async function startServer(config: Config, options: ServerOptions): Promi
       log,
       delayLevelsMs,
       pauseRelease,
+      createTopics: config.autoCreateTopics,
       holders: { clock: networkClock, list: holders },
       admin: adminPassword === undefined ? undefined : { user: adminUser, password: adminPassword },
       onJoin: (services) => {
