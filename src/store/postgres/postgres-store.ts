@@ -15,6 +15,7 @@ import { migrate } from './migrations.ts';
 import type { Gains, Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
 
+const NO_GAINS: Gains = { stocked: [], offered: [] };
 const NO_RIGHT = '42501';
 const DURABLE: Accepted = { durable: Promise.resolve() };
 /** How often a node that is stopping looks whether the database is away. */
@@ -103,7 +104,7 @@ export class PostgresStore extends LedgerQueries implements Store {
   watch(watcher: StoreWatcher): void {
     this.#watcher = watcher;
     if (this.#away) watcher.pressure('store-away');
-    if (this.#replica) this.#caughtUp(this.#replica, { stocked: [], offered: [] });
+    if (this.#replica) this.#caughtUp(this.#replica, NO_GAINS);
   }
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
@@ -258,7 +259,7 @@ export class PostgresStore extends LedgerQueries implements Store {
     await replica.link.writer.query(`delete from "${this.#address.schema}".nodes where id = any ($1)`, [ended]);
     if (!ended.includes(this.node)) this.#log.warn({ nodes: ended }, 'taking over from nodes that have gone silent');
     catalog.setNodes(live);
-    this.#caughtUp(replica, []);
+    this.#caughtUp(replica, NO_GAINS);
     return { changed: true };
   }
 
