@@ -67,29 +67,31 @@ async function exportInside(admin: Admin, { jsonOf }: TableJson): Promise<Inside
   ]);
   // What no import could declare: built-in exchanges, and queues that belong to a connection or were named by the broker.
   const exchanges = described.exchanges
-    .map((one) => one.definition)
+    .map(({ definition, topic }) => ({ ...definition, topic }))
     .filter(({ name }) => name && !isReservedName(name));
   const queues = described.queues
-    .map((one) => one.definition)
+    .map(({ definition, group }) => ({ ...definition, group }))
     .filter(({ name, owner }) => !owner && !isReservedName(name));
   const queueNames = new Set(queues.map(({ name }) => name));
   const limits = limitsJson(limitsSet);
   return {
     parameters: limits ? [{ component: 'vhost-limits', name: 'limits', value: limits }] : [],
     policies: policies.map(({ applyTo, ...policy }) => ({ ...policy, 'apply-to': applyTo })),
-    queues: queues.map(({ name, durable, autoDelete, arguments: table }) => ({
+    queues: queues.map(({ name, durable, autoDelete, arguments: table, group }) => ({
       name,
       durable,
       auto_delete: autoDelete,
       arguments: jsonOf(table),
+      ...(group && { consumer_group: { tags: group.tags, ordered: group.ordered, retries: group.retries } }),
     })),
-    exchanges: exchanges.map(({ name, type, durable, autoDelete, internal, arguments: table }) => ({
+    exchanges: exchanges.map(({ name, type, durable, autoDelete, internal, arguments: table, topic }) => ({
       name,
       type,
       durable,
       auto_delete: autoDelete,
       internal,
       arguments: jsonOf(table),
+      ...(topic && { topic: { type: topic.type, retention_ms: topic.retentionMs } }),
     })),
     bindings: described.bindings
       .filter(({ destinationKind, destination }) => destinationKind === 'exchange' || queueNames.has(destination))

@@ -2,11 +2,12 @@
 import { Refusal } from '../errors.ts';
 import { field, type Table } from '../message/table.ts';
 import { quote } from '../time/typed.ts';
+import { GROUP_DEFAULTS, TOPIC_DEFAULTS, type TopicType } from '../topics/types.ts';
 import { isPolicyKey } from '../topology/policy-commands.ts';
 import { COMPARED_ARGUMENTS } from '../topology/queue-rules.ts';
 import type { LimitChanges } from '../topology/vhost-commands.ts';
 import { type Item, type Json, LIMIT_NAMES, listed } from './definitions-file.ts';
-import { type Context, present, type Task } from './definitions-task.ts';
+import { type Context, noUseFor, present, type Task } from './definitions-task.ts';
 
 const QUEUE_ARGUMENTS = ['x-queue-type', ...COMPARED_ARGUMENTS.classic, ...COMPARED_ARGUMENTS.quorum];
 /** RabbitMQ gives a policy with one of these to streams alone, so its other keys must not reach queues here. */
@@ -43,8 +44,17 @@ export function readExchange(item: Item, { session, vhostOf, json }: Context): T
     type: item.name('type'),
     internal: item.flag('internal', false),
   };
-  const caveats = withoutEffect(options.arguments, ['x-delayed-type']);
-  return { subject, caveats, run: () => session(subject.vhost).declareExchange(options) };
+  const topic = item.any('topic') === undefined ? undefined : item.child('topic');
+  const settings = topic && {
+    type: topic.text('type', TOPIC_DEFAULTS.type) as TopicType,
+    retentionMs: topic.integer('retention_ms', TOPIC_DEFAULTS.retentionMs),
+  };
+  const caveats = present(...withoutEffect(options.arguments, ['x-delayed-type']), topic && noUseFor(topic));
+  const run = async (): Promise<void> => {
+    await session(subject.vhost).declareExchange(options);
+    if (settings) await session(subject.vhost).topics.put(subject.name, settings);
+  };
+  return { subject, caveats, run };
 }
 
 export function readQueue(item: Item, { session, vhostOf, json }: Context): Task {
@@ -58,8 +68,21 @@ export function readQueue(item: Item, { session, vhostOf, json }: Context): Task
   if (item.flag('exclusive', false)) return { subject, skip: 'an exclusive queue belongs to its connection' };
   if (table.get('x-queue-type')?.value === 'stream') return { subject, skip: 'streams are not supported' };
   const options = { ...common, arguments: table, exclusive: false, serverNamed: false };
-  const caveats = withoutEffect(table, QUEUE_ARGUMENTS);
-  return { subject, caveats, run: () => session(subject.vhost).declareQueue(options) };
+  const group = item.any('consumer_group') === undefined ? undefined : item.child('consumer_group');
+  const settings = group && {
+    tags: group.words('tags'),
+    ordered: group.flag('ordered', GROUP_DEFAULTS.ordered),
+    retries: group.integer('retries', GROUP_DEFAULTS.retries),
+  };
+  const at = subject.name.indexOf('@');
+  if (group && at < 0) throw item.wrong('name', "must be TOPIC@GROUP, since the queue is a consumer group's");
+  const caveats = present(...withoutEffect(table, QUEUE_ARGUMENTS), group && noUseFor(group));
+  const run = async (): Promise<void> => {
+    await session(subject.vhost).declareQueue(options);
+    if (settings)
+      await session(subject.vhost).topics.putGroup(subject.name.slice(0, at), subject.name.slice(at + 1), settings);
+  };
+  return { subject, caveats, run };
 }
 
 export function readBinding(item: Item, { session, vhostOf, json }: Context): Task {

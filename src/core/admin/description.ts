@@ -2,6 +2,8 @@
 import { type Counts, NONE_PENDING } from '../../store/store.ts';
 import type { Resource, Rights } from '../access/rights.ts';
 import type { Totals } from '../control/types.ts';
+import { tagsOf } from '../topics/group-commands.ts';
+import type { GroupSettings } from '../topics/types.ts';
 import type {
   BindingDefinition,
   ConsumerDefinition,
@@ -11,7 +13,7 @@ import type {
 import type { ExchangeRules } from '../topology/exchange-rules.ts';
 import type { Policy, PolicyRecord } from '../topology/policy.ts';
 import type { QueueRules } from '../topology/queue-rules.ts';
-import type { GroupRecord, TopicRecord } from '../topology/topic-rules.ts';
+import { type GroupRecord, isGroup, type TopicRecord } from '../topology/topic-rules.ts';
 import type { Exchange, Queue, Topology } from '../topology/topology.ts';
 import { type ReleaseRule, releaseRuleOf } from '../topology/vhost-rules.ts';
 
@@ -36,7 +38,7 @@ export interface QueueDescription extends Described, Totals {
   readonly definition: QueueDefinition;
   /** Its arguments and its policy, merged. */
   readonly rules: QueueRules;
-  readonly group: GroupRecord | undefined;
+  readonly group: (GroupRecord & GroupSettings) | undefined;
   /** Of every node, oldest first. */
   readonly consumers: readonly ConsumerDefinition[];
 }
@@ -83,7 +85,7 @@ export function describeVhost(topology: Topology, counts: Counts, rights: Rights
       ...(counts.queues.get(one.id) ?? { ready: 0, leased: 0 }),
       definition: one.definition,
       rules: one.rules,
-      group: one.group,
+      group: isGroup(one) ? { ...one.group, tags: tagsOf(one) } : undefined,
       consumers: Array.from(one.consumers.values(), (consumer) => consumerFor(rights, consumer)),
     })),
     bindings: [...bindings]

@@ -28,8 +28,8 @@ export function isTemporary({ definition }: Queue): boolean {
 
 function* ofWaiting(queue: Queue): Iterable<Advisory> {
   const { ttlMs, expiresMs, deadLetter } = queue.rules;
-  // A TTL of 0 asks for "now or never", and is no delay.
-  if (ttlMs === 0 || !Number.isFinite(ttlMs)) return;
+  // A TTL of 0 asks for "now or never", and is no delay. Nor is that of a consumer group.
+  if (ttlMs === 0 || !Number.isFinite(ttlMs) || queue.group) return;
   if (deadLetter) {
     if (queue.consumers.size > 0) yield advice.consumerOnWaitingQueue(queue);
     if (isTemporary(queue)) yield advice.temporaryWaitingQueue(queue);

@@ -13,9 +13,9 @@ import { requireTopic } from './topic-commands.ts';
 import { GROUP_DEFAULTS, type GroupChanges, RETRIES_MAX } from './types.ts';
 
 const EVERY_TAG = '#';
-const QUEUE = { serverNamed: false, durable: true, exclusive: false, autoDelete: false, arguments: Table.EMPTY };
+const QUEUE = { serverNamed: false, durable: true, exclusive: false, autoDelete: false };
 
-/** Returns whether it is new. A queue that has its name, and is as a group's would be, is taken over. */
+/** Returns whether it is new. A durable queue that has its name is taken over. */
 export function putGroup(edit: Edit, caller: Caller, topic: string, name: string, changes: GroupChanges): boolean {
   checkGroupName(topic, name);
   const queueName = groupQueueOf(topic, name);
@@ -28,9 +28,8 @@ export function putGroup(edit: Edit, caller: Caller, topic: string, name: string
   const { ordered = (before ?? GROUP_DEFAULTS).ordered, retries = (before ?? GROUP_DEFAULTS).retries } = changes;
   requireWhole("a consumer group's retries", retries, 0, RETRIES_MAX);
 
-  const deadLetters = deadLetterQueueOf(queueName);
-  if (!before) declareQueue(edit, caller, { ...QUEUE, name: queueName });
-  if (!before || !vhost.queues.has(deadLetters)) declareQueue(edit, caller, { ...QUEUE, name: deadLetters }, !queue);
+  if (!before) keepQueue(edit, caller, queueName, false);
+  keepQueue(edit, caller, deadLetterQueueOf(queueName), !queue);
   const bound = queue ? bindingsFrom(topic, queue) : [];
   if (changes.tags || bound.length === 0) bindOnly(edit, source, queueName, bound, keysFor(changes.tags ?? []));
 
@@ -79,6 +78,12 @@ export function isAsAsked(queue: Queue | undefined, { tags, ordered, retries }: 
 export function tagsOf(queue: GroupQueue): string[] {
   const keys = keysOf(queue);
   return keys.includes(EVERY_TAG) ? [] : keys;
+}
+
+/** One that exists keeps its arguments, and is refused unless it lasts. */
+function keepQueue(edit: Edit, caller: Caller, name: string, isSecond: boolean): void {
+  const args = edit.topology.vhost(caller.vhost).queues.get(name)?.definition.arguments ?? Table.EMPTY;
+  declareQueue(edit, caller, { ...QUEUE, name, arguments: args }, isSecond);
 }
 
 function dropGroup(edit: Edit, queue: Queue): void {

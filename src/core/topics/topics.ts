@@ -9,7 +9,7 @@ import { groupsIn, isOrdered, isTopic, type TopicExchange } from '../topology/to
 import type { Vhost } from '../topology/topology.ts';
 import { deleteGroup, deleteTopicAndGroups, isAsAsked, putGroup, requireGroup } from './group-commands.ts';
 import { describeGroup, describeTopic } from './listing.ts';
-import { groupQueueOf } from './names.ts';
+import { checkGroupName, checkTopicName, groupQueueOf } from './names.ts';
 import { sendBack } from './send-back.ts';
 import { missing, putTopic, requireTopic } from './topic-commands.ts';
 import type { GroupChanges, GroupInfo, GroupSettings, SendBack, TopicChanges, TopicInfo, TopicType } from './types.ts';
@@ -18,6 +18,7 @@ import type { GroupChanges, GroupInfo, GroupSettings, SendBack, TopicChanges, To
 export class Topics {
   readonly #services: Services;
   readonly #caller: Caller;
+  readonly #creating = new Map<string, Promise<void>>();
 
   constructor(services: Services, caller: Caller) {
     this.#services = services;
@@ -40,17 +41,12 @@ export class Topics {
    * or rejects with `not-found` where that is switched off. Calls for one topic settle in the order they were made.
    */
   use(topic: string): Promise<void> | undefined {
-    if (this.typeOf(topic)) return undefined;
-    const { engine } = this.#services;
-    const caller = this.#caller;
-    return engine.command((edit) => {
-      const vhost = edit.topology.vhost(caller.vhost);
-      if (vhost.exchanges.get(topic)?.topic) return;
-      toCheck(caller.rights, exchange(topic));
-      // Only `put` may change what an exchange does.
-      if (!engine.createsTopics || vhost.exchanges.has(topic)) throw missing(vhost, topic);
-      putTopic(edit, caller, topic, {});
-    });
+    // The topic shows before it is durable, and a later send must not overtake those that are waiting for that.
+    const waiting = this.#creating.size > 0 ? this.#creating.get(topic) : undefined;
+    if (waiting || this.typeOf(topic)) return waiting;
+    const created = this.#create(topic).finally(() => this.#creating.delete(topic));
+    this.#creating.set(topic, created);
+    return created;
   }
 
   /**
@@ -63,6 +59,7 @@ export class Topics {
     const name = groupQueueOf(topic, group);
     caller.rights.require('read', queue(name));
     if (isAsAsked(engine.topology.vhost(caller.vhost).queues.get(name), changes)) return name;
+    checkGroupName(topic, group);
     await this.use(topic);
     await engine.command((edit) => {
       const vhost = edit.topology.vhost(caller.vhost);
@@ -117,6 +114,20 @@ export class Topics {
     if (typeof how === 'object' && !(Number.isInteger(how.level) && how.level >= 1))
       throw new Refusal('invalid-time', `${how.level} is not a delay level: they count from 1`);
     return this.#services.engine.operate(sendBack(lease, how));
+  }
+
+  async #create(topic: string): Promise<void> {
+    const { engine } = this.#services;
+    const caller = this.#caller;
+    checkTopicName(topic);
+    await engine.command((edit) => {
+      const vhost = edit.topology.vhost(caller.vhost);
+      if (isTopic(vhost.exchanges.get(topic))) return;
+      toCheck(caller.rights, exchange(topic));
+      // Only `put` may change what an exchange does.
+      if (!engine.createsTopics || vhost.exchanges.has(topic)) throw missing(vhost, topic);
+      putTopic(edit, caller, topic, {});
+    });
   }
 
   #describe(topics: readonly TopicExchange[], vhost: Vhost, counts: Counts): TopicInfo[] {
