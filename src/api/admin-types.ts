@@ -58,12 +58,38 @@ export interface NewToken extends Token {
   token: string;
 }
 
+export interface AccessKeyInput {
+  /** Whose permissions it has: the caller's unless set. */
+  user?: string;
+  /** Where its clients work: the vhost of the call, unless set. */
+  vhost?: string;
+  /** What it is for. */
+  description?: string;
+  /** For a key that programs have already. Each is made up unless it is set. */
+  id?: string;
+  secret?: string;
+}
+
+/** What RocketMQ's and Alibaba's clients sign their requests with. */
+export interface AccessKey {
+  id: string;
+  user: string;
+  vhost: string;
+  description: string;
+  createdAt: Timestamp;
+}
+
+export interface NewAccessKey extends AccessKey {
+  /** It is shown this once. */
+  secret: string;
+}
+
 /** Each node counts its own AMQP connections and channels. */
 export interface Limits {
   connections: number;
   channels: number;
   queues: number;
-  /** Those that hold a scheduled or parked message. */
+  /** Those that have a pending message. */
   lanes: number;
   /** Absent if there is no limit. */
   pending?: number;
@@ -155,7 +181,11 @@ export type TraceEventType =
   | 'retried'
   | 'dead-lettered'
   | 'dropped'
-  | 'parked';
+  | 'parked'
+  | 'held'
+  | 'checked'
+  | 'committed'
+  | 'rolled-back';
 
 /** What the node that answers has done in the last five minutes, in all vhosts. */
 export interface Activity {
@@ -222,13 +252,13 @@ export interface TraceEvent {
   at: Timestamp;
   /** The lane that it was pending in, or its queue. */
   place: LaneName;
-  /** The user who scheduled, rescheduled, replaced or cancelled it. */
+  /** The user who asked for it, where one did. */
   by?: string;
-  /** For `scheduled`, `rescheduled` and `retried`. */
+  /** For `scheduled`, `rescheduled`, `held`, `committed` and `retried`. */
   dueAt?: Timestamp;
   /** For `released`. */
   lateMs?: number;
-  /** For `delivered`, from 1. */
+  /** For `delivered` and `checked`, from 1. */
   attempt?: number;
   /** For `dead-lettered`, `dropped` and `parked`. */
   reason?: string;

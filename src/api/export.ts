@@ -17,8 +17,10 @@ import { groupIn, MODE_HEADER } from '../core/message/labels.ts';
 import { present } from '../core/message/present.ts';
 import { Properties } from '../core/message/properties.ts';
 import { ttlOf } from '../core/message/timing.ts';
+import type { Session } from '../core/session.ts';
 import { canonicalJson, child, defined, fromBase64, inField, invalid } from './fields.ts';
 import { tableOf } from './headers.ts';
+import { holdInputOf } from './hold.ts';
 import { RESTORED_PROPERTIES_BYTES_MAX } from './limits.ts';
 import { addressOf, bodyOf, payloadOf } from './payload.ts';
 import { ProblemError, problem } from './problem.ts';
@@ -32,10 +34,10 @@ type Sealed = Omit<Static<typeof Restore>, 'check'>;
 
 const REMEDY = 'undo the edit, or remove restore to send it as a new message';
 
-export function exportOf(pending: PendingMessage): T.MessageInput {
-  const { id, lane, dueAt, cause, reason, detail, origin, onlyQueue, journey, key } = pending;
+export function exportOf(pending: PendingMessage, session: Session): T.MessageInput {
+  const { id, lane, dueAt, cause, reason, detail, origin, onlyQueue, hold, journey, key } = pending;
   const content = pending.content ?? lostContent(pending);
-  const { headers, ...payload } = payloadOf(content);
+  const { headers, ...payload } = payloadOf(content, session);
   const mode = key === undefined ? undefined : labelOf(content.properties, MODE_HEADER);
   const line = defined<T.MessageInput>({
     at: timestampOf(dueAt),
@@ -43,6 +45,7 @@ export function exportOf(pending: PendingMessage): T.MessageInput {
     mode: mode === 'keep' || mode === 'replace' ? mode : undefined,
     ...payload,
     headers: headers && withoutPluginDelay(headers),
+    hold: holdInputOf(pending),
   });
   const properties = rebuilds(line, content.properties) ? undefined : content.properties.bytes.toString('base64');
   const standing = {
@@ -54,6 +57,7 @@ export function exportOf(pending: PendingMessage): T.MessageInput {
     detail,
     origin,
     onlyQueue,
+    hold,
     journey,
     properties,
   };
@@ -86,7 +90,8 @@ export function restoredOf(input: T.MessageInput, when: When | undefined, path: 
     for (const read of [routingKeysOf, ttlOf, present]) read(message);
     groupIn(properties.headers);
   });
-  if (check !== digestOf(input, content, sealed, path)) {
+  const holdIsSame = canonicalJson(input.hold) === canonicalJson(holdInputOf(standing));
+  if (!holdIsSame || check !== digestOf(input, content, sealed, path)) {
     throw invalid(field, `the message has been edited since it was exported; ${REMEDY}`);
   }
   return { content, mandatory: input.mandatory, restore: { ...standing, key: input.key } };

@@ -1,6 +1,7 @@
 import type { NewMessage } from '../core/control/types.ts';
 import { restoredOf } from './export.ts';
 import { child, invalid } from './fields.ts';
+import { holdOptionsOf } from './hold.ts';
 import { contentOf } from './payload.ts';
 import { MessageInput } from './schemas/messages.ts';
 import { whenOf } from './times.ts';
@@ -24,9 +25,13 @@ export function messageOf(input: T.MessageInput, now: number, path: string): New
   if (input.restore) return restoredOf(input, when, path);
 
   const content = contentOf(input, path);
-  if (input.key !== undefined && !when) {
-    throw invalid(child(path, 'key'), 'names a message while it is pending, so it needs one of delay, at and level');
+  const hold = input.hold && holdOptionsOf(input.hold, child(path, 'hold'));
+  if (input.key !== undefined && !when && !hold) {
+    throw invalid(
+      child(path, 'key'),
+      'names a message while it is pending, so it needs one of delay, at and level, or a hold',
+    );
   }
   if (input.mode !== undefined && input.key === undefined) throw invalid(child(path, 'mode'), 'needs a key');
-  return { content, when, mandatory: input.mandatory };
+  return { content, when, hold, mandatory: input.mandatory };
 }

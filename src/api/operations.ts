@@ -1,6 +1,8 @@
 /* Every operation of `/v1`: its route, and the types of what it takes and gives. It loads no server code. */
 import type * as A from './admin-types.ts';
+import type * as P from './topic-types.ts';
 import type * as G from './topology-types.ts';
+import type * as X from './transaction-types.ts';
 import type * as T from './types.ts';
 
 export const ROUTES = {
@@ -21,6 +23,12 @@ export const ROUTES = {
   due: ['GET', '/v1/due', 200],
   listDelayLevels: ['GET', '/v1/levels', 200],
 
+  commitById: ['POST', '/v1/messages/{name}/commit', 200],
+  rollbackById: ['POST', '/v1/messages/{name}/rollback', 200],
+  commitByKey: ['POST', '/v1/keys/{name}/commit', 200],
+  rollbackByKey: ['POST', '/v1/keys/{name}/rollback', 200],
+  takeCheckBacks: ['POST', '/v1/check-backs', 200],
+
   listQueues: ['GET', '/v1/queues', 200],
   declareQueue: ['PUT', '/v1/queues/{name}', 200],
   getQueue: ['GET', '/v1/queues/{name}', 200],
@@ -31,6 +39,19 @@ export const ROUTES = {
   ack: ['POST', '/v1/queues/{name}/ack', 200],
   nack: ['POST', '/v1/queues/{name}/nack', 200],
   extend: ['POST', '/v1/queues/{name}/extend', 200],
+
+  listTopics: ['GET', '/v1/topics', 200],
+  putTopic: ['PUT', '/v1/topics/{name}', 200],
+  getTopic: ['GET', '/v1/topics/{name}', 200],
+  deleteTopic: ['DELETE', '/v1/topics/{name}', 204],
+  listGroups: ['GET', '/v1/topics/{name}/groups', 200],
+  putGroup: ['PUT', '/v1/topics/{name}/groups/{group}', 200],
+  getGroup: ['GET', '/v1/topics/{name}/groups/{group}', 200],
+  deleteGroup: ['DELETE', '/v1/topics/{name}/groups/{group}', 204],
+  receiveInGroup: ['POST', '/v1/topics/{name}/groups/{group}/receive', 200],
+  ackInGroup: ['POST', '/v1/topics/{name}/groups/{group}/ack', 200],
+  nackInGroup: ['POST', '/v1/topics/{name}/groups/{group}/nack', 200],
+  extendInGroup: ['POST', '/v1/topics/{name}/groups/{group}/extend', 200],
 
   topology: ['GET', '/v1/topology', 200],
   declareExchange: ['PUT', '/v1/exchanges/{name}', 204],
@@ -67,6 +88,9 @@ export const ROUTES = {
   listTokens: ['GET', '/v1/tokens', 200],
   createToken: ['POST', '/v1/tokens', 201],
   revokeToken: ['DELETE', '/v1/tokens/{name}', 204],
+  listAccessKeys: ['GET', '/v1/access-keys', 200],
+  createAccessKey: ['POST', '/v1/access-keys', 201],
+  deleteAccessKey: ['DELETE', '/v1/access-keys/{name}', 204],
   putVhost: ['PUT', '/v1/vhosts/{name}', 204],
   deleteVhost: ['DELETE', '/v1/vhosts/{name}', 204],
 
@@ -121,6 +145,13 @@ export interface Operations {
   /** Milliseconds, from level 1 on. */
   listDelayLevels: [undefined, { levels: number[] }];
 
+  commitById: [undefined, X.Resolved];
+  rollbackById: [undefined, X.Resolved];
+  commitByKey: [undefined, X.Resolved];
+  rollbackByKey: [undefined, X.Resolved];
+  /** Each goes to one caller. To leave it unanswered is to say "not yet known". */
+  takeCheckBacks: [X.CheckBackInput, { messages: T.PendingMessage[] }];
+
   listQueues: [undefined, { queues: T.QueueInfo[] }];
   declareQueue: [T.QueueInput, T.QueueInfo];
   getQueue: [undefined, T.QueueInfo];
@@ -131,6 +162,20 @@ export interface Operations {
   ack: [T.Receipts, T.Settled];
   nack: [T.NackInput, T.Settled];
   extend: [T.ExtendInput, T.Settled];
+
+  listTopics: [undefined, { topics: P.Topic[] }];
+  putTopic: [P.TopicInput, P.TopicPut];
+  getTopic: [undefined, P.Topic];
+  deleteTopic: [undefined, undefined];
+  listGroups: [undefined, { groups: P.ConsumerGroup[] }];
+  putGroup: [P.ConsumerGroupInput, P.ConsumerGroupPut];
+  getGroup: [undefined, P.ConsumerGroup];
+  deleteGroup: [undefined, undefined];
+  /** As on the group's queue, but this counts as a use, which creates the topic and the group. */
+  receiveInGroup: Operations['receive'];
+  ackInGroup: Operations['ack'];
+  nackInGroup: Operations['nack'];
+  extendInGroup: Operations['extend'];
 
   topology: [undefined, G.Topology];
   declareExchange: [G.ExchangeInput, undefined];
@@ -169,6 +214,9 @@ export interface Operations {
   listTokens: [undefined, { tokens: A.Token[] }];
   createToken: [A.TokenInput, A.NewToken];
   revokeToken: [undefined, undefined];
+  listAccessKeys: [undefined, { accessKeys: A.AccessKey[] }];
+  createAccessKey: [A.AccessKeyInput, A.NewAccessKey];
+  deleteAccessKey: [undefined, undefined];
   putVhost: [undefined, undefined];
   deleteVhost: [undefined, undefined];
 
@@ -207,8 +255,19 @@ export interface Call<O extends Operation = Operation> {
   readonly vhost: string;
   /** What stands for `{name}` in the path. */
   readonly name?: string | undefined;
+  /** What stands for `{group}`. */
+  readonly group?: string | undefined;
   readonly input: InputOf<O>;
   /** For `schedule` and `scheduleBatch`: a repeat within a day gets the first answer, and changes nothing. */
   readonly idempotencyKey?: string | undefined;
   readonly signal?: AbortSignal | undefined;
+}
+
+export function isReceive(operation: Operation): boolean {
+  return operation === 'receive' || operation === 'receiveInGroup';
+}
+
+/** These take a `wait`, and heed their signal while they do. */
+export function isPoll(operation: Operation): boolean {
+  return isReceive(operation) || operation === 'takeCheckBacks';
 }

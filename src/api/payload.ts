@@ -5,11 +5,15 @@ import { routingKeysOf } from '../core/message/address.ts';
 import { type ContentParts, newContent } from '../core/message/content.ts';
 import { JUST_PUBLISHED } from '../core/message/journey.ts';
 import { pluginDelayOf } from '../core/message/timing.ts';
+import type { Session } from '../core/session.ts';
+import { checkTopicName } from '../core/topics/names.ts';
 import { child, fromBase64, inField, invalid, requireText } from './fields.ts';
 import { PROPERTIES_BYTES_MAX } from './limits.ts';
 import { problem } from './problem.ts';
 import { type PropertyFields, propertiesOf, propertyReader } from './properties.ts';
 import type * as T from './types.ts';
+
+type Address = Pick<ContentParts, 'exchange' | 'routingKey'>;
 
 const readProperties = propertyReader([]);
 
@@ -33,13 +37,21 @@ export function contentOf(input: T.Payload & PropertyFields, path: string): Cont
   return content;
 }
 
-export function addressOf(
-  { queue, exchange, routingKey }: T.Payload,
-  path: string,
-): Pick<ContentParts, 'exchange' | 'routingKey'> {
+export function addressOf({ queue, exchange, routingKey, topic, tag }: T.Payload, path: string): Address {
+  if (topic !== undefined) {
+    if ((queue ?? exchange) !== undefined)
+      throw invalid(
+        child(path, 'topic'),
+        `cannot stand with ${queue === undefined ? 'exchange' : 'queue'}; give one of the two`,
+      );
+    if (routingKey !== undefined) throw invalid(child(path, 'routingKey'), 'is for an exchange; with topic, give tag');
+    inField(child(path, 'topic'), () => checkTopicName(topic));
+    return { exchange: topic, routingKey: tag ?? '' };
+  }
+  if (tag !== undefined) throw invalid(child(path, 'tag'), 'is for a topic; give topic too, or leave it out');
   if (queue === undefined) {
     if (exchange === undefined)
-      throw invalid(child(path, 'queue'), 'is missing; give a queue, or an exchange and a routingKey');
+      throw invalid(child(path, 'queue'), 'is missing; give a queue, a topic, or an exchange and a routingKey');
     return { exchange, routingKey: routingKey ?? '' };
   }
   if (exchange !== undefined) throw invalid(child(path, 'exchange'), 'cannot stand with queue; give one of the two');
@@ -75,11 +87,19 @@ export function shownBody(body: Buffer, { bodyBytesMax }: T.BodyLimit): T.ShownB
   return { body: body.toString('utf8', 0, end), bodyBytes: body.length };
 }
 
+/** Undefined unless its exchange is a topic's. */
+export function topicAddressOf({ exchange, routingKey }: Address, { topics }: Session): T.TopicAddress | undefined {
+  if (exchange === '' || !topics.typeOf(exchange)) return undefined;
+  return routingKey === '' ? { topic: exchange } : { topic: exchange, tag: routingKey };
+}
+
 /** The fields that would send this content again. */
-export function payloadOf({ exchange, routingKey, properties, body }: ContentParts): T.Payload {
+export function payloadOf(content: ContentParts, session: Session): T.Payload {
+  const { exchange, routingKey, properties, body } = content;
+  const address = exchange === '' && routingKey !== '' ? { queue: routingKey } : { exchange, routingKey };
   const { headers, ...rest } = readProperties(properties);
   return {
-    ...(exchange === '' && routingKey !== '' ? { queue: routingKey } : { exchange, routingKey }),
+    ...(topicAddressOf(content, session) ?? address),
     ...bodyFields(body),
     ...(Object.keys(headers).length > 0 && { headers }),
     ...rest,

@@ -10,12 +10,14 @@ import { definitions } from './handlers/definitions.ts';
 import { jobs } from './handlers/jobs.ts';
 import { pending } from './handlers/pending.ts';
 import { queues } from './handlers/queues.ts';
-import { receiving } from './handlers/receiving.ts';
+import { queueOf, receiving } from './handlers/receiving.ts';
 import { type Handlers, type Request, requireStore } from './handlers/request.ts';
 import { rules } from './handlers/rules.ts';
 import { schedules } from './handlers/schedules.ts';
 import { scheduling } from './handlers/scheduling.ts';
+import { topics } from './handlers/topics.ts';
 import { topology } from './handlers/topology.ts';
+import { transactions } from './handlers/transactions.ts';
 import { watching } from './handlers/watching.ts';
 import { type Call, type Operation, type ResultOf, ROUTES } from './operations.ts';
 import { problem } from './problem.ts';
@@ -36,7 +38,9 @@ export interface Context {
 const HANDLERS: Handlers = {
   ...scheduling,
   ...pending,
+  ...transactions,
   ...queues,
+  ...topics,
   ...topology,
   ...receiving,
   ...jobs,
@@ -59,6 +63,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
   validate(Name, vhost, 'vhost');
   const [, path] = ROUTES[operation];
   if (path.includes('{name}')) validate(Name, call.name, fieldInPath(path));
+  if (path.includes('{group}')) validate(Name, call.group, 'group');
   if (idempotencyKey !== undefined) validate(Name, idempotencyKey, 'Idempotency-Key');
   validate(SCHEMAS[operation].input ?? Nothing, input);
   let session: Session | undefined;
@@ -69,6 +74,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     version,
     vhost,
     name: call.name ?? '',
+    group: call.group ?? '',
     input,
     idempotencyKey,
     signal,
@@ -90,7 +96,7 @@ export async function perform<O extends Operation>(context: Context, call: Call<
 /** What the user knows a route's `{name}` as. */
 function fieldInPath(path: string): string {
   if (path.startsWith('/v1/keys/')) return 'key';
-  return /^\/v1\/(messages|jobs|imports|tokens)\//.test(path) ? 'id' : 'name';
+  return /^\/v1\/(messages|jobs|imports|tokens|access-keys)\//.test(path) ? 'id' : 'name';
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */
@@ -102,7 +108,7 @@ export async function giveBack(
   if (messages.length === 0) return;
   const receipts = messages.map(({ receipt }) => receipt);
   try {
-    await broker.openSession(login, call.vhost).control.dispose(call.name ?? '', receipts, { action: 'unsent' });
+    await broker.openSession(login, call.vhost).control.dispose(queueOf(call), receipts, { action: 'unsent' });
   } catch (error) {
     // The queue has gone. Or the user has, or the broker is stopping, and the leases will run out by themselves.
     if (!(error instanceof Refusal || error instanceof Unavailable)) throw error;

@@ -1,6 +1,6 @@
 /* What goes over the routes of `/v1` that show and change how messages travel. */
 import type { ReleaseRule } from './admin-types.ts';
-import type { Headers, LaneName, QueueInfo, Timestamp } from './types.ts';
+import type { Headers, LaneName, PendingCounts, QueueInfo, Timestamp } from './types.ts';
 
 /** What the caller may do with one queue or exchange. */
 export interface Allowed {
@@ -39,7 +39,8 @@ export interface ExchangeRules {
   alternate?: string;
 }
 
-export interface TopologyExchange {
+/** The counts and `release` are those of its lane. */
+export interface TopologyExchange extends PendingCounts {
   /** Empty for the default exchange, which leads to every queue by its name. */
   name: string;
   type: string;
@@ -50,9 +51,8 @@ export interface TopologyExchange {
   builtIn: boolean;
   arguments: Headers;
   policy?: string;
-  /** These three are those of its lane. */
-  scheduled: number;
-  parked: number;
+  /** Set if it is a topic's. */
+  topic?: true;
   release: ReleaseRule;
   rules: ExchangeRules;
   may: Allowed;
@@ -83,6 +83,8 @@ export interface TopologyQueue extends QueueInfo {
   rules: QueueRules;
   /** The dead letters of some queue that the caller sees can arrive here. */
   deadLetterTarget: boolean;
+  /** Set if a sink takes its messages to an outside destination. */
+  sink?: true;
   may: Allowed;
 }
 
@@ -104,14 +106,11 @@ export interface Binding {
   arguments: Headers;
 }
 
-/** An exchange of the upstream RabbitMQ that was declared through the front as delayed. */
-export interface FrontExchange {
+/** An exchange of the upstream RabbitMQ that was declared through the front as delayed, with its lane's counts. */
+export interface FrontExchange extends PendingCounts {
   name: string;
   /** Its `x-delayed-type`. */
   type: string;
-  /** These two are those of its lane. */
-  scheduled: number;
-  parked: number;
 }
 
 /** As far as the caller may see it. */

@@ -1,4 +1,5 @@
 /* What goes over `/v1`, as JSON. The client, the embedded broker and the server all speak in these terms. */
+import type { Hold, HoldInput } from './transaction-types.ts';
 
 /** Milliseconds, or text such as `30m`, `1h30m` or `PT30M`. */
 export type Duration = number | string;
@@ -65,8 +66,14 @@ export interface ShownBody extends Body {
   bodyBytes?: number;
 }
 
-/** A message for a `queue`, or for an `exchange` with a `routingKey`. */
-export interface Payload extends Body, MessageProperties {
+/** A topic is an exchange, and a tag is a routing key. A message that is shown has these too if it is a topic's. */
+export interface TopicAddress {
+  topic?: string;
+  tag?: string;
+}
+
+/** A message for a `queue`, for an `exchange` with a `routingKey`, or for a `topic` with a `tag`. */
+export interface Payload extends Body, MessageProperties, TopicAddress {
   queue?: string;
   exchange?: string;
   routingKey?: string;
@@ -74,12 +81,14 @@ export interface Payload extends Body, MessageProperties {
 
 /** With no time it is due now. */
 export interface MessageInput extends Payload, When {
-  /** The sender's name for it while it is pending. It needs a time. */
+  /** The sender's name for it while it is pending. It needs a time or a `hold`. */
   key?: string;
   /** What to do if the key is pending. The default is `replace`. */
   mode?: 'replace' | 'keep';
   /** Refuse it if it has no route now. Otherwise it is accepted, and parked if it still has none when due. */
   mandatory?: boolean;
+  /** Holds it until it is committed or rolled back. Its time still counts from now. */
+  hold?: HoldInput;
   /** Written by export: the id, state and exact properties that the other fields cannot hold. Pass it on unread. */
   restore?: Record<string, unknown>;
 }
@@ -99,7 +108,7 @@ export interface BatchInput {
   import?: { id: string; offset: number };
 }
 
-export type PendingState = 'scheduled' | 'parked';
+export type PendingState = 'scheduled' | 'held' | 'parked';
 
 export type ParkReason =
   | 'no-route'
@@ -110,14 +119,15 @@ export type ParkReason =
   | 'bad-delay'
   | 'corrupt'
   | 'refused'
-  | 'unusable';
+  | 'unusable'
+  | 'unresolved';
 
 export interface LaneName {
   kind: 'queue' | 'exchange';
   name: string;
 }
 
-export interface PendingMessage extends ShownBody, MessageProperties {
+export interface PendingMessage extends ShownBody, MessageProperties, TopicAddress {
   id: string;
   key?: string;
   state: PendingState;
@@ -129,6 +139,8 @@ export interface PendingMessage extends ShownBody, MessageProperties {
   routingKey: string;
   /** Set if it was scheduled through the front. Its queue or exchange is then one of the upstream RabbitMQ. */
   front?: true;
+  /** Set if it is held. `dueAt` is then the earliest that a commit releases it. */
+  hold?: Hold;
   /** Why it is parked. */
   reason?: string;
   /** For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it. */
@@ -147,9 +159,10 @@ export interface Filter {
   state?: PendingState;
   /** Only what is parked for this reason. */
   reason?: ParkReason;
-  /** The lane of a queue, or that of an exchange. */
+  /** The lane of a queue, an exchange or a topic. */
   queue?: string;
   exchange?: string;
+  topic?: string;
   keyPrefix?: string;
   /** Due at or after this. */
   dueFrom?: Instant;
@@ -171,7 +184,7 @@ export interface Page<T> {
   next?: string;
 }
 
-export interface ReceivedMessage extends Body, MessageProperties {
+export interface ReceivedMessage extends Body, MessageProperties, TopicAddress {
   id: string;
   /** Names this delivery to `ack`, `nack` and `extend`. It stays the same when the lease is extended. */
   receipt: string;
@@ -204,7 +217,7 @@ export interface Death {
 }
 
 /** A ready message, as a consumer would get it. */
-export interface PeekedMessage extends ShownBody, MessageProperties {
+export interface PeekedMessage extends ShownBody, MessageProperties, TopicAddress {
   id: string;
   /** How often this queue has delivered it. */
   deliveries: number;
@@ -261,14 +274,18 @@ export interface QueueInput {
   arguments?: Headers;
 }
 
-export interface Counts {
+export interface PendingCounts {
   scheduled: number;
-  ready: number;
-  leased: number;
+  held: number;
   parked: number;
 }
 
-/** `scheduled` and `parked` are those of the queue's own lane. */
+export interface Counts extends PendingCounts {
+  ready: number;
+  leased: number;
+}
+
+/** `scheduled`, `held` and `parked` are those of the queue's own lane. */
 export interface QueueInfo extends Counts {
   name: string;
   durable: boolean;
@@ -277,12 +294,12 @@ export interface QueueInfo extends Counts {
   arguments: Headers;
   /** The name of the policy that applies to it. */
   policy?: string;
+  /** Set if it is a consumer group's. */
+  consumerGroup?: { topic: string; name: string };
   consumers: number;
 }
 
-export interface LaneInfo extends LaneName {
-  scheduled: number;
-  parked: number;
+export interface LaneInfo extends LaneName, PendingCounts {
   /** Only the reasons that some message has. */
   parkedByReason: Partial<Record<ParkReason, number>>;
   /** Whether the caller may list its messages. */

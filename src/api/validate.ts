@@ -30,6 +30,8 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map(
     at: 'dueAt deliverAt runAt time when',
     body: 'payload data content message',
     delay: 'in after deliverIn delaySeconds',
+    group: 'shardingKey messageGroup',
+    hold: 'held transaction transactional',
     keyPrefix: 'prefix',
     roles: 'tags role',
     ttl: 'expiration',
@@ -80,9 +82,6 @@ function faultOfObject(shape: Shape, value: Record<string, unknown>, path: strin
 }
 
 function unknownField(name: string, known: readonly string[]): string {
-  if (name === 'topic' && known.includes('exchange')) {
-    return 'topics are not supported yet; give a queue, or an exchange and a routingKey';
-  }
   if (known.length === 0) return 'is not known; this operation takes no fields';
   // Any two letters are within two edits of any other two.
   const alike = name.length > 2 && name.length < 64 ? nearest(name, known) : undefined;

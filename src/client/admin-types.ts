@@ -7,7 +7,7 @@ export interface Users {
   get(name: string, options?: CallOptions): Promise<Api.User>;
   /** Adds or changes one. What is left out stays as it is. */
   put(name: string, user: Api.UserInput, options?: CallOptions): Promise<Api.User>;
-  /** Its permissions and tokens go too, and its connections end. */
+  /** Its permissions, tokens and access keys go too, and its connections end. */
   delete(name: string, options?: CallOptions): Promise<void>;
 }
 
@@ -23,6 +23,13 @@ export interface Tokens {
   list(options?: CallOptions): Promise<Api.Token[]>;
   create(token?: Api.TokenInput, options?: CallOptions): Promise<Api.NewToken>;
   revoke(id: string, options?: CallOptions): Promise<void>;
+}
+
+export interface AccessKeys {
+  list(options?: CallOptions): Promise<Api.AccessKey[]>;
+  create(key?: Api.AccessKeyInput, options?: CallOptions): Promise<Api.NewAccessKey>;
+  /** The connections that signed with it end. */
+  delete(id: string, options?: CallOptions): Promise<void>;
 }
 
 export interface Vhosts {
@@ -77,6 +84,8 @@ export interface Admin {
   readonly users: Users;
   readonly permissions: Permissions;
   readonly tokens: Tokens;
+  /** For RocketMQ's and Alibaba's clients. */
+  readonly accessKeys: AccessKeys;
   readonly vhosts: Vhosts;
   readonly limits: VhostLimits;
   readonly tracing: VhostTracing;

@@ -24,6 +24,11 @@ export function admin(send: Send): Admin {
       create: async (input, options) => send('createToken', { input }, options),
       revoke: async (id, options) => send('revokeToken', { name: pathName('id', id) }, options),
     },
+    accessKeys: {
+      list: async (options) => (await send('listAccessKeys', {}, options)).accessKeys,
+      create: async (input, options) => send('createAccessKey', { input }, options),
+      delete: async (id, options) => send('deleteAccessKey', { name: pathName('id', id) }, options),
+    },
     vhosts: {
       put: async (name, options) => send('putVhost', named(name), options),
       delete: async (name, options) => send('deleteVhost', named(name), options),

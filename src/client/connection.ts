@@ -1,13 +1,13 @@
-import type { Call, Operation, ResultOf } from '../api/operations.ts';
+import { type Call, isPoll, type Operation, type ResultOf } from '../api/operations.ts';
 import { TarryError } from './errors.ts';
+import { deadlineOf, type Running } from './loop.ts';
 import type { Transport } from './transport.ts';
 import type { StopOptions } from './types.ts';
 import { type After, after, follow } from './waiting.ts';
-import { deadlineOf, type QueueWorker } from './worker.ts';
 
 /** What the views of all vhosts share: the transport, the calls under way and the workers. */
 export class Connection {
-  readonly workers = new Set<QueueWorker>();
+  readonly workers = new Set<Running>();
   /** Times the renewal of leases, which run on the broker's clock. */
   readonly leaseTimer: After;
   readonly #transport: Transport;
@@ -23,7 +23,7 @@ export class Connection {
   async send<O extends Operation>(call: Call<O>): Promise<ResultOf<O>> {
     this.#ended.signal.throwIfAborted();
     call.signal?.throwIfAborted();
-    const sent = call.operation === 'receive' ? this.#untilClosed(call) : this.#transport.send(call);
+    const sent = isPoll(call.operation) ? this.#untilClosed(call) : this.#transport.send(call);
     this.#calls.add(sent);
     try {
       return await sent;

@@ -1,4 +1,4 @@
-import { type Call, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
+import { type Call, isPoll, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
 import type { Problem, ReceiveInput } from '../api/types.ts';
 import type { Address } from './address.ts';
 import { errorOfProblem, invalid, TarryError } from './errors.ts';
@@ -65,7 +65,10 @@ export class HttpTransport implements Transport {
   /** The connections are those of `fetch`, and keep no process alive. */
   async close(): Promise<void> {}
 
-  #request({ operation, vhost, name = '', input, idempotencyKey }: Call): { url: string; init: RequestInit } {
+  #request({ operation, vhost, name = '', group = '', input, idempotencyKey }: Call): {
+    url: string;
+    init: RequestInit;
+  } {
     const [method, path] = ROUTES[operation];
     const query = new URLSearchParams({ vhost });
     const headers: Record<string, string> = {};
@@ -78,7 +81,8 @@ export class HttpTransport implements Transport {
       headers['content-type'] = 'application/json';
       init.body = JSON.stringify(input);
     }
-    return { url: `${this.#address.base}${path.replace('{name}', encodeURIComponent(name))}?${query}`, init };
+    const filled = path.replace('{name}', encodeURIComponent(name)).replace('{group}', encodeURIComponent(group));
+    return { url: `${this.#address.base}${filled}?${query}`, init };
   }
 
   #result({ operation }: Call, status: number, text: string): unknown {
@@ -126,7 +130,7 @@ function textOf(field: string, value: unknown): string {
 
 /** Only the broker reads durations, so one in text is allowed the most that it could be. */
 function waitMsOf({ operation, input }: Call): number {
-  if (operation !== 'receive') return 0;
+  if (!isPoll(operation)) return 0;
   const { wait = 0 } = input as ReceiveInput;
   return typeof wait === 'number' ? Math.max(0, Math.min(wait, WAIT_MS_MAX)) : WAIT_MS_MAX;
 }

@@ -8,6 +8,8 @@ import { createTarry } from './tarry.ts';
 import type { ConnectOptions, Tarry } from './types.ts';
 
 export type {
+  AccessKey,
+  AccessKeyInput,
   Activity,
   Advisory,
   Bridge,
@@ -16,6 +18,7 @@ export type {
   Identity,
   Lateness,
   Limits,
+  NewAccessKey,
   NewToken,
   NodeInfo,
   Permission,
@@ -35,7 +38,9 @@ export type {
   User,
   UserInput,
 } from '../api/admin-types.ts';
+export type * from '../api/topic-types.ts';
 export type * from '../api/topology-types.ts';
+export type * from '../api/transaction-types.ts';
 export type {
   Accepted,
   Body,
@@ -52,7 +57,9 @@ export type {
   Page,
   ParkReason,
   PeekedMessage,
+  PendingCounts,
   PendingMessage,
+  PendingState,
   QueueInfo,
   QueueInput,
   ReceivedMessage,

@@ -1,11 +1,11 @@
 import type { ReceivedMessage } from '../api/types.ts';
 import { hasCode, TarryError } from './errors.ts';
-import type { Tarry } from './types.ts';
+import type { Source, Tarry } from './types.ts';
 import type { After, Cancel } from './waiting.ts';
 
 export interface LeaseTerms {
   readonly tarry: Tarry;
-  readonly queue: string;
+  readonly source: Source;
   readonly leaseMs: number;
   readonly leaseTimer: After;
   report(error: unknown, message?: ReceivedMessage): void;
@@ -57,12 +57,12 @@ export class Lease {
   }
 
   async #renew(): Promise<void> {
-    const { tarry, queue, leaseMs, report } = this.#terms;
+    const { tarry, source, leaseMs, report } = this.#terms;
     const { signal } = this.#ended;
     // The broker counts from some time after the request is sent, so this errs on the early side.
     const cancelNextExpiry = this.#planExpiry();
     try {
-      await tarry.extend(queue, this.message, { lease: leaseMs, signal });
+      await tarry.extend(source, this.message, { lease: leaseMs, signal });
       signal.throwIfAborted();
       this.#cancelExpiry();
       this.#cancelExpiry = cancelNextExpiry;

@@ -19,11 +19,17 @@ const REPEATABLE: ReadonlySet<Operation> = new Set<Operation>([
   'declareQueue',
   'declareExchange',
   'bind',
+  'putTopic',
+  'putGroup',
   'putSchedule',
   'pauseSchedule',
   'resumeSchedule',
   'stopJob',
   'extend',
+  'extendInGroup',
+  // The broker remembers how the transaction ended.
+  'commitById',
+  'rollbackById',
   'putUser',
   'putPermission',
   'putVhost',
@@ -37,6 +43,8 @@ const REPEATABLE: ReadonlySet<Operation> = new Set<Operation>([
   'cancelById',
   'ack',
   'nack',
+  'ackInGroup',
+  'nackInGroup',
   'revokeToken',
 ]);
 
@@ -74,5 +82,5 @@ function isTransient({ code, status }: TarryError): boolean {
 }
 
 function settlesOnlySome({ operation }: Call, result: unknown): boolean {
-  return (operation === 'ack' || operation === 'nack') && (result as Settled).stale.length > 0;
+  return /^n?ack(InGroup)?$/.test(operation) && (result as Settled).stale.length > 0;
 }

@@ -3,6 +3,7 @@ import type { CallOptions } from './types.ts';
 
 export interface Parts {
   readonly name?: string;
+  readonly group?: string;
   readonly input?: unknown;
   readonly idempotencyKey?: string;
 }

@@ -1,8 +1,11 @@
 import type { InputOf, ResultOf } from '../api/operations.ts';
 import { admin } from './admin.ts';
+import { checking } from './checker.ts';
 import type { Connection } from './connection.ts';
 import { hasCode, invalid, refuseUnknown, TarryError } from './errors.ts';
+import { type Duty, Loop, type LoopOptions } from './loop.ts';
 import type { Parts, Send } from './send.ts';
+import { sourceParts, topics } from './topics.ts';
 import type {
   CallOptions,
   Deliveries,
@@ -11,12 +14,14 @@ import type {
   ListOptions,
   Queues,
   Schedules,
+  Source,
   Target,
   Tarry,
+  Worker,
 } from './types.ts';
 import { base64Of, pathName, toJson } from './values.ts';
 import { sleep } from './waiting.ts';
-import { QueueWorker } from './worker.ts';
+import { Consuming } from './worker.ts';
 
 const JOB_POLL_MS = { first: 10, last: 250 };
 
@@ -28,10 +33,18 @@ export function createTarry(connection: Connection, vhost: string): Tarry {
     const json = (input === undefined ? undefined : toJson(input)) as InputOf<typeof operation>;
     return connection.send({ operation, vhost, ...parts, input: json, signal });
   };
+  const start = <Item>(duty: Duty<Item>, options: LoopOptions): Worker => {
+    connection.refuseIfClosing();
+    const worker = new Loop(duty, options);
+    connection.workers.add(worker);
+    void worker.stopped.then(() => connection.workers.delete(worker));
+    return { stop: (options) => worker.stop(options) };
+  };
   const tarry: Tarry = {
     vhost,
     queues: queues(send),
     exchanges: exchanges(send),
+    topics: topics(send),
     jobs: jobs(send),
     schedules: schedules(send),
     admin: admin(send),
@@ -41,21 +54,20 @@ export function createTarry(connection: Connection, vhost: string): Tarry {
     delayLevels: async (options) => (await send('listDelayLevels', {}, options)).levels,
     ...overview(send),
     ...consuming(send),
-    work(queue, handler, options = {}) {
-      connection.refuseIfClosing();
-      const worker = new QueueWorker({ tarry, queue, handler, options, leaseTimer: connection.leaseTimer });
-      connection.workers.add(worker);
-      void worker.stopped.then(() => connection.workers.delete(worker));
-      return { stop: (options) => worker.stop(options) };
-    },
+    work: (source, handler, options = {}) =>
+      start(new Consuming({ tarry, source, handler, options, leaseTimer: connection.leaseTimer }), options),
+    checkBacks: async ({ signal, ...input } = {}) => (await send('takeCheckBacks', { input }, { signal })).messages,
+    answerCheckBacks: (choice, checker, options = {}) => start(checking(tarry, choice, checker, options), options),
     withVhost: (name) => createTarry(connection, name),
     close: (options) => connection.close(options),
   };
   return tarry;
 }
 
-function pending(send: Send): Pick<Tarry, 'schedule' | 'scheduleBatch' | 'cancel' | 'get' | 'reschedule' | 'release'> {
-  const on = async <V extends 'get' | 'cancel' | 'reschedule' | 'release'>(
+type Verb = 'get' | 'cancel' | 'reschedule' | 'release' | 'commit' | 'rollback';
+
+function pending(send: Send): Pick<Tarry, 'schedule' | 'scheduleBatch' | Verb> {
+  const on = async <V extends Verb>(
     verb: V,
     target: Target,
     input: unknown,
@@ -83,6 +95,8 @@ function pending(send: Send): Pick<Tarry, 'schedule' | 'scheduleBatch' | 'cancel
     reschedule: async (target, when, { bodyBytesMax, ...options } = {}) =>
       on('reschedule', target, { bodyBytesMax, ...when }, options),
     release: async (target, { bodyBytesMax, ...options } = {}) => on('release', target, { bodyBytesMax }, options),
+    commit: (target, options) => on('commit', target, undefined, options),
+    rollback: (target, options) => on('rollback', target, undefined, options),
   };
 }
 
@@ -135,17 +149,25 @@ function watching(
 }
 
 function consuming(send: Send): Pick<Tarry, 'receive' | 'ack' | 'nack' | 'extend'> {
+  const on = <V extends 'receive' | 'ack' | 'nack' | 'extend'>(
+    verb: V,
+    source: Source,
+    input: object,
+    options: CallOptions,
+  ): Promise<ResultOf<V | `${V}InGroup`>> => {
+    const parts = sourceParts(source);
+    return send(parts.group === undefined ? verb : (`${verb}InGroup` as const), { ...parts, input }, options);
+  };
   const settle =
     (operation: 'ack' | 'nack' | 'extend') =>
-    async (queue: string, deliveries: Deliveries, { signal, ...rest }: CallOptions = {}) => {
+    async (source: Source, deliveries: Deliveries, { signal, ...rest }: CallOptions = {}) => {
       const receipts = [deliveries].flat().map((each) => (typeof each === 'string' ? each : each?.receipt));
       // So that the result of any receive can be passed on.
       if (receipts.length === 0) return { count: 0, stale: [] };
-      return send(operation, { name: pathName('queue', queue), input: { ...rest, receipts } }, { signal });
+      return on(operation, source, { ...rest, receipts }, { signal });
     };
   return {
-    receive: async (queue, { signal, ...input } = {}) =>
-      (await send('receive', { name: pathName('queue', queue), input }, { signal })).messages,
+    receive: async (source, { signal, ...input } = {}) => (await on('receive', source, input, { signal })).messages,
     ack: settle('ack'),
     nack: settle('nack'),
     extend: settle('extend'),

@@ -1,6 +1,8 @@
 /* The client's public types. Those of the API are widened to take a `Date` for an instant, and bytes for a body. */
 import type * as Operating from '../api/admin-types.ts';
+import type * as Publishing from '../api/topic-types.ts';
 import type * as Routing from '../api/topology-types.ts';
+import type * as Holding from '../api/transaction-types.ts';
 import type * as Api from '../api/types.ts';
 import type { Admin } from './admin-types.ts';
 
@@ -24,6 +26,8 @@ export type JobInput =
 
 /** One pending message. */
 export type Target = { key: string; id?: undefined } | { id: string; key?: undefined };
+/** A queue, or a consumer group of a topic. A receive creates the topic and the group, unless that is switched off. */
+export type Source = string | { topic: string; group: string };
 /** Received messages, or their receipts. */
 export type Deliveries = string | { receipt: string } | readonly (string | { receipt: string })[];
 
@@ -83,6 +87,30 @@ export interface Queues {
   delete(name: string, options?: CallOptions): Promise<void>;
 }
 
+export interface Topics {
+  readonly groups: ConsumerGroups;
+  /** Creates or changes one. What is left out stays as it is. */
+  put(name: string, topic?: Publishing.TopicInput, options?: CallOptions): Promise<Publishing.TopicPut>;
+  get(name: string, options?: CallOptions): Promise<Publishing.Topic>;
+  list(options?: CallOptions): Promise<Publishing.Topic[]>;
+  /** Its consumer groups and their messages go too. What is pending in its lane stays. */
+  delete(name: string, options?: CallOptions): Promise<void>;
+}
+
+export interface ConsumerGroups {
+  /** Creates or changes one. What is left out stays as it is. */
+  put(
+    topic: string,
+    name: string,
+    group?: Publishing.ConsumerGroupInput,
+    options?: CallOptions,
+  ): Promise<Publishing.ConsumerGroupPut>;
+  get(topic: string, name: string, options?: CallOptions): Promise<Publishing.ConsumerGroup>;
+  list(topic: string, options?: CallOptions): Promise<Publishing.ConsumerGroup[]>;
+  /** Its backlog and its dead letters go too. */
+  delete(topic: string, name: string, options?: CallOptions): Promise<void>;
+}
+
 export interface Exchanges {
   /** Makes a durable direct exchange, unless it is there already or `exchange` says otherwise. */
   declare(name: string, exchange?: Routing.ExchangeInput, options?: CallOptions): Promise<void>;
@@ -129,6 +157,18 @@ export interface WorkOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** Says what became of a held message's transaction. After `unknown`, or a throw, the broker asks again later. */
+export type Checker = (
+  message: Api.PendingMessage,
+  context: { signal: AbortSignal },
+) => CheckBackAnswer | Promise<CheckBackAnswer>;
+export type CheckBackAnswer = 'commit' | 'rollback' | 'unknown';
+
+export interface CheckerOptions extends Pick<WorkOptions, 'concurrency' | 'signal'> {
+  /** Hears of what the checker throws, and of failed calls. Unless set, they go to `console.error`. */
+  onError?: ((error: unknown, message: Api.PendingMessage | undefined) => void) | undefined;
+}
+
 export interface StopOptions {
   /** How long running handlers may take: 30,000 unless set. Then their signals fire, and their messages go back. */
   deadlineMs?: number | undefined;
@@ -144,6 +184,7 @@ export interface Tarry {
   readonly vhost: string;
   readonly queues: Queues;
   readonly exchanges: Exchanges;
+  readonly topics: Topics;
   /** Changes to many messages, which run in the background. */
   readonly jobs: Jobs;
   /** Recurring schedules. */
@@ -163,6 +204,14 @@ export interface Tarry {
   reschedule(target: Target, when: When, options?: ShowOptions): Promise<Api.PendingMessage>;
   /** Makes it due now, or replays it if it is parked. Rejects with `not-pending` if it is too late. */
   release(target: Target, options?: ShowOptions): Promise<Api.PendingMessage>;
+  /** Lets a held message go, at its time or now. For an hour a repeat by id succeeds, and a rollback is a `conflict`. */
+  commit(target: Target, options?: CallOptions): Promise<Holding.Resolved>;
+  /** A held message will never be delivered. It may be repeated as a commit may. */
+  rollback(target: Target, options?: CallOptions): Promise<Holding.Resolved>;
+  /** Takes the held messages that the broker asks about. Answer with `commit` or `rollback`, or not at all. */
+  checkBacks(options?: Holding.CheckBackInput & CallOptions): Promise<Api.PendingMessage[]>;
+  /** Answers check-backs with `checker` until it is stopped. */
+  answerCheckBacks(choice: Holding.CheckBackChoice, checker: Checker, options?: CheckerOptions): Worker;
   /** When a message would be due, by the broker's clock. It schedules nothing. */
   due(when: When, options?: CallOptions): Promise<Api.Timestamp>;
   /** Milliseconds, from level 1 on. */
@@ -200,20 +249,20 @@ export interface Tarry {
   /** How many rows of an import are done. */
   importProgress(id: string, options?: CallOptions): Promise<number>;
 
-  receive(queue: string, options?: Api.ReceiveInput & CallOptions): Promise<Api.ReceivedMessage[]>;
-  ack(queue: string, deliveries: Deliveries, options?: CallOptions): Promise<Api.Settled>;
+  receive(source: Source, options?: Api.ReceiveInput & CallOptions): Promise<Api.ReceivedMessage[]>;
+  ack(source: Source, deliveries: Deliveries, options?: CallOptions): Promise<Api.Settled>;
   nack(
-    queue: string,
+    source: Source,
     deliveries: Deliveries,
     options?: Omit<Api.NackInput, 'receipts'> & CallOptions,
   ): Promise<Api.Settled>;
   extend(
-    queue: string,
+    source: Source,
     deliveries: Deliveries,
     options?: Omit<Api.ExtendInput, 'receipts'> & CallOptions,
   ): Promise<Api.Settled>;
-  /** Runs `handler` on the queue's messages until it is stopped. */
-  work(queue: string, handler: Handler, options?: WorkOptions): Worker;
+  /** Runs `handler` on the source's messages until it is stopped. */
+  work(source: Source, handler: Handler, options?: WorkOptions): Worker;
 
   /** Another vhost on the same connection. Closing either closes both. */
   withVhost(name: string): Tarry;

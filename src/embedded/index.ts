@@ -71,7 +71,8 @@ export async function openEmbedded(options: EmbeddedOptions = {}): Promise<Tarry
       return transport.activity;
     },
     idle: () => transport.idle(),
-    busyQueues: () => [...connection.workers].filter((worker) => worker.handlersRunning > 0).map(({ queue }) => queue),
+    busyQueues: () =>
+      [...connection.workers].filter((worker) => worker.handlersRunning > 0).map(({ subject }) => subject),
   };
   timeline?.passengers.add(passenger);
   return createTarry(connection, '/');

@@ -1,4 +1,4 @@
-import type { Call, Operation, ResultOf } from '../api/operations.ts';
+import { type Call, isPoll, type Operation, type ResultOf } from '../api/operations.ts';
 import { perform } from '../api/perform.ts';
 import { ProblemError } from '../api/problem.ts';
 import { errorOfProblem } from '../client/errors.ts';
@@ -18,7 +18,7 @@ export class EmbeddedTransport implements Transport {
   readonly #login: Login;
   readonly #clock: Clock;
   readonly #shutDown: () => Promise<void>;
-  /** Calls under way, but for receives, which may wait. */
+  /** Calls under way, but for polls, which may wait. */
   readonly #calls = new Set<Promise<unknown>>();
 
   constructor(broker: Broker, clock: Clock, shutDown: () => Promise<void>) {
@@ -30,12 +30,12 @@ export class EmbeddedTransport implements Transport {
 
   async send<O extends Operation>(call: Call<O>): Promise<ResultOf<O>> {
     const result = this.#perform(call);
-    if (call.operation !== 'receive') {
+    if (!isPoll(call.operation)) {
       const ended: Promise<unknown> = result.catch(() => {}).then(() => this.#calls.delete(ended));
       this.#calls.add(ended);
       return abortable(result, call.signal);
     }
-    // A receive heeds the signal itself. Leaving before it ends could strand what it has just leased.
+    // A poll heeds the signal itself. Leaving before it ends could strand what it has just leased.
     const received = (await result) as ResultOf<'receive'>;
     if (received.messages.length === 0) call.signal?.throwIfAborted();
     return received as ResultOf<O>;

@@ -46,7 +46,7 @@ export function notJson(): ProblemError {
 }
 
 /** After a refusal the rest is read and dropped, because a client that is cut off while sending may miss the answer. */
-function readBytes(request: IncomingMessage, bytesMax: number, flight: Flight): Promise<Buffer> {
+export function readBytes(request: IncomingMessage, bytesMax: number, flight: Flight): Promise<Buffer> {
   const { signal } = flight;
   let reserved = 0;
   const reserve = (total: number): void => {

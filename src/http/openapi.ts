@@ -12,6 +12,8 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
   export: { tag: 'Import and export' },
   imports: { tag: 'Import and export', name: "The import's id." },
   queues: { tag: 'Queues', name: "The queue's name." },
+  topics: { tag: 'Topics and consumer groups', name: "The topic's name." },
+  'check-backs': { tag: 'Messages' },
   exchanges: { tag: 'Exchanges', name: "The exchange's name." },
   due: { tag: 'Messages' },
   levels: { tag: 'Messages' },
@@ -21,6 +23,7 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
   users: { tag: 'Access', name: "The user's name." },
   permissions: { tag: 'Access', name: "The user's name." },
   tokens: { tag: 'Access', name: "The token's id." },
+  'access-keys': { tag: 'Access', name: "The access key's id." },
   vhosts: { tag: 'Vhosts', name: "The vhost's name." },
   limits: { tag: 'Vhosts' },
   tracing: { tag: 'Vhosts' },
@@ -31,14 +34,19 @@ const SECTIONS: Readonly<Record<string, { tag: string; name?: string }>> = {
 };
 
 /** These concern the whole broker, or have their vhost in the path. */
-const WITHOUT_VHOST = /^\/v1\/(activity|bridges|users|tokens|vhosts|definitions|permissions$)/;
+const WITHOUT_VHOST = /^\/v1\/(activity|bridges|users|tokens|vhosts|definitions|access-keys\/|permissions$)/;
 const BODY_IS_OPTIONAL: readonly Operation[] = [
   'declareQueue',
   'declareExchange',
   'releaseById',
   'releaseByKey',
   'receive',
+  'putTopic',
+  'putGroup',
+  'receiveInGroup',
+  'takeCheckBacks',
   'createToken',
+  'createAccessKey',
   'pauseRelease',
   'resumeRelease',
 ];
@@ -79,9 +87,15 @@ function describe(operation: Operation): object {
   const [method, path, status] = ROUTES[operation];
   const { summary, input, result } = SCHEMAS[operation];
   const { tag = 'Broker', name } = SECTIONS[path.split('/')[2] ?? ''] ?? {};
-  const parameters: object[] = [];
-  if (path.includes('{name}'))
-    parameters.push({ name: 'name', in: 'path', required: true, description: name, schema: { type: 'string' } });
+  const parameters: object[] = Object.entries({ name, group: "The consumer group's name." })
+    .filter(([place]) => path.includes(`{${place}}`))
+    .map(([place, description]) => ({
+      name: place,
+      in: 'path',
+      required: true,
+      description,
+      schema: { type: 'string' },
+    }));
   if (input && method === 'GET') parameters.push(...queryOf(input as TObject));
   if (operation === 'schedule' || operation === 'scheduleBatch') parameters.push(IDEMPOTENCY_KEY);
   if (!WITHOUT_VHOST.test(path)) parameters.push(VHOST);

@@ -1,4 +1,4 @@
-import type { Server, Socket } from 'node:net';
+import type { Server } from 'node:net';
 import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
 import { WAIT_MS_MAX } from '../api/limits.ts';
 import { ProblemError } from '../api/problem.ts';
@@ -12,6 +12,7 @@ import { mountConsole } from './console.ts';
 import { mountSession } from './console-session.ts';
 import { mountDocs } from './docs.ts';
 import { InFlight } from './in-flight.ts';
+import { type Lifecycle, lifecycleOf } from './lifecycle.ts';
 import { mountMetrics, type Scrape } from './metrics.ts';
 import { endWithProblem, sendProblem } from './problem.ts';
 import { badUrl } from './query.ts';
@@ -26,7 +27,6 @@ const REQUEST_TIMEOUT_MS = 30_000;
  */
 const IDLE_TIMEOUT_MS = WAIT_MS_MAX + 12_000;
 const HEADER_BYTES_MAX = 16 * 1024;
-const CONNECTIONS_MAX = 10_000;
 
 export interface HttpOptions {
   broker: Broker;
@@ -40,15 +40,11 @@ export interface HttpOptions {
   headersTimeoutMs?: number;
 }
 
-export interface HttpServer {
+export interface HttpServer extends Lifecycle {
   /** Not yet listening. */
   server: Server;
   /** Each as in `GET /v1/keys/:name`, so that a test can tell whether all have a rule of access. */
   routes: readonly string[];
-  /** Serves a connection that came in by another port. */
-  accept(socket: Socket): void;
-  /** Ends long polls, lets requests that are with the broker finish, and drops every connection. */
-  close(): Promise<void>;
 }
 
 export async function createHttpServer(options: HttpOptions): Promise<HttpServer> {
@@ -74,31 +70,8 @@ export async function createHttpServer(options: HttpOptions): Promise<HttpServer
   mountConsole(app);
   await app.ready();
 
-  const { server } = app;
-  server.maxConnections = CONNECTIONS_MAX;
-  let state: 'new' | 'serving' | 'closed' = 'new';
-  // A failure to listen is the caller's to report. Later ones, such as running out of descriptors, pass.
-  server.once('listening', () => {
-    state = 'serving';
-    server.on('error', (err) => log.warn({ err }, 'cannot accept an HTTP connection'));
-  });
-  return {
-    server,
-    routes,
-    accept(socket: Socket): void {
-      // Node keeps no list of connections, and so times none out, until it hears this.
-      if (state === 'new') server.emit('listening');
-      if (state === 'closed') socket.destroy();
-      else server.emit('connection', socket);
-    },
-    async close(): Promise<void> {
-      state = 'closed';
-      const closed = new Promise((resolve) => server.close(resolve));
-      await inFlight.stop(() => server.closeAllConnections());
-      await closed;
-      await app.close();
-    },
-  };
+  const { accept, close } = lifecycleOf(app.server, inFlight, log);
+  return { server: app.server, routes, accept, close: () => close().then(() => app.close()) };
 }
 
 function newApp(log: Log, headersTimeoutMs: number): FastifyInstance {

@@ -1,7 +1,7 @@
 /* Mounts the operations of `/v1`. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { child, invalid } from '../api/fields.ts';
-import { type Call, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
+import { type Call, isReceive, type Operation, type ResultOf, ROUTES } from '../api/operations.ts';
 import { problem } from '../api/problem.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
@@ -36,7 +36,7 @@ export function mountV1(app: FastifyInstance, options: V1Options): void {
     const [method, path] = ROUTES[operation];
     app.route({
       method,
-      url: path.replace('{name}', ':name'),
+      url: path.replace(/\{(\w+)\}/g, ':$1'),
       handler(request, reply): void {
         options.inFlight.run(request.raw, reply.raw, (flight) =>
           answer(options, { operation, request, reply, flight }).catch((error: unknown) => {
@@ -57,7 +57,7 @@ async function answer({ broker, clock, version }: V1Options, exchange: Exchange)
   const { perform, giveBack } = await api;
   const result = await perform(context, call);
   reply.code(ROUTES[operation][2]).header('cache-control', 'no-store').send(result);
-  if (operation === 'receive' && !(await flight.sent)) await giveBack(context, call, result as ResultOf<'receive'>);
+  if (isReceive(operation) && !(await flight.sent)) await giveBack(context, call, result as ResultOf<'receive'>);
 }
 
 /** `perform` checks what is in it. */
@@ -74,7 +74,7 @@ async function readCall({ operation, request, flight }: Exchange): Promise<Call>
   return {
     operation,
     vhost,
-    name: (request.params as { name?: string }).name,
+    ...(request.params as Pick<Call, 'name' | 'group'>),
     input: isGet ? query : body,
     idempotencyKey: request.headers['idempotency-key'],
     signal: flight.signal,

@@ -1,5 +1,5 @@
-/* Users, permissions, tokens and vhosts. These take no permission in a vhost, and the directory checks the role. */
-import type { Directory, TokenInfo, UserInfo } from '../../core/access/directory.ts';
+/* Users, permissions, tokens, access keys and vhosts. These take no permission in a vhost, and the directory checks the role. */
+import type { AccessKeyInfo, Directory, TokenInfo, UserInfo } from '../../core/access/directory.ts';
 import type * as A from '../admin-types.ts';
 import { defined, invalid } from '../fields.ts';
 import { durationOf, timestampOf } from '../times.ts';
@@ -43,6 +43,14 @@ export const access = {
   },
   revokeToken: async (request) => void (await directoryOf(request).deleteToken(request.name)),
 
+  listAccessKeys: async (request) => ({ accessKeys: directoryOf(request).accessKeys().map(accessKeyOf) }),
+  async createAccessKey(request) {
+    // A key for `/` would be a surprise to one who asked in another vhost.
+    const made = await directoryOf(request).createAccessKey({ vhost: request.vhost, ...request.input });
+    return { ...accessKeyOf(made), secret: made.secret };
+  },
+  deleteAccessKey: async (request) => void (await directoryOf(request).deleteAccessKey(request.name)),
+
   listVhosts: async ({ broker, login }) => ({ vhosts: broker.vhostsOf(login) }),
   putVhost: async (request) => void (await directoryOf(request).putVhost(request.name)),
   deleteVhost: async (request) => void (await directoryOf(request).deleteVhost(request.name)),
@@ -54,4 +62,8 @@ function userOf({ name, roles, passwordHash }: UserInfo): A.User {
 
 function tokenOf({ id, user, description, createdAt, expiresAt }: TokenInfo): A.Token {
   return defined({ id, user, description, createdAt: timestampOf(createdAt), expiresAt: timestampOf(expiresAt) });
+}
+
+function accessKeyOf({ id, user, vhost, description, createdAt }: AccessKeyInfo): A.AccessKey {
+  return { id, user, vhost, description, createdAt: timestampOf(createdAt) };
 }

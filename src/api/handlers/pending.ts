@@ -1,5 +1,4 @@
 import type { Filter, Paging, PendingMessage, Target, When } from '../../core/control/types.ts';
-import type { LaneChoice } from '../admin-types.ts';
 import { exportOf } from '../export.ts';
 import { child, defined, invalid } from '../fields.ts';
 import { PAGE_DEFAULT } from '../limits.ts';
@@ -8,6 +7,8 @@ import type * as T from '../types.ts';
 import { pendingView } from '../views.ts';
 import type { Handlers, Request } from './request.ts';
 
+const DESTINATIONS = ['queue', 'exchange', 'topic'] as const;
+
 function handlersBy(targetOf: (name: string) => Target): {
   get: Handlers['getById'];
   reschedule: Handlers['rescheduleById'];
@@ -15,10 +16,9 @@ function handlersBy(targetOf: (name: string) => Target): {
   release: Handlers['releaseById'];
 } {
   const move = async ({ session, name, input }: Request<T.BodyLimit>, when: When): Promise<T.PendingMessage> =>
-    pendingView(await session.control.reschedule(targetOf(name), when), session.rights, input);
+    pendingView(await session.control.reschedule(targetOf(name), when), session, input);
   return {
-    get: async ({ session, name, input }) =>
-      pendingView(await session.control.inspect(targetOf(name)), session.rights, input),
+    get: async ({ session, name, input }) => pendingView(await session.control.inspect(targetOf(name)), session, input),
     reschedule: async (request) => move(request, requireWhen(request.input, request.clock.now())),
     cancel: async ({ session, name }) => void (await session.control.cancel(targetOf(name))),
     release: (request) => move(request, { delayMs: 0 }),
@@ -29,8 +29,8 @@ const byId = handlersBy((id) => ({ id }));
 const byKey = handlersBy((key) => ({ key }));
 
 export const pending = {
-  list: (request) => page(request, (message) => pendingView(message, request.session.rights, request.input)),
-  export: (request) => page(request, exportOf),
+  list: (request) => page(request, (message) => pendingView(message, request.session, request.input)),
+  export: (request) => page(request, (message) => exportOf(message, request.session)),
   count: async ({ session, input, clock }) => ({ count: await session.control.count(filterOf(input, clock.now())) }),
   getById: byId.get,
   rescheduleById: byId.reschedule,
@@ -59,15 +59,15 @@ export function pagingOf({ limit = PAGE_DEFAULT, cursor }: T.Paging): Paging {
   return { limit, cursor };
 }
 
-export function laneOf({ queue, exchange }: LaneChoice, path = ''): T.LaneName | undefined {
-  if (exchange === undefined) return queue === undefined ? undefined : { kind: 'queue', name: queue };
-  if (queue === undefined) return { kind: 'exchange', name: exchange };
-  throw invalid(child(path, 'exchange'), 'cannot stand with queue; a message is in one lane');
+export function laneOf(choice: Pick<T.Filter, (typeof DESTINATIONS)[number]>, path = ''): T.LaneName | undefined {
+  const [one, other] = DESTINATIONS.filter((field) => choice[field] !== undefined);
+  if (other) throw invalid(child(path, other), `cannot stand with ${one}; a message is in one lane`);
+  return one && { kind: one === 'queue' ? one : 'exchange', name: choice[one] as string };
 }
 
 export function filterOf(input: T.Filter, now: number, path = ''): Filter {
   const { state, reason, keyPrefix } = input;
-  if (reason !== undefined && state === 'scheduled')
+  if (reason !== undefined && (state ?? 'parked') !== 'parked')
     throw invalid(child(path, 'reason'), 'is for parked messages; leave it out, or choose the state parked');
   const lane = laneOf(input, path);
   // An unset variable in a script must not turn "cancel these keys" into "cancel all".

@@ -12,7 +12,7 @@ import type * as T from '../types.ts';
 import { peekedView } from '../views.ts';
 import type { Handlers } from './request.ts';
 
-const NO_COUNTS = { consumers: 0, scheduled: 0, ready: 0, leased: 0, parked: 0 };
+const NO_COUNTS = { consumers: 0, scheduled: 0, held: 0, ready: 0, leased: 0, parked: 0 };
 
 export const queues = {
   listQueues: async ({ session }) => ({ queues: (await session.admin.describe()).queues.map(queueInfoOf) }),
@@ -32,7 +32,7 @@ export const queues = {
   purgeQueue: async ({ session, name }) => ({ count: await session.purgeQueue(name) }),
   async peek({ session, name, input }) {
     const heads = await session.control.peek(name, input.limit ?? PEEK_DEFAULT);
-    return { messages: heads.map((head) => peekedView(head, name, input)) };
+    return { messages: heads.map((head) => peekedView(head, name, session, input)) };
   },
 
   async stats({ session }) {
@@ -44,9 +44,9 @@ export const queues = {
     const { lanes } = await control.overview();
     return {
       lanes: lanes.sort(byName).map((lane) => {
-        const { kind, name, scheduled, parked, parkedByReason } = lane;
+        const { kind, name, scheduled, held, parked, parkedByReason } = lane;
         const [mayRead, mayChange] = [rights.may('read', lane), rights.maySchedule(lane)];
-        return { kind, name, scheduled, parked, parkedByReason, mayRead, mayChange };
+        return { kind, name, scheduled, held, parked, parkedByReason, mayRead, mayChange };
       }),
     };
   },
@@ -73,11 +73,12 @@ export function queueInfoOf(queue: QueueDescription): T.QueueInfo {
     autoDelete,
     arguments: jsonOf(table),
     policy: queue.policy?.name,
+    consumerGroup: queue.group && { topic: queue.group.topic, name: queue.group.name },
     consumers: queue.consumers.length,
     ...countsOf(queue),
   });
 }
 
-function countsOf({ scheduled, ready, leased, parked }: Totals): T.Counts {
-  return { scheduled, ready, leased, parked };
+function countsOf({ scheduled, held, ready, leased, parked }: Totals): T.Counts {
+  return { scheduled, held, ready, leased, parked };
 }

@@ -15,8 +15,9 @@ export interface Request<Input = unknown> {
   readonly session: Session;
   readonly clock: Clock;
   readonly version: string;
-  /** Empty if the route has none. */
+  /** Each is empty if the route has none. */
   readonly name: string;
+  readonly group: string;
   readonly input: Input;
   readonly idempotencyKey: string | undefined;
   readonly signal: AbortSignal | undefined;

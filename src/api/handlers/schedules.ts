@@ -1,26 +1,29 @@
 import type { Recurrence, RecurrenceRule } from '../../core/control/types.ts';
+import type { Session } from '../../core/session.ts';
 import { defined, invalid } from '../fields.ts';
 import { contentOf, payloadOf, requireSender } from '../payload.ts';
 import { durationOf, instantReader, timestampOf } from '../times.ts';
 import type * as T from '../types.ts';
 import { pagingOf } from './pending.ts';
 import type { Handlers } from './request.ts';
+import { useTopic } from './scheduling.ts';
 
 export const schedules = {
   async listSchedules({ session, input }) {
     const { items, next } = await session.control.recurrences(pagingOf(input));
-    return defined({ schedules: items.map(viewOf), next });
+    return defined({ schedules: items.map((item) => viewOf(item, session)), next });
   },
   async putSchedule({ session, name, input, clock }) {
     const rule = ruleOf(input, clock.now());
     requireSender(input.message, session.user, 'message');
     const content = contentOf(input.message, 'message');
-    return viewOf(await session.control.putRecurrence(name, rule, content));
+    await useTopic(session, input.message, 'message');
+    return viewOf(await session.control.putRecurrence(name, rule, content), session);
   },
-  getSchedule: async ({ session, name }) => viewOf(await session.control.recurrence(name)),
+  getSchedule: async ({ session, name }) => viewOf(await session.control.recurrence(name), session),
   deleteSchedule: async ({ session, name }) => void (await session.control.deleteRecurrence(name)),
-  pauseSchedule: async ({ session, name }) => viewOf(await session.control.setRecurrencePaused(name, true)),
-  resumeSchedule: async ({ session, name }) => viewOf(await session.control.setRecurrencePaused(name, false)),
+  pauseSchedule: async ({ session, name }) => viewOf(await session.control.setRecurrencePaused(name, true), session),
+  resumeSchedule: async ({ session, name }) => viewOf(await session.control.setRecurrencePaused(name, false), session),
 } satisfies Partial<Handlers>;
 
 function ruleOf(input: T.ScheduleInput, now: number): RecurrenceRule {
@@ -40,7 +43,7 @@ function repeatOf({ cron, every, timezone }: T.ScheduleInput): RecurrenceRule['r
   return { cron, timezone };
 }
 
-function viewOf({ name, rule, content, state, lastRunAt, nextRuns }: Recurrence): T.Schedule {
+function viewOf({ name, rule, content, state, lastRunAt, nextRuns }: Recurrence, session: Session): T.Schedule {
   const { repeat } = rule;
   return defined({
     name,
@@ -48,7 +51,7 @@ function viewOf({ name, rule, content, state, lastRunAt, nextRuns }: Recurrence)
     start: timestampOf(rule.start),
     end: timestampOf(rule.end),
     missed: rule.missed,
-    message: payloadOf(content),
+    message: payloadOf(content, session),
     state,
     lastRunAt: timestampOf(lastRunAt),
     nextRuns: nextRuns.map((run) => timestampOf(run)),

@@ -1,18 +1,17 @@
 import { createHash } from 'node:crypto';
-import { systemClock } from '../../core/clock.ts';
 import type { Acceptance, NewMessage } from '../../core/control/types.ts';
-import type { Gate } from '../../core/engine/gate.ts';
 import { Refusal } from '../../core/errors.ts';
 import { BATCH_BYTES_MAX } from '../../core/limits.ts';
 import { bytesOf } from '../../core/message/content.ts';
+import type { Session } from '../../core/session.ts';
 import { quote } from '../../core/time/typed.ts';
-import { canonicalJson } from '../fields.ts';
-import { GATE_WAIT_MS_MAX } from '../limits.ts';
+import { canonicalJson, child } from '../fields.ts';
 import { messageOf } from '../message-input.ts';
 import { requireSender } from '../payload.ts';
 import { problem } from '../problem.ts';
 import { problemOf, timestampOf } from '../times.ts';
 import type * as T from '../types.ts';
+import { whenOpen } from '../waiting.ts';
 import type { Handlers, Request } from './request.ts';
 
 export const scheduling: Pick<Handlers, 'schedule' | 'scheduleBatch' | 'getImport'> = {
@@ -39,6 +38,9 @@ async function schedule(
     const complaint = `take ${bytes} bytes, and the limit is ${BATCH_BYTES_MAX}; send them in several requests`;
     throw problem('limit-exceeded', complaint, { field: 'messages', status: 413 });
   }
+  for (const [index, input] of batch.messages.entries()) {
+    if (input.topic !== undefined && !session.topics.typeOf(input.topic)) await useTopic(session, input, pathOf(index));
+  }
   const idempotency = key === undefined ? undefined : { key, fingerprint: fingerprintOf(request.input) };
   try {
     const submit = (): Promise<Acceptance[]> =>
@@ -51,39 +53,19 @@ async function schedule(
   }
 }
 
+/** Creates the message's topic at its first use. A restored message can wait in its lane without one. */
+export async function useTopic({ topics }: Session, { topic, restore }: T.MessageInput, path: string): Promise<void> {
+  try {
+    if (topic !== undefined) await topics.use(topic);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (!restore) throw problem(error.code, error.message, { field: child(path, 'topic') });
+  }
+}
+
 /** Of the input and not of the due times, which a repeat would work out differently. */
 function fingerprintOf(input: unknown): string {
   return createHash('sha256').update(canonicalJson(input)).digest('base64url');
-}
-
-/** `submit` is called in the turn in which the gate is seen open, so that waiters do not all pass at once. */
-export async function whenOpen<R>(gate: Gate, signal: AbortSignal | undefined, submit: () => Promise<R>): Promise<R> {
-  if (gate.open) return submit();
-  let wake = (): void => {};
-  let isLate = false;
-  // The disk takes real time, whatever clock the due times run on.
-  const cancel = systemClock.after(GATE_WAIT_MS_MAX, () => {
-    isLate = true;
-    wake();
-  });
-  const onAbort = (): void => wake();
-  signal?.addEventListener('abort', onAbort);
-  try {
-    while (!gate.open) {
-      if (gate.blockedBy) throw problem('not-ready', `${gate.blockedBy}, and nothing was scheduled; send again later`);
-      if (isLate) throw problem('not-ready', 'the store is behind, and nothing was scheduled; send again later');
-      await new Promise<void>((resolve) => {
-        wake = resolve;
-        gate.wait(wake);
-      });
-      signal?.throwIfAborted();
-    }
-    return submit();
-  } finally {
-    cancel();
-    gate.stopWaiting(wake);
-    signal?.removeEventListener('abort', onAbort);
-  }
 }
 
 function acceptedOf({ id, dueAt, outcome, routable }: Acceptance, { content }: NewMessage): T.Accepted {

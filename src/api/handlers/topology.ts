@@ -23,13 +23,16 @@ export const topology = {
     const { exchanges, queues, bindings, deadLetterTargets, delayLevelsMs } = await admin.survey();
     return defined({
       exchanges: exchanges.map((exchange) => exchangeOf(exchange, rights)),
-      queues: queues.map((queue) => ({
-        ...queueInfoOf(queue),
-        release: defined(queue.release ?? UNRULED),
-        rules: rulesOf(queue.rules, delayLevelsMs),
-        deadLetterTarget: deadLetterTargets.has(queue.definition.name),
-        may: allowed(rights, queue.definition),
-      })),
+      queues: queues.map((queue) =>
+        defined({
+          ...queueInfoOf(queue),
+          release: defined(queue.release ?? UNRULED),
+          rules: rulesOf(queue.rules, delayLevelsMs),
+          deadLetterTarget: deadLetterTargets.has(queue.definition.name),
+          sink: queue.consumers.some(({ sink }) => sink) || undefined,
+          may: allowed(rights, queue.definition),
+        }),
+      ),
       bindings: bindings.map(bindingOf),
       front: await frontOf(session, queues),
     });
@@ -57,13 +60,13 @@ async function frontOf({ admin, control }: Session, queues: readonly QueueDescri
   const { lanes } = await control.overview();
   const byName = new Map(lanes.filter(({ kind }) => kind === 'exchange').map((lane) => [lane.name, lane]));
   const exchanges = remembered.map(({ name, type }) => {
-    const { scheduled = 0, parked = 0 } = byName.get(name) ?? {};
-    return { name, type, scheduled, parked };
+    const { scheduled = 0, held = 0, parked = 0 } = byName.get(name) ?? {};
+    return { name, type, scheduled, held, parked };
   });
   return { queue: FRONT_QUEUE, exchanges };
 }
 
-function allowed(rights: Rights, resource: Resource): G.Allowed {
+export function allowed(rights: Rights, resource: Resource): G.Allowed {
   return {
     configure: rights.may('configure', resource),
     write: rights.may('write', resource),
@@ -74,7 +77,7 @@ function allowed(rights: Rights, resource: Resource): G.Allowed {
 }
 
 function exchangeOf(exchange: ExchangeDescription, rights: Rights): G.TopologyExchange {
-  const { definition, policy, scheduled, parked, release = UNRULED, rules } = exchange;
+  const { definition, policy, scheduled, held, parked, release = UNRULED, rules } = exchange;
   const { name, type, durable, autoDelete, internal } = definition;
   return defined({
     name,
@@ -85,7 +88,9 @@ function exchangeOf(exchange: ExchangeDescription, rights: Rights): G.TopologyEx
     builtIn: name === '' || isReservedName(name),
     arguments: jsonOf(definition.arguments),
     policy: policy?.name,
+    topic: exchange.topic && true,
     scheduled,
+    held,
     parked,
     release: defined(release),
     rules: defined({ match: rules.match, delayed: rules.delayed, alternate: rules.alternate }),

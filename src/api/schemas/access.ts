@@ -70,3 +70,29 @@ export const NewToken = object(
   { ...TOKEN, token: text('The secret. The broker keeps only its hash, so it is shown this once.') },
   { title: 'NewToken' },
 );
+
+export const AccessKeyInput = object(
+  {
+    user: optional(name("Whose permissions it has: the caller's unless set.")),
+    vhost: optional(name('Where its clients work: the vhost of the request, unless set.')),
+    description: optional(Description),
+    id: optional(name('For a key that programs have already. It is made up unless set.')),
+    secret: optional(text('Likewise.', { minLength: 1, format: 'password', writeOnly: true })),
+  },
+  { title: 'AccessKeyInput', examples: [{ description: 'checkout service' }] },
+);
+
+const ACCESS_KEY = {
+  id: text('What clients call the access key, or its id.'),
+  user: UserName,
+  vhost: text('Where its clients work.'),
+  description: Description,
+  createdAt: TOKEN.createdAt,
+};
+
+export const AccessKey = object(ACCESS_KEY, { title: 'AccessKey' });
+
+export const NewAccessKey = object(
+  { ...ACCESS_KEY, secret: text('It is shown this once.') },
+  { title: 'NewAccessKey' },
+);

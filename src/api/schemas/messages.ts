@@ -19,6 +19,7 @@ import {
   timestamp,
   whole,
 } from './parts.ts';
+import { Hold, HoldInput } from './transactions.ts';
 
 export const WHEN = {
   delay: optional(duration('How long from now.')),
@@ -53,9 +54,11 @@ const CONTENT = {
 };
 
 const PAYLOAD = {
-  queue: optional(name('The queue to deliver to. Give this or `exchange`.')),
+  queue: optional(name('The queue to deliver to. Give this, `exchange` or `topic`.')),
   exchange: optional(shortText('The exchange that routes it when it is due.')),
   routingKey: optional(shortText('For `exchange`.')),
+  topic: optional(name('The topic whose consumer groups get it. Its first use creates it.')),
+  tag: optional(shortText('For `topic`: what consumer groups filter by.')),
   ...CONTENT,
 };
 
@@ -65,9 +68,10 @@ export const MessageInput = object(
   {
     ...PAYLOAD,
     ...WHEN,
-    key: optional(name('Your name for it while it is pending, unique in the vhost. It needs a time.')),
+    key: optional(name('Your name for it while it is pending, unique in the vhost. It needs a time or a `hold`.')),
     mode: optional(choice(['replace', 'keep'], 'What to do if the key is pending. The default is `replace`.')),
     mandatory: optional(flag('Refuse it if it has no route now. Otherwise it is parked if it has none when due.')),
+    hold: optional(HoldInput),
     restore: optional(record<unknown>('Written by export. Pass it on unread, or remove it to edit the message.')),
   },
   {
@@ -134,11 +138,16 @@ export const LANE = {
   name: shortText('The name of that queue or exchange.'),
 };
 
-const State = choice(['scheduled', 'parked'], 'A parked message fell due or died with nowhere to go.');
+const State = choice(
+  ['scheduled', 'held', 'parked'],
+  'A held message waits for a commit. A parked one fell due or died with nowhere to go.',
+);
 
 const VIEW = {
   exchange: text('As a consumer sees it. Empty for a message sent to a queue.'),
   routingKey: text('As a consumer sees it.'),
+  topic: optional(text("The same as `exchange`, if that is a topic's.")),
+  tag: optional(text('The same as `routingKey`, if it has a `topic` and a tag.')),
   ...CONTENT,
   headers: Headers,
 };
@@ -158,6 +167,7 @@ export const PendingMessage = object(
     front: optional(
       Type.Literal(true, { description: "It came through the front, so its queue or exchange is the upstream's." }),
     ),
+    hold: optional(Hold),
     reason: optional(text('Why it is parked, such as `no-route`.')),
     detail: optional(text("For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it.")),
     origin: optional(text('For `unusable`: where the source found it.')),
@@ -216,6 +226,7 @@ export const FILTER = {
   reason: optional(choice(PARK_REASONS, 'Only what is parked for this reason.')),
   queue: optional(name("Only this queue's lane.")),
   exchange: optional(name("Only this exchange's lane.")),
+  topic: optional(name("Only this topic's lane.")),
   keyPrefix: optional(shortText('Only keys that start with this.')),
   dueFrom: optional(instant('Due at or after this.')),
   dueBefore: optional(instant('Due before this.')),

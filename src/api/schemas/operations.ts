@@ -11,7 +11,9 @@ import { choice, object, optional, text, timestamp, whole } from './parts.ts';
 import * as Q from './queues.ts';
 import * as R from './rules.ts';
 import { Schedule, ScheduleInput } from './schedules.ts';
+import * as P from './topics.ts';
 import * as G from './topology.ts';
+import { CheckBackInput, Resolved } from './transactions.ts';
 import * as W from './watching.ts';
 
 export interface OperationSchema {
@@ -21,6 +23,11 @@ export interface OperationSchema {
 }
 
 const Count = object({ count: whole('How many messages.') });
+
+const RECEIVE = { input: Q.ReceiveInput, result: object({ messages: Type.Array(M.ReceivedMessage) }) };
+const ACK = { summary: 'Finish with messages', input: Q.Receipts, result: Q.Settled };
+const NACK = { summary: 'Give messages back, to be retried or dead-lettered', input: Q.NackInput, result: Q.Settled };
+const EXTEND = { summary: 'Renew leases', input: Q.ExtendInput, result: Q.Settled };
 
 const DEFINITIONS = {
   schedule: { summary: 'Schedule a message', input: M.MessageInput, result: M.Accepted },
@@ -37,7 +44,7 @@ const DEFINITIONS = {
   count: { summary: 'Count pending messages', input: M.Filter, result: Count },
   getById: { summary: 'Inspect a pending message', input: M.BodyLimit, result: M.PendingMessage },
   rescheduleById: { summary: 'Give a pending message a new time', input: M.RescheduleInput, result: M.PendingMessage },
-  cancelById: { summary: 'Cancel a scheduled message, or discard a parked one' },
+  cancelById: { summary: 'Cancel a scheduled or held message, or discard a parked one' },
   releaseById: {
     summary: 'Make a scheduled message due now, or replay a parked one',
     input: M.BodyLimit,
@@ -70,6 +77,16 @@ const DEFINITIONS = {
     result: object({ levels: Type.Array(whole('Milliseconds, from level 1 on.')) }),
   },
 
+  commitById: { summary: 'Commit a held message', result: Resolved },
+  rollbackById: { summary: 'Roll a held message back', result: Resolved },
+  commitByKey: { summary: 'Commit the held message that has this key', result: Resolved },
+  rollbackByKey: { summary: 'Roll back the held message that has this key', result: Resolved },
+  takeCheckBacks: {
+    summary: 'Take the held messages that the broker asks about, and wait for them if asked to',
+    input: CheckBackInput,
+    result: object({ messages: Type.Array(M.PendingMessage) }),
+  },
+
   listQueues: { summary: 'List queues', result: object({ queues: Type.Array(Q.QueueInfo) }) },
   declareQueue: { summary: 'Declare a queue', input: Q.QueueInput, result: Q.QueueInfo },
   getQueue: { summary: 'Inspect a queue', result: Q.QueueInfo },
@@ -80,14 +97,29 @@ const DEFINITIONS = {
     input: M.PeekInput,
     result: object({ messages: Type.Array(M.PeekedMessage) }),
   },
-  receive: {
-    summary: 'Lease messages, and wait for them if asked to',
-    input: Q.ReceiveInput,
-    result: object({ messages: Type.Array(M.ReceivedMessage) }),
+  receive: { summary: 'Lease messages, and wait for them if asked to', ...RECEIVE },
+  ack: ACK,
+  nack: NACK,
+  extend: EXTEND,
+
+  listTopics: { summary: 'List topics with their consumer groups', result: object({ topics: Type.Array(P.Topic) }) },
+  putTopic: { summary: 'Create or change a topic', input: P.TopicInput, result: P.TopicPut },
+  getTopic: { summary: 'Inspect a topic', result: P.Topic },
+  deleteTopic: { summary: 'Delete a topic, its consumer groups and their messages' },
+  listGroups: {
+    summary: "List a topic's consumer groups with their backlogs",
+    result: object({ groups: Type.Array(P.ConsumerGroup) }),
   },
-  ack: { summary: 'Finish with messages', input: Q.Receipts, result: Q.Settled },
-  nack: { summary: 'Give messages back, to be retried or dead-lettered', input: Q.NackInput, result: Q.Settled },
-  extend: { summary: 'Renew leases', input: Q.ExtendInput, result: Q.Settled },
+  putGroup: { summary: 'Create or change a consumer group', input: P.ConsumerGroupInput, result: P.ConsumerGroupPut },
+  getGroup: { summary: 'Inspect a consumer group', result: P.ConsumerGroup },
+  deleteGroup: { summary: 'Delete a consumer group, its backlog and its dead letters' },
+  receiveInGroup: {
+    summary: 'Lease messages as a member of a consumer group, which its first use creates',
+    ...RECEIVE,
+  },
+  ackInGroup: ACK,
+  nackInGroup: NACK,
+  extendInGroup: EXTEND,
 
   topology: { summary: 'See exchanges, queues and bindings, with the rules that hold for them', result: G.Topology },
   declareExchange: { summary: 'Declare an exchange', input: G.ExchangeInput },
@@ -144,6 +176,13 @@ const DEFINITIONS = {
   listTokens: { summary: 'List bearer tokens', result: object({ tokens: Type.Array(Access.Token) }) },
   createToken: { summary: 'Make a bearer token', input: Access.TokenInput, result: Access.NewToken },
   revokeToken: { summary: 'Revoke a bearer token' },
+  listAccessKeys: { summary: 'List access keys', result: object({ accessKeys: Type.Array(Access.AccessKey) }) },
+  createAccessKey: {
+    summary: "Make an access key, for RocketMQ's and Alibaba's clients",
+    input: Access.AccessKeyInput,
+    result: Access.NewAccessKey,
+  },
+  deleteAccessKey: { summary: 'Delete an access key, and end the connections that signed with it' },
   putVhost: { summary: 'Make a vhost, unless it exists' },
   deleteVhost: { summary: 'Delete a vhost and all that it holds' },
 

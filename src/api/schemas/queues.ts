@@ -12,7 +12,11 @@ export const QueueInput = object(
   { title: 'QueueInput', examples: [{ arguments: { 'x-retry-delays': '1s 10s 5m' } }] },
 );
 
-export const PENDING = { scheduled: whole('Not due yet.'), parked: whole('Kept because they had nowhere to go.') };
+export const PENDING = {
+  scheduled: whole('Not due yet.'),
+  held: whole('Waiting for a commit or a rollback.'),
+  parked: whole('Kept because they had nowhere to go.'),
+};
 const COUNTS = { ...PENDING, ready: whole('Waiting for a consumer.'), leased: whole('With a consumer.') };
 
 export const QUEUE = {
@@ -22,13 +26,19 @@ export const QUEUE = {
   autoDelete: flag('It goes with its last AMQP consumer.'),
   arguments: Arguments,
   policy: optional(text('The name of the policy that applies to it.')),
+  consumerGroup: optional(
+    object(
+      { topic: text("The topic's name."), name: text("The group's name.") },
+      { description: "Set if it is a consumer group's." },
+    ),
+  ),
   consumers: whole('AMQP consumers.'),
   ...COUNTS,
 };
 
 export const QueueInfo = object(QUEUE, {
   title: 'QueueInfo',
-  description: "`scheduled` and `parked` are those of the queue's own lane.",
+  description: "`scheduled`, `held` and `parked` are those of the queue's own lane.",
 });
 
 export const LaneInfo = object(

@@ -5,6 +5,7 @@ import { type Cause, PARK_REASONS } from '../../core/message/entry.ts';
 import type { DeathReason } from '../../core/message/journey.ts';
 import { LANE } from './messages.ts';
 import { choice, flag, name, object, optional, shortText, text, whole } from './parts.ts';
+import { ProducerGroup } from './transactions.ts';
 
 /** The end of the year 9999. */
 const INSTANT_MAX = 253_402_300_799_999;
@@ -49,6 +50,15 @@ const Journey = object({
   ),
 });
 
+const Hold = object({
+  producerGroup: ProducerGroup,
+  user: name('Its sender.'),
+  checks: count,
+  checksMax: count,
+  checkEveryMs: whole('Between check-backs.'),
+  checkAt: dueAt,
+});
+
 export const Restore = object({
   id: name('Its id.'),
   lane: object(LANE),
@@ -58,6 +68,7 @@ export const Restore = object({
   detail: optional(Type.String({ maxLength: DETAIL_LENGTH_MAX, description: 'The same in words.' })),
   origin: optional(Type.String({ maxLength: DETAIL_LENGTH_MAX, description: 'Where a source found it.' })),
   onlyQueue: optional(shortText('The one queue that it is for.')),
+  hold: optional(Hold),
   journey: Journey,
   properties: optional(text('The encoded properties, if the fields would not rebuild them.')),
   check: name('A digest of the line, which shows whether it was edited.'),

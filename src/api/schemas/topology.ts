@@ -6,7 +6,7 @@ import { choice, flag, name, object, optional, record, shortText, text, timestam
 import { PENDING, QUEUE } from './queues.ts';
 import { RULE } from './rules.ts';
 
-const Allowed = object(
+export const Allowed = object(
   {
     configure: flag('Declare and delete it.'),
     write: flag('Bind to it.'),
@@ -48,6 +48,7 @@ const TopologyExchange = object(
     builtIn: flag('The broker made it, and it cannot be deleted.'),
     arguments: ExchangeArguments,
     policy: QUEUE.policy,
+    topic: optional(Type.Literal(true, { description: "It is a topic's." })),
     ...PENDING,
     release: Release,
     rules: object(
@@ -91,6 +92,7 @@ const TopologyQueue = object(
     release: Release,
     rules: QueueRules,
     deadLetterTarget: flag('The dead letters of some queue that the caller sees can arrive here.'),
+    sink: optional(Type.Literal(true, { description: 'A sink takes its messages to an outside destination.' })),
     may: Allowed,
   },
   { title: 'TopologyQueue' },

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { whenOpen } from '../../../api/handlers/scheduling.ts';
 import { RECEIVE_MAX } from '../../../api/limits.ts';
 import { bodyOf } from '../../../api/payload.ts';
 import { problem } from '../../../api/problem.ts';
+import { whenOpen } from '../../../api/waiting.ts';
 import type { Delivery } from '../../../core/consuming/consumer.ts';
 import type { PublishOutcome, Verdict } from '../../../core/engine/requests.ts';
 import { BODY_BYTES_MAX } from '../../../core/limits.ts';
