@@ -79,7 +79,7 @@ test('dead letters whose keys name no queue share one lane, and can still be rep
   await client.channel.bindQueue('q', 'x', '');
   for (const n of range(3)) await client.publish('x', `order.${n}`, n);
   expect((await client.control.overview()).lanes).toEqual([
-    { kind: 'queue', name: 'q', scheduled: 0, parked: 3, parkedByReason: { 'no-route': 3 } },
+    { kind: 'queue', name: 'q', scheduled: 0, held: 0, parked: 3, parkedByReason: { 'no-route': 3 } },
   ]);
   await client.queue('order.1');
   await client.control.startJob({ action: 'release', filter: {} });

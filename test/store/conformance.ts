@@ -3,6 +3,7 @@ import { LOST_ADDRESS } from '../../src/core/message/content.ts';
 import { NEVER, NO_NODE } from '../../src/core/message/entry.ts';
 import { formatId, idOf } from '../../src/core/message/id.ts';
 import { ALL, bodies, content, leased, NOW, parked, ready, scheduled } from './harness.ts';
+import { describeHeld } from './held.ts';
 import { runModel } from './model.ts';
 import { describeTimeline } from './timeline.ts';
 
@@ -110,7 +111,10 @@ export function describeConformance(start) {
       await add(driver, numbers(4), (c) => ready(c, 'q'));
       await add(driver, numbers(1), (c) => leased(ready(c, 'q'), driver.store.node));
       await driver.reopen();
-      expect(await countsOf(driver)).toEqual({ lane: { scheduled: 3, parked: 2 }, q: { ready: 4, leased: 1 } });
+      expect(await countsOf(driver)).toEqual({
+        lane: { scheduled: 3, held: 0, parked: 2 },
+        q: { ready: 4, leased: 1 },
+      });
     });
   });
 
@@ -420,6 +424,7 @@ export function describeConformance(start) {
   });
 
   describeTimeline(start);
+  describeHeld(start);
 
   test.each([1, 2, 3])('random steps, purges and restarts agree with a model (seed %i)', async (seed) => {
     await runModel(await start(), seed);

@@ -1,4 +1,5 @@
 /* For whatever moves a whole store. A place is `{ settings }`, which name a data directory or a database. */
+import { createHmac } from 'node:crypto';
 import { expect } from 'vitest';
 import { readItem } from '../../src/bridges/headers.ts';
 import { connect } from '../../src/client/index.ts';
@@ -10,6 +11,8 @@ import { contentFor } from '../control/setup.ts';
 import { HOUR, MINUTE, startBroker } from '../support/broker.ts';
 import { range } from '../support/client.ts';
 import { ALL, drive, leased } from './harness.ts';
+
+const SECRET = 'the secret of an access key';
 
 export const open = ({ settings }) => drive((parts) => openStore(settings, parts));
 export const bodiesOf = (messages) => messages.map(({ body }) => body);
@@ -34,22 +37,26 @@ const settingsOf = ({ users, permissions, tokens, policies, limits, tracing, rel
   ]);
 
 /** What an operator sets, in a vhost that only the store knows. */
-async function administer(client) {
+async function administer(broker, client) {
   await client.admin.vhosts.put('made');
   const made = client.withVhost('made');
   await client.admin.users.put('app', { password: 'app-password' });
   await made.admin.permissions.put('app', { configure: '', write: '', read: '^q$' });
   const { token } = await client.admin.tokens.create({ user: 'app' });
+  const { id: accessKeyId } = await broker.directory.createAccessKey({ user: 'app', secret: SECRET });
   await made.admin.policies.put('short', { pattern: '^q$', definition: { 'max-length': 5 } });
   await made.admin.limits.change({ pending: 7 });
   await made.admin.tracing.put({ enabled: true });
   await made.admin.release.pause({ queue: 'q' });
   await made.queues.declare('q');
   await made.schedule({ queue: 'q', key: 'paused', delay: '1m', body: 'paused' });
-  return { token, settings: await settingsOf(made.admin) };
+  return { token, accessKeyId, settings: await settingsOf(made.admin) };
 }
 
-async function expectAdministered(broker, client, { token, settings }) {
+async function expectAdministered(broker, client, { token, accessKeyId, settings }) {
+  const signature = createHmac('sha1', SECRET).update('text').digest('base64');
+  const signed = { accessKeyId, signature, signed: ['text'] };
+  expect((await broker.server.broker.logIn(signed, { address: '::1' })).user).toBe('app');
   expect(await settingsOf(client.withVhost('made').admin)).toEqual(settings);
   const byPassword = connect(httpUrl(broker, 'app:app-password'), { vhost: 'made' });
   expect(await byPassword.get({ key: 'paused' })).toMatchObject({ state: 'scheduled' });
@@ -79,6 +86,47 @@ async function expectBridged(broker) {
   expect((await control.list({ state: 'parked' }, { limit: 9 })).items).toMatchObject([
     { reason: 'unusable', origin: 'at untimed', detail: expect.stringMatching(/has no time/) },
   ]);
+}
+
+/** One transaction whose check-back is on offer, one that waits for its first, and one that has ended. */
+async function hold(broker) {
+  const { control } = broker.session('shop');
+  const half = (body, checkAfterMs) => ({
+    content: contentFor('halves', body),
+    hold: { producerGroup: 'shop', checkAfterMs, checkEveryMs: 9 * HOUR },
+  });
+  const [offered, waiting, ended] = await control.schedule([half('offered', 0), half('waiting', HOUR), half('', HOUR)]);
+  await control.resolve({ id: ended.id }, 'rollback');
+  return { offered: offered.id, waiting: waiting.id, ended: ended.id };
+}
+
+async function expectHeld(broker, { offered, waiting, ended }) {
+  const { control } = broker.session('shop');
+  const checkBacks = async () => (await control.checkBacks({ producerGroup: 'shop', max: 9 })).map(({ id }) => id);
+  expect(await checkBacks()).toEqual([offered]);
+  expect(await control.resolve({ id: ended }, 'rollback')).toMatchObject({ repeated: true });
+  return async () => {
+    expect(await checkBacks()).toEqual([waiting]);
+    expect(await control.resolve({ id: waiting }, 'commit')).toMatchObject({ repeated: false });
+  };
+}
+
+/** A topic with a consumer group, and a message that is only retained. */
+async function retain(broker) {
+  const { topics, control } = broker.session('shop');
+  await topics.put('news', { retentionMs: 9 * HOUR });
+  await topics.putGroup('news', 'early', { tags: ['sport'] });
+  await control.schedule([{ content: { ...contentFor('weather', 'retained'), exchange: 'news' } }]);
+}
+
+async function expectRetained(broker) {
+  const { topics, control } = broker.session('shop');
+  const groups = [{ name: 'early', tags: ['sport'], backlog: 0 }];
+  expect(await topics.get('news')).toMatchObject({ retentionMs: 9 * HOUR, retained: 1, groups });
+  await topics.putGroup('news', 'late');
+  await broker.idle();
+  const received = await control.receive('news@late', { max: 9, leaseMs: HOUR });
+  expect(received.map(({ message }) => String(message.body))).toEqual(['retained']);
 }
 
 /** Leaves every sort of record, through a broker. */
@@ -115,13 +163,15 @@ export async function populate(place) {
   await client.reschedule({ id: moved.id }, { delay: '40m' });
   await client.schedules.put('tick', { every: '45m', message: { queue: 'ticks', body: 'tick' } });
   const job = await client.jobs.wait((await client.jobs.start({ action: 'cancel', filter: { keyPrefix: 'none' } })).id);
+  const halves = await hold(broker);
+  await retain(broker);
   await broker.advance(1);
   const lent = await client.receive('lent', { lease: '1m' });
   await client.extend('lent', lent, { lease: '3m' });
   const grouped = await client.receive('grouped', { max: 2, lease: '3m' });
   await client.nack('retried', await client.receive('retried', { max: 2 }));
   await bridge(broker);
-  const administered = await administer(client);
+  const administered = await administer(broker, client);
   const stats = await client.stats();
   await stop();
 
@@ -132,15 +182,17 @@ export async function populate(place) {
     await driver.heads(entry.queue);
     return { removed: [entry], added: [leased({ ...entry, deliveries: 1 }, 'n2')] };
   });
-  return { once, plain, moved, job, lent, grouped, stats, administered };
+  return { once, plain, moved, job, lent, grouped, stats, administered, halves };
 }
 
-export async function expectToCarryOn(place, { once, plain, moved, job, lent, grouped, stats, administered }) {
+export async function expectToCarryOn(place, left) {
+  const { once, plain, moved, job, lent, grouped, stats, administered, halves } = left;
   const { broker, client } = await serve(place);
   const take = async (queue) => bodiesOf(await client.receive(queue, { max: 10, lease: '2h' }));
   await broker.advance(1);
   expect(await client.stats()).toEqual(stats);
   expect(await client.schedule(once, { idempotencyKey: 'once' })).toMatchObject({ id: plain.id });
+  const expectCheckedBack = await expectHeld(broker, halves);
   expect(await client.importProgress('file')).toBe(9);
   expect(await client.jobs.get(job.id)).toEqual(job);
   const targets = [{ id: plain.id }, { id: moved.id }, { key: 'keyed' }, { key: 'parked' }];
@@ -166,4 +218,6 @@ export async function expectToCarryOn(place, { once, plain, moved, job, lent, gr
   await expect(client.queues.get('idle')).rejects.toMatchObject({ code: 'not-found' });
   await expectAdministered(broker, client, administered);
   await expectBridged(broker);
+  await expectCheckedBack();
+  await expectRetained(broker);
 }

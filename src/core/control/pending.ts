@@ -106,7 +106,9 @@ function withheld(entry: Pending, target: Target): PendingMessage {
   const { vhost, ...lane } = laneOf(entry.lane);
   const key = 'key' in target ? target.key : undefined;
   const content = withheldContent(lane);
-  return { id: formatId(idOf(entry)), key, lane, dueAt: entry.dueAt, cause: 'delay', journey: JUST_PUBLISHED, content };
+  const hold = entry.state === 'held' ? { ...entry.hold, producerGroup: undefined, user: '' } : undefined;
+  const { dueAt } = entry;
+  return { id: formatId(idOf(entry)), key, lane, dueAt, cause: 'delay', journey: JUST_PUBLISHED, hold, content };
 }
 
 export function describePending({ attempt }: Scope, entry: Pending): PendingMessage {

@@ -26,7 +26,7 @@ test('what one node schedules, another lists, moves, cancels and delivers', asyn
   const consumer = await b.consume('q');
   await a.advance(MINUTE);
   expect(await consumer.news()).toEqual(['unpaid']);
-  expect((await a.control.overview()).totals).toEqual({ scheduled: 1, ready: 0, leased: 1, parked: 0 });
+  expect((await a.control.overview()).totals).toEqual({ scheduled: 1, held: 0, ready: 0, leased: 1, parked: 0 });
 });
 
 test('a notification alone wakes a consumer and a long poll on another node', async () => {
