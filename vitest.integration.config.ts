@@ -5,6 +5,7 @@ const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000,
 const POSTGRES = 'test/support/postgres-setup.ts';
 const RABBITMQ = 'test/support/rabbitmq-setup.ts';
 const KAFKA = 'test/support/kafka-setup.ts';
+const ROCKETMQ = 'test/support/rocketmq-setup.ts';
 
 export default defineConfig({
   test: {
@@ -13,7 +14,7 @@ export default defineConfig({
         test: {
           ...common,
           name: 'integration',
-          globalSetup: [POSTGRES, RABBITMQ, KAFKA],
+          globalSetup: [POSTGRES, RABBITMQ, KAFKA, ROCKETMQ],
           include: ['test/integration/**/*.test.ts'],
           exclude: [CONSOLE],
         },

@@ -13,6 +13,7 @@ import { formatOverhead, runOverhead } from './overhead/run.ts';
 import { formatPostgres } from './postgres/report.ts';
 import { runPostgres } from './postgres/run.ts';
 import { describeMachine, type Machine } from './report.ts';
+import { formatRocketMq, runRocketMq } from './rocketmq/run.ts';
 import { formatScale } from './scale/report.ts';
 import { runScale } from './scale/run.ts';
 
@@ -25,7 +26,7 @@ interface Outcome {
 }
 
 async function main(args: readonly string[]): Promise<number> {
-  const { settings, control, views, overhead, front, kafka, postgres, json } = parseOptions(args);
+  const { settings, control, views, overhead, front, kafka, rocketmq, postgres, json } = parseOptions(args);
 
   let interruptedBy: NodeJS.Signals | undefined;
   const interruption = new AbortController();
@@ -53,6 +54,7 @@ async function main(args: readonly string[]): Promise<number> {
     (overhead && measurement(runOverhead, formatOverhead)) ||
     (front && measurement(runFront, formatFront)) ||
     (kafka && measurement(runKafka, formatKafka)) ||
+    (rocketmq && measurement(runRocketMq, formatRocketMq)) ||
     (postgres && measurement(runPostgres, formatPostgres)) ||
     (settings.scale && measurement(runScale, formatScale));
   const { report, text, sound } = await (special || compare)(context);

@@ -56,6 +56,7 @@ export interface Options {
   readonly overhead: boolean;
   readonly front: boolean;
   readonly kafka: boolean;
+  readonly rocketmq: boolean;
   readonly postgres: boolean;
   readonly json: boolean;
 }
@@ -132,6 +133,12 @@ export function parseOptions(args: readonly string[]): Options {
         .conflicts([...COMPARING, 'control', 'console', 'overhead', 'front', 'postgres', 'scale'])
         .implies({ rounds: 10, roundCount: 100_000 }),
     )
+    .optionsGroup('RocketMQ (with --rounds, --round-count, --backlog and --unconfirmed):')
+    .addOption(
+      new Option('--rocketmq', 'compare scheduling over remoting with AMQP instead (--rounds 20, --round-count 50000)')
+        .conflicts([...COMPARING, 'control', 'console', 'overhead', 'front', 'kafka', 'postgres', 'scale'])
+        .implies({ rounds: 20, roundCount: 50_000 }),
+    )
     .optionsGroup('PostgreSQL (a count of 0 skips its part):')
     .addOption(
       new Option(
@@ -159,6 +166,7 @@ export function parseOptions(args: readonly string[]): Options {
     overhead = false,
     front = false,
     kafka = false,
+    rocketmq = false,
     postgres = false,
     json = false,
     ...settings
@@ -171,7 +179,7 @@ export function parseOptions(args: readonly string[]): Options {
   if (postgres && settings.largeBacklog > 0 && settings.largeBacklog <= settings.backlog) {
     program.error('error: --large-backlog must be more than --backlog, or 0 to skip it');
   }
-  return { settings: settings as Settings, control, views, overhead, front, kafka, postgres, json };
+  return { settings: settings as Settings, control, views, overhead, front, kafka, rocketmq, postgres, json };
 }
 
 function whole(min: number, max: number): (text: string) => number {

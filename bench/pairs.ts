@@ -24,14 +24,18 @@ export async function takeTurns(
   return pairs.slice(WARM_UP_PAIRS);
 }
 
-/** The number of pairs, each side's median rate, and the median and 95% interval of a score of the two rates' ratio. */
-export function pairCells(pairs: readonly Pair[], scoreOf: (ratio: number) => number): string[] {
-  const rate = (side: 0 | 1): string => figure(median(pairs.map((pair) => pair[side].perSecond)));
-  const scores = pairs.map(([off, on]) => scoreOf(on.perSecond / off.perSecond)).sort((a, b) => a - b);
+/** The number of pairs, each side's median value, and the median and 95% interval of a score of the values' ratio. */
+export function pairCells(
+  pairs: readonly Pair[],
+  scoreOf: (ratio: number) => number,
+  valueIn = (round: Throughput): number => round.perSecond,
+): string[] {
+  const middle = (side: 0 | 1): string => figure(median(pairs.map((pair) => valueIn(pair[side]))));
+  const scores = pairs.map(([off, on]) => scoreOf(valueIn(on) / valueIn(off))).sort((a, b) => a - b);
   // The ranks between which the true median lies 19 times in 20, whatever the distribution.
   const reach = Math.min(0.98 * Math.sqrt(scores.length), scores.length / 2);
   const bounds = [Math.floor(scores.length / 2 - reach), Math.ceil(scores.length / 2 + reach) - 1].map((rank) =>
     figure(scores[rank]),
   );
-  return [figure(pairs.length), rate(0), rate(1), figure(median(scores)), bounds.join(' to ')];
+  return [figure(pairs.length), middle(0), middle(1), figure(median(scores)), bounds.join(' to ')];
 }

@@ -19,6 +19,7 @@ const HEADER_VALUE_BYTES = 8;
 const DIGIT_ZERO = 48;
 /** Bodies are cut from this, so that a store gains nothing by compressing its neighbours together. */
 const NOISE: Buffer = randomBytes(1024 * 1024);
+let noiseAt = 0;
 
 export interface Address {
   readonly exchange: string;
@@ -42,7 +43,6 @@ export class PreparedMessage {
   readonly #keyEnd: number | undefined;
   readonly #timeEnd: number | undefined;
   readonly #timeIsText: boolean;
-  #noiseAt = 0;
 
   constructor(address: Address, { bodyBytes, frameMax }: { bodyBytes: number; frameMax: number }) {
     const { exchange, routingKey, header, undelayed, keyPrefix } = address;
@@ -86,10 +86,14 @@ export class PreparedMessage {
     target.set(this.#frames, at);
     if (this.#keyEnd !== undefined) writeDigits(target, at + this.#keyEnd, number);
     if (this.#timeEnd !== undefined) (this.#timeIsText ? writeDigits : writeLong)(target, at + this.#timeEnd, timeMs);
-    this.#noiseAt = (this.#noiseAt + this.#bodyBytes) % (NOISE.length - this.#bodyBytes);
-    NOISE.copy(target, at + this.#bodyAt, this.#noiseAt, this.#noiseAt + this.#bodyBytes);
+    writeNoise(target, at + this.#bodyAt, this.#bodyBytes);
     target.writeUInt32BE(number, at + this.#bodyAt);
   }
+}
+
+export function writeNoise(target: Buffer, at: number, length: number): void {
+  noiseAt = (noiseAt + length) % (NOISE.length - length);
+  NOISE.copy(target, at, noiseAt, noiseAt + length);
 }
 
 /** Over the last of the zeros that stop at `end`. */
