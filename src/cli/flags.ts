@@ -32,15 +32,25 @@ export const LANE_FLAGS: readonly Flag[] = [
   { usage: '--exchange <name>', help: 'only messages sent to this exchange' },
 ];
 
+export const DESTINATION_FILTER_FLAGS: readonly Flag[] = [
+  ...LANE_FLAGS,
+  { usage: '--topic <name>', help: 'only messages sent to this topic' },
+];
+
+export const TARGET_FLAGS: readonly Flag[] = [
+  { usage: '--key <key>', help: 'the message with this key' },
+  { usage: '--id <id>', help: 'the message with this id' },
+];
+
 export const STATE_FLAG: Flag = {
   usage: '--state <state>',
   help: 'only messages in this state',
-  choices: ['scheduled', 'parked'],
+  choices: ['scheduled', 'held', 'parked'],
 };
 
 export const FILTER_FLAGS: readonly Flag[] = [
   STATE_FLAG,
-  ...LANE_FLAGS,
+  ...DESTINATION_FILTER_FLAGS,
   { usage: '--key-prefix <text>', help: 'only keys that start with this' },
   { usage: '--due-from <time>', help: 'only messages due at or after this' },
   { usage: '--due-before <time>', help: 'only messages due before this' },
@@ -51,6 +61,7 @@ export interface FilterFlags {
   state?: PendingState;
   queue?: string;
   exchange?: string;
+  topic?: string;
   keyPrefix?: string;
   dueFrom?: string;
   dueBefore?: string;
@@ -58,10 +69,10 @@ export interface FilterFlags {
 
 /** Empty if no filter flag was given. */
 export function filterOf(flags: FilterFlags, timezone: string): Filter {
-  atMostOne(flags, 'queue', 'exchange');
-  const { state, queue, exchange, keyPrefix, dueFrom, dueBefore } = flags;
-  const hasTime = (dueFrom ?? dueBefore) !== undefined;
-  return defined({ state, queue, exchange, keyPrefix, dueFrom, dueBefore, timezone: hasTime ? timezone : undefined });
+  atMostOne(flags, 'queue', 'exchange', 'topic');
+  const { state, queue, exchange, topic, keyPrefix, dueFrom, dueBefore } = flags;
+  const zone = (dueFrom ?? dueBefore) === undefined ? undefined : timezone;
+  return defined({ state, queue, exchange, topic, keyPrefix, dueFrom, dueBefore, timezone: zone });
 }
 
 export function defined<T extends object>(value: T): T {

@@ -31,11 +31,13 @@ export async function newPassword(context: Context, flags: PasswordFlags, user: 
   }
 }
 
+/** The variable's name is not quoted: a slip of `$` would make it the secret itself. */
+export function secretIn({ env }: Io, flag: string, variable: string): string {
+  return env[variable] || fail(`${flag} must be the name of a variable that is set, with no $`);
+}
+
 async function readPassword(io: Io, { passwordEnv }: PasswordFlags, user: string): Promise<string> {
-  if (passwordEnv !== undefined) {
-    // Not quoted: a slip of `$` would make it the password itself.
-    return io.env[passwordEnv] || fail('--password-env must be the name of a variable that is set, with no $');
-  }
+  if (passwordEnv !== undefined) return secretIn(io, '--password-env', passwordEnv);
   if (!io.stdin.isTTY) return fromStdin(io);
   if (!hasTerminal(io)) fail('there is no terminal to ask for the password on; pipe it in, or use --password-env');
   const [password, again] = await askHidden(io, [`New password of ${user}: `, 'Again: ']);

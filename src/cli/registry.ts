@@ -1,9 +1,10 @@
-import { PERMISSIONS, TOKENS, USERS, WHOAMI } from './admin/access-specs.ts';
+import { ACCESS_KEYS, PERMISSIONS, TOKENS, USERS, WHOAMI } from './admin/access-specs.ts';
 import { DEFINITIONS, POLICIES, RELEASE, VHOSTS } from './admin/rule-specs.ts';
 import { BRIDGES, DOCTOR, TIMELINE, TRACE } from './admin/watch-specs.ts';
 import { BACKUP, RESTORE } from './backup/specs.ts';
 import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
+import { CHECK_BACKS, COMMIT, GROUPS, ROLLBACK, TOPICS } from './commands/topic-specs.ts';
 import { MIGRATE } from './migrate/spec.ts';
 import { EXPORT, IMPORT } from './transfer/specs.ts';
 
@@ -17,12 +18,17 @@ export const COMMANDS: readonly CommandSpec[] = [
   specs.CANCEL,
   specs.RESCHEDULE,
   specs.REPLAY,
+  COMMIT,
+  ROLLBACK,
+  CHECK_BACKS,
   specs.STATS,
   TIMELINE,
   TRACE,
   DOCTOR,
   BRIDGES,
   specs.QUEUES,
+  TOPICS,
+  GROUPS,
   specs.SCHEDULES,
   POLICIES,
   RELEASE,
@@ -30,6 +36,7 @@ export const COMMANDS: readonly CommandSpec[] = [
   USERS,
   PERMISSIONS,
   TOKENS,
+  ACCESS_KEYS,
   VHOSTS,
   IMPORT,
   EXPORT,

@@ -29,7 +29,13 @@ async function stock(broker) {
   const [{ id }] = await control.schedule([...messages, timed('secret', 'private', 0)]);
   const job = (await control.startJob({ action: 'cancel', filter: { keyPrefix: 'none' } })).id;
   const token = (await broker.directory.createToken({ user: 'secret' })).id;
-  return { id, job, token, key: 'private0', limit: 'max-queues', vhost: 'secret' };
+  const accessKey = (await broker.directory.createAccessKey({ user: 'secret' })).id;
+  await session.topics.put('secret.topic');
+  await session.topics.putGroup('secret.topic', 'secret');
+  // Its check-back is on offer at once.
+  const [{ id: held }] = await control.schedule([{ ...timed('secret', 'private.held', 0), hold: { checkAfterMs: 0 } }]);
+  const ofTopics = { accessKey, topic: 'secret.topic', held, heldKey: 'private.held' };
+  return { ...ofTopics, id, job, token, key: 'private0', limit: 'max-queues', vhost: 'secret' };
 }
 
 async function start() {
@@ -46,7 +52,7 @@ async function start() {
     const [, input, target] = RULES[route] ?? [];
     const [query, body] = typeof input === 'string' ? [input] : ['', input];
     const [method, template] = route.split(' ');
-    const path = template.replace(/:name|\{\w+\}/g, (place) => {
+    const path = template.replace(/:name|:group|\{\w+\}/g, (place) => {
       const usual = { '{vhost}': '/', '{kind}': 'q' }[place] ?? 'secret';
       return encodeURIComponent(target && (target === 'vhost' || place.includes('name')) ? names[target] : usual);
     });
@@ -89,7 +95,14 @@ test('no route shows or changes anything for nobody, the wrong user, a user of a
       const answer = await call(user, route);
       const what = `${route} as ${user}: ${answer.text.slice(0, 300)}`;
       expect.soft(answer.status, what).toBe(status === 403 && route.includes(' /api/') ? 401 : status);
-      const hidden = ['private', names.id, names.token, ...(user === 'watcher' ? [] : ['secret', names.job])];
+      const hidden = [
+        'private',
+        names.id,
+        names.held,
+        names.token,
+        names.accessKey,
+        ...(user === 'watcher' ? [] : ['secret', names.job]),
+      ];
       const unasked = hidden.filter((word) => answer.status < 400 || !answer.asked.includes(word));
       expect
         .soft(
@@ -113,6 +126,6 @@ test('the same requests work for an administrator, so it was not their form that
     const { status, text } = await call('guest', route);
     // The receipts are made up.
     if (!text.includes('lease-lost')) expect.soft(status, `${route}: ${text.slice(0, 300)}`).toBeLessThan(300);
-    if (/^DELETE|(release|delete)$/.test(route)) Object.assign(names, await stock(broker));
+    if (/^DELETE|(release|commit|rollback|delete)$/.test(route)) Object.assign(names, await stock(broker));
   }
 });

@@ -85,7 +85,7 @@ const validators = new Map();
 
 function checkAnswer({ paths, components }, method, url, { status, body }, type) {
   const [path] = url.split('?');
-  const fitting = Object.keys(paths).find((known) => new RegExp(`^${known.replace('{name}', '[^/]+')}$`).test(path));
+  const fitting = Object.keys(paths).find((known) => new RegExp(`^${known.replace(/\{\w+\}/g, '[^/]+')}$`).test(path));
   const { operationId, responses } = (paths[path] ?? paths[fitting])?.[method.toLowerCase()] ?? paths['/v1/stats'].get;
   const { content } = status < 400 ? responses[status] : responses.default;
   if (!content) return expect(body).toBeUndefined();

@@ -6,7 +6,7 @@ import { durationOf, instantReader, timestampOf } from '../times.ts';
 import type * as T from '../types.ts';
 import { pagingOf } from './pending.ts';
 import type { Handlers } from './request.ts';
-import { useTopic } from './scheduling.ts';
+import { ensureTopic } from './scheduling.ts';
 
 export const schedules = {
   async listSchedules({ session, input }) {
@@ -17,7 +17,7 @@ export const schedules = {
     const rule = ruleOf(input, clock.now());
     requireSender(input.message, session.user, 'message');
     const content = contentOf(input.message, 'message');
-    await useTopic(session, input.message, 'message');
+    await ensureTopic(session, input.message, 'message');
     return viewOf(await session.control.putRecurrence(name, rule, content), session);
   },
   getSchedule: async ({ session, name }) => viewOf(await session.control.recurrence(name), session),

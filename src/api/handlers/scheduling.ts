@@ -39,7 +39,8 @@ async function schedule(
     throw problem('limit-exceeded', complaint, { field: 'messages', status: 413 });
   }
   for (const [index, input] of batch.messages.entries()) {
-    if (input.topic !== undefined && !session.topics.typeOf(input.topic)) await useTopic(session, input, pathOf(index));
+    if (input.topic !== undefined && !session.topics.typeOf(input.topic))
+      await ensureTopic(session, input, pathOf(index));
   }
   const idempotency = key === undefined ? undefined : { key, fingerprint: fingerprintOf(request.input) };
   try {
@@ -54,7 +55,11 @@ async function schedule(
 }
 
 /** Creates the message's topic at its first use. A restored message can wait in its lane without one. */
-export async function useTopic({ topics }: Session, { topic, restore }: T.MessageInput, path: string): Promise<void> {
+export async function ensureTopic(
+  { topics }: Session,
+  { topic, restore }: T.MessageInput,
+  path: string,
+): Promise<void> {
   try {
     if (topic !== undefined) await topics.use(topic);
   } catch (error) {

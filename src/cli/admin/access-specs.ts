@@ -1,4 +1,4 @@
-/* The commands for users, permissions and tokens, and their help. */
+/* The commands for users, permissions, tokens and access keys, and their help. */
 import type { CommandSpec, Flag } from '../command.ts';
 import { TIMEZONE_FLAG, YES_FLAG } from '../flags.ts';
 
@@ -57,7 +57,7 @@ export const USERS: CommandSpec = {
     },
     {
       usage: 'delete <name>',
-      summary: 'delete a user with its permissions and tokens, and end its connections',
+      summary: 'delete a user with its permissions, tokens and keys, and end its connections',
       flags: [YES_FLAG],
       examples: ['tarry users delete ann'],
       load: async () => (await import('./users.ts')).deleteUser,
@@ -133,6 +133,44 @@ export const TOKENS: CommandSpec = {
       summary: 'stop a token from working',
       examples: ['tarry tokens revoke ID'],
       load: async () => (await import('./tokens.ts')).revokeToken,
+    },
+  ],
+};
+
+const KEY_LIST = {
+  flags: [TIMEZONE_FLAG],
+  notes: 'The list covers every vhost unless --vhost names one.',
+  examples: ['tarry access-keys list'],
+  load: async () => (await import('./access-keys.ts')).listAccessKeys,
+};
+
+export const ACCESS_KEYS: CommandSpec = {
+  usage: 'access-keys',
+  summary: "list, create and delete keys for RocketMQ's and Alibaba's clients",
+  ...KEY_LIST,
+  examples: ['tarry access-keys', 'tarry access-keys create shop'],
+  subcommands: [
+    { usage: 'list', summary: 'list your keys, or all for an administrator (the default)', ...KEY_LIST },
+    {
+      usage: 'create [user]',
+      summary: 'make a key that signs as this user, or as you, in the vhost',
+      flags: [
+        { usage: '--description <text>', help: 'what it is for' },
+        { usage: '--id <id>', help: 'an id that your programs have already (default: a new one)' },
+        { usage: '--secret-env <name>', help: 'take the secret from this variable (default: a new one)' },
+      ],
+      notes: 'The secret is never shown again.',
+      examples: [
+        'tarry access-keys create shop --vhost shop',
+        'tarry access-keys create shop --id ID --secret-env SECRET',
+      ],
+      load: async () => (await import('./access-keys.ts')).createAccessKey,
+    },
+    {
+      usage: 'delete <id>',
+      summary: 'stop a key from working, and end its connections',
+      examples: ['tarry access-keys delete ID'],
+      load: async () => (await import('./access-keys.ts')).deleteAccessKey,
     },
   ],
 };

@@ -40,12 +40,12 @@ function linesOf({ id, key, events, truncated }: TracedMessage, timezone: string
   ];
 }
 
-function detailOf({ by, dueAt, lateMs, attempt, reason, replacedBy }: TraceEvent, timezone: string): string {
+function detailOf({ type, by, dueAt, lateMs, attempt, reason, replacedBy }: TraceEvent, timezone: string): string {
   return [
     by && `by ${by}`,
     dueAt && `due ${localTime(dueAt, timezone)}`,
     lateMs !== undefined && (lateMs > 0 ? `${formatDuration(lateMs)} late` : 'on time'),
-    attempt && `attempt ${attempt}`,
+    attempt && `${type === 'checked' ? 'check-back' : 'attempt'} ${attempt}`,
     reason,
     replacedBy && `with ${replacedBy}`,
   ]

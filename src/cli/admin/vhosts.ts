@@ -61,9 +61,9 @@ export async function switchTracing(
 export async function deleteVhost(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {
   const { out, signal } = context;
   const tarry = await context.connect();
-  const { scheduled, ready, leased, parked, queues } = await tarry.withVhost(name).stats({ signal });
-  const held = `${count(queues, 'queue')} and ${count(scheduled + ready + leased + parked, 'message')}`;
-  await confirm(context, `delete vhost ${name} with ${held}, and its schedules, policies and permissions`, flags);
+  const { scheduled, held, ready, leased, parked, queues } = await tarry.withVhost(name).stats({ signal });
+  const contents = `${count(queues, 'queue')} and ${count(scheduled + held + ready + leased + parked, 'message')}`;
+  await confirm(context, `delete vhost ${name} with ${contents}, and its schedules, policies and permissions`, flags);
   await tarry.admin.vhosts.delete(name, { signal });
   await out.result({ deleted: true, name }, [`Deleted vhost ${name}.`]);
 }

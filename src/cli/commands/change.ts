@@ -52,7 +52,8 @@ export async function reschedule(context: Context, flags: RescheduleFlags, name?
   const apply = (target: Target): Promise<PendingMessage> =>
     now ? tarry.release(target, { signal }) : tarry.reschedule(target, when, { signal });
   const message = await firstPending(selection, (target) => apply(target).catch(ignoring('not-pending')));
-  if (now) return out.result(message, [`Released ${selection.name}.`]);
+  if (message.hold) out.note('It is still held, and goes nowhere until it is committed.');
+  if (now && !message.hold) return out.result(message, [`Released ${selection.name}.`]);
   const due = moment(message.dueAt, await viewpoint(context, tarry));
   await out.result(message, [`Rescheduled ${selection.name} to ${due}.`]);
   warnIfPast(context, when, message.dueAt);

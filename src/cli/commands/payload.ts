@@ -9,7 +9,7 @@ import { atMostOne, defined, wholeNumber } from '../flags.ts';
 import { readInput } from '../input.ts';
 import { shellWord } from './present.ts';
 
-type Passed = 'queue' | 'exchange' | 'routingKey' | 'group' | 'contentType' | 'ttl';
+type Passed = 'queue' | 'exchange' | 'routingKey' | 'topic' | 'tag' | 'group' | 'contentType' | 'ttl';
 type Ids = 'messageId' | 'correlationId' | 'replyTo';
 
 export interface PayloadFlags extends Pick<Payload, Passed | Ids>, Body {
@@ -35,12 +35,13 @@ export async function payloadOf(
   flags: PayloadFlags,
   positional: string | undefined,
 ): Promise<Payload> {
-  const { queue, exchange, routingKey, group, contentType, ttl, messageId, correlationId, replyTo } = flags;
-  atMostOne(flags, 'queue', 'exchange');
-  atMostOne(flags, 'queue', 'routingKey');
-  if ((queue ?? exchange) === undefined) throw usage('say where it goes, with --queue or --exchange');
+  const { queue, exchange, routingKey, topic, tag, group, contentType, ttl, messageId, correlationId, replyTo } = flags;
+  atMostOne(flags, 'queue', 'exchange', 'topic');
+  atMostOne(flags, 'queue', 'routingKey', 'topic');
+  if (tag !== undefined && topic === undefined) throw usage('--tag goes with --topic');
+  if ((queue ?? exchange ?? topic) === undefined) throw usage('say where it goes, with --queue, --exchange or --topic');
   return defined({
-    ...{ queue, exchange, routingKey, group, contentType, ttl, messageId, correlationId, replyTo },
+    ...{ queue, exchange, routingKey, topic, tag, group, contentType, ttl, messageId, correlationId, replyTo },
     priority: wholeNumber('--priority', flags.priority, 0),
     headers: flags.header && tableOf('--header', flags.header, (text) => text),
     ...(await bodyOf(context, flags, positional)),

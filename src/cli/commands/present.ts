@@ -1,4 +1,5 @@
 /* Messages as people read them. `Output` escapes the lines. */
+import type { Hold } from '../../api/transaction-types.ts';
 import type { Body, MessageProperties, Payload, PendingMessage } from '../../api/types.ts';
 import type { Tarry } from '../../client/index.ts';
 import { formatDuration } from '../../core/time/duration.ts';
@@ -16,12 +17,13 @@ export async function viewpoint({ out, timezone, signal }: Context, tarry: Tarry
   return { timezone, now: stats?.now ?? new Date().toISOString() };
 }
 
-export function destination({ queue, exchange, routingKey }: Payload): string {
+export function destination({ queue, exchange, routingKey, topic, tag }: Payload): string {
+  if (queue === undefined && topic !== undefined) return tag ? `topic ${topic}, tag ${tag}` : `topic ${topic}`;
   if (queue !== undefined || !exchange) return `queue ${queue ?? routingKey}`;
   return routingKey ? `exchange ${exchange}, routing key ${routingKey}` : `exchange ${exchange}`;
 }
 
-export function shortDestination({ queue, exchange, routingKey }: Payload): string {
+export function shortDestination({ queue, topic, tag, exchange = topic, routingKey = tag }: Payload): string {
   return queue ?? (exchange ? `${exchange} -> ${routingKey ?? ''}`.replace(/ -> $/, '') : (routingKey ?? ''));
 }
 
@@ -37,7 +39,10 @@ export function pendingColumns({ timezone, now }: Viewpoint): Column<PendingMess
     { title: 'KEY OR ID', cell: ({ key, id }) => key ?? id },
     { title: 'TO', cell: (message) => `${shortDestination(message)}${message.front ? ' (front)' : ''}` },
     { title: `DUE (${timezone})`, cell: ({ dueAt }) => localTime(dueAt, timezone) },
-    { title: 'STATE', cell: ({ reason, dueAt }) => (reason ? `parked: ${reason}` : countdown(dueAt, now)) },
+    {
+      title: 'STATE',
+      cell: ({ reason, hold, dueAt }) => (reason ? `parked: ${reason}` : hold ? 'held' : countdown(dueAt, now)),
+    },
     { title: 'BODY', cell: preview, cut: true },
   ];
 }
@@ -52,8 +57,17 @@ export function pendingLines(message: PendingMessage, view: Viewpoint): string[]
     [message.state === 'parked' ? 'Since' : 'Due', moment(message.dueAt, view)],
     ['To', `${destination(message)}${message.front ? ', in the RabbitMQ behind the front' : ''}`],
     ['Attempt', message.attempt],
+    ...(message.hold ? holdFields(message.hold, view) : []),
     ...contentFields(message),
   ]);
+}
+
+function holdFields({ producerGroup, checks, checksMax, checkAt }: Hold, view: Viewpoint): Field[] {
+  return [
+    ['Producer group', producerGroup],
+    ['Check-backs', `${count(checks)} of ${count(checksMax)}`],
+    [checks < checksMax ? 'Next check' : 'Parked at', moment(checkAt, view)],
+  ];
 }
 
 /** Everything, with nothing cut. Each line of a body is indented, so that none can pass for a field. */

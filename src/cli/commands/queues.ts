@@ -1,4 +1,4 @@
-import type { Headers, QueueInfo } from '../../api/types.ts';
+import type { Headers, PendingCounts, QueueInfo } from '../../api/types.ts';
 import { parseDuration } from '../../core/time/duration.ts';
 import type { Context } from '../command.ts';
 import { confirm } from '../confirm.ts';
@@ -23,7 +23,7 @@ export async function listQueues(context: Context): Promise<void> {
   const layout = table<QueueInfo>(
     [
       { title: 'QUEUE', cell: ({ name }) => name },
-      ...countColumns('scheduled', 'ready', 'leased', 'parked', 'consumers'),
+      ...countColumns('scheduled', 'held', 'ready', 'leased', 'parked', 'consumers'),
       { title: 'ARGUMENTS', cell: (queue) => pairs(queue.arguments).join(' '), cut: true },
     ],
     context.stdout.columns,
@@ -41,7 +41,9 @@ export async function showQueue(context: Context, _flags: object, name: string):
   ];
   const lines = fields([
     ['Queue', `${queue.name} (${kind.filter(Boolean).join(', ')})`],
+    ['Consumer group', queue.consumerGroup && `${queue.consumerGroup.name}, of topic ${queue.consumerGroup.topic}`],
     ['Scheduled', count(queue.scheduled)],
+    ['Held', count(queue.held)],
     ['Ready', count(queue.ready)],
     ['Leased', count(queue.leased)],
     ['Parked', count(queue.parked)],
@@ -96,28 +98,32 @@ export async function purgeQueue(context: Context, flags: { yes?: boolean }, nam
   // What arrives in an empty queue meanwhile was never agreed to.
   const purged = queue.ready > 0 ? await queues.purge(name, { signal }) : 0;
   await out.result({ count: purged }, [`Removed ${count(purged, 'ready message')} from queue ${name}.`]);
-  noteWhatStays(context, queue);
+  noteWhatStays(context, '--queue', queue);
 }
 
 export async function deleteQueue(context: Context, flags: { yes?: boolean }, name: string): Promise<void> {
   const { out, signal } = context;
   const { queues } = await context.connect();
   const queue = await queues.get(name, { signal });
-  const held = queue.ready + queue.leased;
-  if (held + queue.consumers + queue.scheduled > 0) {
+  const inside = queue.ready + queue.leased;
+  const coming = queue.scheduled + queue.held;
+  if (inside + queue.consumers + coming > 0) {
     const users = queue.consumers > 0 ? `, and cut off ${count(queue.consumers, 'consumer')}` : '';
     const waiting =
-      queue.scheduled > 0 ? `, and leave ${count(queue.scheduled, 'scheduled message')} with no route` : '';
-    await confirm(context, `delete queue ${name} with ${count(held, 'message')} in it${users}${waiting}`, flags);
+      coming > 0
+        ? `, and leave ${count(coming, `${queue.held > 0 ? 'pending' : 'scheduled'} message`)} with no route`
+        : '';
+    await confirm(context, `delete queue ${name} with ${count(inside, 'message')} in it${users}${waiting}`, flags);
   }
   await queues.delete(name, { signal });
   await out.result({ deleted: true, name }, [`Deleted queue ${name}.`]);
-  noteWhatStays(context, queue);
+  noteWhatStays(context, '--queue', queue);
 }
 
-function noteWhatStays({ out }: Context, { name, scheduled, parked }: QueueInfo): void {
-  if (scheduled + parked === 0) return;
+export function noteWhatStays({ out }: Context, flag: string, lane: PendingCounts & { name: string }): void {
+  const pending = lane.scheduled + lane.held + lane.parked;
+  if (pending === 0) return;
   out.note(
-    `That leaves ${count(scheduled + parked, 'pending message')}. To remove those too: tarry cancel --queue ${shellWord(name)}`,
+    `That leaves ${count(pending, 'pending message')}. To remove those too: tarry cancel ${flag} ${shellWord(lane.name)}`,
   );
 }

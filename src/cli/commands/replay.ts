@@ -43,8 +43,12 @@ async function replayOne(context: Context, tarry: Tarry, named: Named): Promise<
   const { out, signal } = context;
   const { id, state } = await find(context, tarry, named);
   if (state !== 'parked') {
-    const remedy = `to deliver it early, run: tarry reschedule ${shellWord(named.name)} --now`;
-    throw new Failure('not-parked', `'${named.name}' is scheduled, not parked; ${remedy}`);
+    const word = shellWord(named.name);
+    const remedy =
+      state === 'held'
+        ? `to deliver it, run: tarry commit ${word}`
+        : `to deliver it early, run: tarry reschedule ${word} --now`;
+    throw new Failure('not-parked', `'${named.name}' is ${state}, not parked; ${remedy}`);
   }
   const message = await tarry.release({ id }, { signal });
   const after = await once(
@@ -63,20 +67,22 @@ async function replayOne(context: Context, tarry: Tarry, named: Named): Promise<
 
 async function replayMany(context: Context, tarry: Tarry, matching: Filter, yes: boolean | undefined): Promise<void> {
   const { out, signal } = context;
+  const open = await tarry.count({ ...matching, state: 'parked', reason: 'unresolved' }, { signal });
   const job = await runBulk(context, tarry, {
     input: { action: 'release', filter: { ...matching, state: 'parked' } },
     words: ['Replaying', 'replayed'],
-    deed: (messages) => `replay ${messages}`,
+    deed: (messages) =>
+      `replay ${messages}${open > 0 ? `, and so commit ${count(open, 'unresolved transaction')}` : ''}`,
     yes,
   });
-  const { queue, exchange, keyPrefix } = matching;
+  const { queue, exchange, topic, keyPrefix } = matching;
   if (job === undefined) {
     const info = queue && (await tarry.queues.get(queue, { signal }).catch(ignoring('not-found')));
     if (info && info.ready > 0)
       out.note(`If it holds dead letters, run: tarry replay --dead-letter-queue ${shellWord(queue)}`);
     return;
   }
-  const since = { queue, exchange, keyPrefix, dueFrom: job.startedAt };
+  const since = { queue, exchange, topic, keyPrefix, dueFrom: job.startedAt };
   const dueBefore = Date.parse(job.endedAt ?? job.startedAt) + 1;
   await once(
     signal,

@@ -5,9 +5,12 @@ import type { Context } from '../command.ts';
 import { Failure, usage } from '../failure.ts';
 import { type FilterFlags, filterOf } from '../flags.ts';
 
-export interface SelectionFlags extends FilterFlags {
+export interface TargetFlags {
   key?: string;
   id?: string;
+}
+
+export interface SelectionFlags extends FilterFlags, TargetFlags {
   all?: boolean;
   yes?: boolean;
 }
@@ -23,16 +26,21 @@ export function selectionOf(
   flags: SelectionFlags,
   positional: string | undefined,
 ): Named | { filter: Filter } {
-  const { key, id, all } = flags;
   const filter = filterOf(flags, context.timezone);
-  const isBulk = all || Object.keys(filter).length > 0;
-  const [name, another] = [positional, key, id].filter((each) => each !== undefined);
-  if (another !== undefined) throw usage('name one message: by an argument, --key or --id');
-  if (name === undefined) {
+  const isBulk = flags.all || Object.keys(filter).length > 0;
+  const named = namedOf(flags, positional);
+  if (named === undefined) {
     if (isBulk) return { filter };
     throw usage('name a message by its key or id, or choose many with a filter such as --queue; see --help');
   }
   if (isBulk) throw usage('name one message or give filters, not both');
+  return named;
+}
+
+export function namedOf({ key, id }: TargetFlags, positional: string | undefined): Named | undefined {
+  const [name, another] = [positional, key, id].filter((each) => each !== undefined);
+  if (another !== undefined) throw usage('name one message: by an argument, --key or --id');
+  if (name === undefined) return undefined;
   if (name === '') throw usage('the key or id is empty');
   const byKey = id === undefined ? [{ key: name }] : [];
   return { name, targets: key === undefined ? [...byKey, { id: name }] : byKey };
@@ -53,11 +61,12 @@ export function find({ signal }: Context, tarry: Tarry, named: Named): Promise<P
 
 /** Such as `12 parked messages for queue orders with a key that starts 'order:'`. */
 export function describeMatches(total: string, filter: Filter, vhost: string): string {
-  const { state, queue, exchange, keyPrefix, dueFrom, dueBefore, timezone } = filter;
+  const { state, queue, exchange, topic, keyPrefix, dueFrom, dueBefore, timezone } = filter;
   return [
     total.replace(' ', ` ${state ?? 'pending'} `),
     queue && `for queue ${queue}`,
     exchange && `for exchange ${exchange}`,
+    topic && `for topic ${topic}`,
     keyPrefix && `with the key prefix '${keyPrefix}'`,
     timezone && 'due',
     dueFrom && `from ${dueFrom}`,

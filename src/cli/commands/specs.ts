@@ -1,11 +1,13 @@
 /* What each command takes, and its help. */
 import type { CommandSpec, Flag } from '../command.ts';
-import { FILTER_FLAGS, STATE_FLAG, TIMEZONE_FLAG, YES_FLAG } from '../flags.ts';
+import { FILTER_FLAGS, STATE_FLAG, TARGET_FLAGS, TIMEZONE_FLAG, YES_FLAG } from '../flags.ts';
 
 const DESTINATION_FLAGS: readonly Flag[] = [
   { usage: '--queue <name>', help: 'send to this queue' },
   { usage: '--exchange <name>', help: 'send to this exchange instead', mayBeEmpty: true },
   { usage: '--routing-key <key>', help: 'for --exchange', mayBeEmpty: true },
+  { usage: '--topic <name>', help: "send to this topic's consumer groups instead" },
+  { usage: '--tag <tag>', help: 'for --topic' },
 ];
 
 const CONTENT_FLAGS: readonly Flag[] = [
@@ -28,9 +30,12 @@ const WHEN_FLAGS: readonly Flag[] = [
   { usage: '--level <number>', help: "due after the broker's delay level, from 1" },
 ];
 
-const TARGET_FLAGS: readonly Flag[] = [
-  { usage: '--key <key>', help: 'the message with this key' },
-  { usage: '--id <id>', help: 'the message with this id' },
+const HOLD_FLAGS: readonly Flag[] = [
+  { usage: '--hold', help: 'hold it until tarry commit or tarry rollback' },
+  { usage: '--producer-group <name>', help: 'for --hold: who is asked if neither comes' },
+  { usage: '--check-after <duration>', help: 'for --hold: until the first check-back (default: 6s)' },
+  { usage: '--check-every <duration>', help: 'for --hold: between check-backs (default: 1m)' },
+  { usage: '--checks-max <count>', help: 'for --hold: park it after this many (default: 15)' },
 ];
 
 const ALL_FLAG: Flag = { usage: '--all', help: 'every message, with no filter' };
@@ -47,6 +52,7 @@ export const SEND: CommandSpec = {
     { usage: '--key <key>', help: 'your name for it, to cancel or reschedule it by' },
     { usage: '--mode <mode>', help: 'if the key is pending; replace unless set', choices: ['replace', 'keep'] },
     ...CONTENT_FLAGS,
+    ...HOLD_FLAGS,
     { usage: '--mandatory', help: 'refuse it if it has no route now' },
     { usage: '--idempotency-key <key>', help: 'a repeat within a day sends nothing more' },
   ],
@@ -55,15 +61,18 @@ export const SEND: CommandSpec = {
     'tarry send --queue orders --key order:42 --delay 30m "close order 42"',
     'tarry send --queue events --at "2030-03-08 00:00" --timezone Asia/Shanghai settle',
     'tarry send --exchange amq.topic --routing-key mail.due --header lang=en --body-file mail.json',
+    'tarry send --topic orders --tag paid --hold --key order:42 "order 42 is paid"',
   ],
   load: async () => (await import('./send.ts')).send,
 };
 
 export const RECEIVE: CommandSpec = {
   usage: 'receive [queue]',
-  summary: 'print messages from a queue, and then ack them',
+  summary: 'print messages from a queue or a topic, and then ack them',
   flags: [
     { usage: '--queue <name>', help: 'the queue' },
+    { usage: '--topic <name>', help: 'a topic instead, with --consumer-group' },
+    { usage: '--consumer-group <name>', help: 'for --topic; its first use creates it' },
     { usage: '--max <count>', help: 'at most this many (default: 1, or no limit with --follow)' },
     { usage: '--wait <duration>', help: 'wait this long for the first message' },
     { usage: '-f, --follow', help: 'keep receiving until Ctrl-C; --json then prints a line each' },
@@ -74,6 +83,7 @@ export const RECEIVE: CommandSpec = {
   examples: [
     'tarry receive orders --wait 30s',
     'tarry receive orders --follow --json',
+    'tarry receive --topic orders --consumer-group billing',
     'tarry receive orders --max 10 --no-ack --lease 5s',
   ],
   load: async () => (await import('./receive.ts')).receive,
@@ -81,7 +91,7 @@ export const RECEIVE: CommandSpec = {
 
 export const LIST: CommandSpec = {
   usage: 'list',
-  summary: 'list scheduled and parked messages',
+  summary: 'list scheduled, held and parked messages',
   flags: [
     ...FILTER_FLAGS,
     { usage: '--limit <count>', help: 'at most this many (default: 100 in a table on a terminal)' },
@@ -106,7 +116,7 @@ export const SHOW: CommandSpec = {
 
 export const CANCEL: CommandSpec = {
   usage: 'cancel [key-or-id]',
-  summary: 'cancel scheduled messages, or discard parked ones',
+  summary: 'cancel scheduled or held messages, or discard parked ones',
   flags: [...TARGET_FLAGS, ...FILTER_FLAGS, ALL_FLAG, YES_FLAG],
   notes: `${ONE_OR_MANY}\nIt exits with 3 if the message is not pending: it may have been delivered.`,
   examples: [
@@ -160,7 +170,7 @@ export const STATS: CommandSpec = {
   load: async () => (await import('./stats.ts')).stats,
 };
 
-const LANE_STAYS = 'Scheduled and parked messages stay: remove those with tarry cancel --queue.';
+const LANE_STAYS = 'Pending messages stay: remove those with tarry cancel --queue.';
 const QUEUE_LIST = { examples: ['tarry queues list'], load: async () => (await import('./queues.ts')).listQueues };
 
 export const QUEUES: CommandSpec = {

@@ -15,6 +15,7 @@ export async function stats(context: Context): Promise<void> {
   const lanes = await tarry.lanes({ signal });
   const summary = fields([
     ['Scheduled', count(totals.scheduled)],
+    ['Held', count(totals.held)],
     ['Ready', count(totals.ready)],
     ['Leased', count(totals.leased)],
     ['Parked', count(totals.parked)],
@@ -24,7 +25,7 @@ export async function stats(context: Context): Promise<void> {
   ]);
   const rows = table<LaneInfo>([
     { title: 'PENDING FOR', cell: ({ kind, name }) => `${kind} ${name}` },
-    ...countColumns('scheduled', 'parked'),
+    ...countColumns('scheduled', 'held', 'parked'),
   ])(lanes);
   await out.result({ ...totals, lanes }, rows.length > 0 ? [...summary, '', ...rows] : summary);
 }

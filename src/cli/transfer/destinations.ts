@@ -32,9 +32,12 @@ export class Destinations {
   #overflowed = false;
 
   add({ line, vhost, message }: Addressed): void {
-    const { queue, exchange, routingKey, level, userId, mandatory, headers, restore } = message;
+    const { queue, exchange, routingKey, topic, level, hold, userId, mandatory, headers, restore } = message;
     const route = mandatory ? { mandatory, routingKey, headers } : undefined;
-    const doubtful = restore ? undefined : { queue, exchange, level, userId, ...route };
+    // A typed topic judges a row by whether it is held or timed, and every row is timed.
+    const ofTopic =
+      topic === undefined ? undefined : { topic, hold: hold && {}, delay: level === undefined ? 0 : undefined };
+    const doubtful = restore ? undefined : { queue, exchange, level, userId, ...ofTopic, ...route };
     const kind = JSON.stringify([vhost, queue, doubtful]);
     if (this.#probes.has(kind)) return;
     if (this.#probes.size >= PROBES_MAX) this.#overflowed = true;

@@ -9,6 +9,8 @@ export const FIELD_KINDS = {
   queue: 'text',
   exchange: 'text',
   routingKey: 'name',
+  topic: 'text',
+  tag: 'name',
   key: 'name',
   mode: 'word',
   at: 'text',
@@ -31,17 +33,21 @@ export const FIELD_KINDS = {
   timestamp: 'whole',
   ttl: 'duration',
   mandatory: 'boolean',
+  hold: 'json',
   restore: 'json',
 } as const satisfies Record<Field, string>;
 
 export const FIELDS = Object.keys(FIELD_KINDS) as readonly Field[];
+export const DESTINATION_FIELDS: readonly Field[] = ['queue', 'exchange', 'topic'];
 export const TIME_FIELDS: readonly Field[] = ['at', 'delay', 'level'];
 
 /** Fields that answer the same question, so that a value for one leaves no room for a default of another. */
 export const RIVALS: Partial<Record<Field, readonly Field[]>> = {
-  queue: ['exchange', 'routingKey'],
-  exchange: ['queue'],
-  routingKey: ['queue'],
+  queue: ['exchange', 'routingKey', 'topic', 'tag'],
+  exchange: ['queue', 'topic', 'tag'],
+  routingKey: ['queue', 'topic', 'tag'],
+  topic: ['queue', 'exchange', 'routingKey'],
+  tag: ['queue', 'exchange', 'routingKey'],
   at: ['delay', 'level'],
   delay: ['at', 'level'],
   level: ['at', 'delay'],

@@ -24,6 +24,8 @@ export const IMPORT_FLAGS: readonly Flag[] = [
   { usage: '--queue <name>', help: 'the queue' },
   { usage: '--exchange <name>', help: 'the exchange' },
   { usage: '--routing-key <key>', help: 'the routing key' },
+  { usage: '--topic <name>', help: 'the topic' },
+  { usage: '--tag <tag>', help: 'the tag' },
   { usage: '--key <template>', help: "the key, such as 'order:{id}'" },
   { usage: '--mode <mode>', help: 'if the key is pending', choices: ['replace', 'keep'] },
   { usage: '--at <time>', help: "the due time, such as '{created_at}'" },

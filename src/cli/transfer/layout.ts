@@ -1,6 +1,15 @@
 import { quote } from '../../core/time/typed.ts';
 import { Fault } from './faults.ts';
-import { FIELDS, type Field, fieldNamed, fold, misspeltField, RIVALS, TIME_FIELDS } from './fields.ts';
+import {
+  DESTINATION_FIELDS,
+  FIELDS,
+  type Field,
+  fieldNamed,
+  fold,
+  misspeltField,
+  RIVALS,
+  TIME_FIELDS,
+} from './fields.ts';
 import type { Rules } from './rules.ts';
 import { type Template, wholeColumn } from './template.ts';
 
@@ -34,7 +43,11 @@ export function layoutOf(columns: readonly string[], line: number, rules: Rules)
     origins.set(field, { template, indexes: template.columns.map((name) => folded.indexOf(fold(name))) });
   }
   const named = columns.map((name, index) => (ignored[index] ? undefined : fieldOf(name, rules)));
-  const isOwnTable = !named.some((field) => field && MARKS_OF_MESSAGES.includes(field));
+  // Many a table has a `topic` of its own, which must not overrule the destination that the flags give.
+  const flagsSayWhere = DESTINATION_FIELDS.some((field) => rules.templates.has(field) || rules.defaults.has(field));
+  const isOwnTable = !named.some(
+    (field) => field && (MARKS_OF_MESSAGES.includes(field) || (field === 'topic' && !flagsSayWhere)),
+  );
   const hasTime = TIME_FIELDS.some(
     (field) => origins.has(field) || rules.defaults.has(field) || (field !== 'level' && named.includes(field)),
   );

@@ -3,7 +3,7 @@ import { Refusal } from '../../core/errors.ts';
 import { flagName } from '../flags.ts';
 import { fieldValue, timeOf } from './cells.ts';
 import { Fault, refusal } from './faults.ts';
-import { FIELDS, type Field, RIVALS, TIME_FIELDS } from './fields.ts';
+import { DESTINATION_FIELDS, FIELDS, type Field, RIVALS, TIME_FIELDS } from './fields.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import type { Row } from './read/row.ts';
 import { damageInBody, fieldText, rowAsBody } from './row-texts.ts';
@@ -109,9 +109,9 @@ export class Mapper {
       const remedy = this.#field ? 'fill it in, or give' : "add a column at or delay, or give --at '{COLUMN}' or";
       throw refusal(`the row has no time; ${remedy} a default such as --delay 30m (0 is now)`);
     }
-    if (!texts.has('queue') && !texts.has('exchange')) {
-      this.#field = origins.has('queue') ? 'queue' : undefined;
-      throw refusal('the row has no queue or exchange; name one in the row, or give --queue');
+    if (!DESTINATION_FIELDS.some((field) => texts.has(field))) {
+      this.#field = DESTINATION_FIELDS.find((field) => origins.has(field));
+      throw refusal('the row has no queue or exchange, and no topic; name one in the row, or give --queue');
     }
   }
 

@@ -73,7 +73,7 @@ export function samplesAsLines(samples: readonly Addressed[], screenColumns: num
   )(samples);
 }
 
-function destinationOf({ queue, exchange, routingKey = '' }: MessageInput): string {
+function destinationOf({ queue, topic, tag = '', exchange = topic, routingKey = tag }: MessageInput): string {
   return queue ?? (exchange ? `${exchange} (${routingKey})` : routingKey);
 }
 

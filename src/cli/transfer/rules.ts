@@ -10,6 +10,8 @@ export const FIELD_FLAGS = [
   'queue',
   'exchange',
   'routingKey',
+  'topic',
+  'tag',
   'key',
   'mode',
   'at',
@@ -65,8 +67,8 @@ export function rulesOf(flags: RuleFlags, timezone: string): Rules {
     throw usage('--delay counts from the import, so it cannot go with a time; to add to that time, use --plus');
   }
   atMostOne(flags, 'at', 'delay', 'level');
-  atMostOne(flags, 'queue', 'exchange');
-  atMostOne(flags, 'queue', 'routingKey');
+  atMostOne(flags, 'queue', 'exchange', 'topic');
+  atMostOne(flags, 'queue', 'routingKey', 'tag');
   if (defaults.has('key')) {
     throw usage("--key names no column, so each row would replace the one before; write it as in --key 'order:{id}'");
   }
