@@ -1,7 +1,8 @@
 /* A vhost's topology and counts, as far as one caller may see them. */
-import { type Counts, NONE_PENDING } from '../../store/store.ts';
+import type { Counts } from '../../store/store.ts';
 import type { Resource, Rights } from '../access/rights.ts';
 import type { Totals } from '../control/types.ts';
+import { NONE_PENDING } from '../message/entry.ts';
 import { tagsOf } from '../topics/group-commands.ts';
 import type { GroupSettings } from '../topics/types.ts';
 import type {

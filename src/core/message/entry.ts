@@ -137,6 +137,8 @@ export interface Parked extends InLane {
 /** What can still be cancelled. */
 export type Pending = Scheduled | Held | Parked;
 export const PENDING_STATES = ['scheduled', 'held', 'parked'] as const;
+export type LaneCounts = Readonly<Record<Pending['state'], number>>;
+export const NONE_PENDING: LaneCounts = { scheduled: 0, held: 0, parked: 0 };
 export type Entry = Pending | Ready | Leased;
 
 export interface Loaded<E extends Entry> {

@@ -1,5 +1,6 @@
-import { type Counts, NONE_PENDING } from '../../store/store.ts';
+import type { Counts } from '../../store/store.ts';
 import { byName } from '../admin/description.ts';
+import { NONE_PENDING } from '../message/entry.ts';
 import { type GroupQueue, isOrdered, type TopicExchange } from '../topology/topic-rules.ts';
 import { tagsOf } from './group-commands.ts';
 import { deadLetterQueueOf } from './names.ts';

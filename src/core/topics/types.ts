@@ -1,5 +1,5 @@
 /* What `Topics` takes and gives. */
-import type { LaneCounts } from '../../store/store.ts';
+import type { LaneCounts } from '../message/entry.ts';
 
 export const TOPIC_TYPES = ['any', 'normal', 'delayed', 'ordered', 'transactional'] as const;
 /** All but `any` refuse the other kinds of message. */
