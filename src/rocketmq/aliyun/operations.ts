@@ -97,7 +97,11 @@ async function fetchHalves(call: Call): Promise<Answer> {
   );
 }
 
-function poll<R>({ networkClock, signal }: Call, waitMs: number, fetch: (until?: AbortSignal) => Promise<R>): Promise<R> {
+function poll<R>(
+  { networkClock, signal }: Call,
+  waitMs: number,
+  fetch: (until?: AbortSignal) => Promise<R>,
+): Promise<R> {
   return longPoll({ clock: networkClock, signal }, waitMs, fetch);
 }
 

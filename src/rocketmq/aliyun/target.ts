@@ -30,7 +30,9 @@ export class Target {
     if (!topic || !(method in OPERATIONS))
       throw new AliyunError('InvalidRequestURL', 'this port serves only POST, GET and DELETE /topics/TOPIC/messages');
     for (const pair of query.split('&').filter(Boolean)) {
-      const [name = '', ...rest] = pair.split('=').map((part) => decode(part.replaceAll('+', ' '), 'InvalidQueryString'));
+      const [name = '', ...rest] = pair
+        .split('=')
+        .map((part) => decode(part.replaceAll('+', ' '), 'InvalidQueryString'));
       if (this.#query.has(name)) throw new AliyunError('InvalidQueryString', `${quote(name)} is in the query twice`);
       this.#query.set(name, rest.join('='));
     }
@@ -73,6 +75,9 @@ function decode(text: string, code: ErrorCode): string {
   try {
     return decodeURIComponent(text);
   } catch {
-    throw new AliyunError(code, 'the URL must be percent-encoded UTF-8; give a namespace as the instance id, not with %');
+    throw new AliyunError(
+      code,
+      'the URL must be percent-encoded UTF-8; give a namespace as the instance id, not with %',
+    );
   }
 }

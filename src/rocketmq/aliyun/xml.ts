@@ -11,11 +11,13 @@ const NAMESPACE = 'http://mq.aliyuncs.com/doc/v1/';
 const SLICE_BYTES = 32 << 10;
 const ELEMENTS_MAX = 1000;
 const ATTRIBUTES_MAX = 16;
+const CDATA_END = Buffer.from(']]>');
+const CDATA_RULE = 'text cannot hold ]]> unescaped, even in CDATA';
 /** Without `strictEntities`, which its types lack, the parser would know HTML's entities too. */
 const OPTIONS: SAXOptions & { strictEntities: boolean } = { strictEntities: true, position: false };
 
 const UNWRITABLE = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
-const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' };
+const ESCAPES = Object.entries({ '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' });
 
 export type Element = readonly [name: string, text: string];
 
@@ -27,10 +29,12 @@ export interface Tree {
 /** Line ends stay as they are, against XML's rule: the SDKs write a body's carriage returns unescaped. */
 export async function readXml(bytes: Buffer, root: string): Promise<Element[]> {
   if (!isUtf8(bytes)) malformed('it is not UTF-8');
-  const elements: [string, string][] = [];
+  const elements: Element[] = [];
+  // A string that grew by millions of small pieces would take thirty times its size.
+  const text = Buffer.allocUnsafe(bytes.length);
   const parser = sax.parser(true, OPTIONS);
-  let [depth, roots, attributes] = [0, 0, 0];
-  parser.onerror = ({ message }) => malformed(`${quote(message)}; a body in CDATA cannot hold ]]>`);
+  let [depth, roots, attributes, textBytes, sectionsEnd] = [0, 0, 0, 0, 0];
+  parser.onerror = ({ message }) => malformed(`${quote(message)}; ${CDATA_RULE}`);
   parser.ondoctype = parser.onsgmldeclaration = () => malformed('it may declare no document type and no entity');
   parser.onattribute = () => {
     if (++attributes > ATTRIBUTES_MAX) malformed(`it has more than ${ATTRIBUTES_MAX} attributes`);
@@ -38,13 +42,18 @@ export async function readXml(bytes: Buffer, root: string): Promise<Element[]> {
   parser.onopentag = ({ name }) => {
     if (++depth === 1 && (name !== root || ++roots > 1)) malformed(`it must have one root, ${root}`);
     if (depth > 2) malformed(`${quote(name)} is nested too deep; escape < in text`);
-    if (depth === 2 && elements.push([name, '']) > ELEMENTS_MAX) malformed(`it has more than ${ELEMENTS_MAX} elements`);
+    if (elements.length === ELEMENTS_MAX) malformed(`it has more than ${ELEMENTS_MAX} elements`);
   };
-  parser.onclosetag = () => void depth--;
-  parser.ontext = parser.oncdata = (text) => {
-    const open = elements.at(-1);
-    if (depth === 2 && open) open[1] += text;
-    else if (text.trim() !== '') malformed(`it has text outside the elements of ${root}`);
+  parser.onclosecdata = () => {
+    sectionsEnd = bytes.indexOf(CDATA_END, sectionsEnd) + CDATA_END.length;
+  };
+  parser.onclosetag = (name) => {
+    if (depth-- === 2) elements.push([name, text.toString('utf8', 0, textBytes)]);
+    textBytes = 0;
+  };
+  parser.ontext = parser.oncdata = (piece) => {
+    if (depth === 2) textBytes += text.write(piece, textBytes);
+    else if (piece.trim() !== '') malformed(`it has text outside the elements of ${root}`);
   };
 
   const decoder = new StringDecoder();
@@ -54,6 +63,8 @@ export async function readXml(bytes: Buffer, root: string): Promise<Element[]> {
   }
   parser.close();
   if (roots === 0) malformed(`it must have one root, ${root}`);
+  // The parser lets a stray one pass, and Node's SDK writes one for a body that has it, which would arrive changed.
+  if (bytes.includes(CDATA_END, sectionsEnd)) malformed(CDATA_RULE);
   return elements;
 }
 
@@ -77,7 +88,8 @@ function write(tree: Tree): string {
 function escaped(text: string): string {
   // Python's SDK takes an element with no child for a missing one, and then drops the whole answer.
   if (text === '') return '<!---->';
-  return text.replace(/[&<>\r]/g, (special) => ESCAPES[special] as string).replace(UNWRITABLE, '\ufffd');
+  // For six million ampersands this took 0.3 s, and `replace` 0.8 s or more.
+  return ESCAPES.reduce((all, [special, form]) => all.split(special).join(form), text.replace(UNWRITABLE, '\ufffd'));
 }
 
 function malformed(why: string): never {

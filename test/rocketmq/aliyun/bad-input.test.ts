@@ -22,7 +22,9 @@ function open(aliyun, { method = 'POST', path = PATH, body = method === 'POST' ?
 }
 
 async function ask(aliyun, options) {
-  const response = await new Promise((resolve, reject) => open(aliyun, options).on('response', resolve).on('error', reject));
+  const response = await new Promise((resolve, reject) =>
+    open(aliyun, options).on('response', resolve).on('error', reject),
+  );
   return summary(response.statusCode, await text(response));
 }
 
@@ -43,7 +45,9 @@ const BAD = {
     `<!DOCTYPE Message [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>${message('<MessageBody>&b;</MessageBody>')}`,
     `<!DOCTYPE Message>${GOOD}`,
     `<!ENTITY a "b">${GOOD}`,
-    ...['&nbsp;', '&constructor;', '&#0;', 'a & b', '<b>x</b>'].map((it) => message(`<MessageBody>${it}</MessageBody>`)),
+    ...['&nbsp;', '&constructor;', '&#0;', 'a & b', '<b>x</b>'].map((it) =>
+      message(`<MessageBody>${it}</MessageBody>`),
+    ),
     message('<a>'.repeat(100_000)),
     message('<a/>'.repeat(100_000)),
     `<Message ${Array.from({ length: 50_000 }, (_, n) => `a${n}=""`).join(' ')}/>`,
@@ -91,7 +95,7 @@ test('each bad request gets its own XML error, stores nothing, and harms no othe
     for (const [index, options] of cases.entries()) expect(await ask(aliyun, options), `case ${index}`).toBe(expected);
   const garbage = await text(connect(aliyun.broker.server.aliyunPort, '127.0.0.1').end('AMQP\0\0\x09\x01'));
   expect(summary(garbage.split(' ')[1], garbage)).toBe('400 InvalidRequestURL');
-  await expect(aliyun.send('a]]>b')).rejects.toMatchObject(failure('MalformedXML', ']]>'));
+  await expect(aliyun.send('a]]>b', { tag: 'x' })).rejects.toMatchObject(failure('MalformedXML', ']]>'));
 
   // Its characters are cut by the slices that the parser takes.
   const large = '订]单'.repeat(100_000);

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { Tarry } from '../../../src/client/index.ts';
+import { connect } from '../../../src/client/index.ts';
 import { DAY, MINUTE, SECOND, START } from '../../support/broker.ts';
 import { connectClient } from '../../support/client.ts';
 import { bodies, failure, handles, startAliyun } from './support.ts';
@@ -147,7 +147,7 @@ test('a typed topic refuses other kinds, a transactional one holds all, and crea
 test('messages cross to and from AMQP and /v1, whatever their bodies and headers', async () => {
   const { broker, send, take } = await startAliyun();
   const amqp = await connectClient(broker);
-  const tarry = new Tarry(`http://guest:guest@127.0.0.1:${broker.server.httpPort}`);
+  const tarry = connect(`http://guest:guest@127.0.0.1:${broker.server.httpPort}`);
   for (const group of ['amqp', 'http']) await broker.session().topics.useGroup('orders', group);
   const cancelled = await send('never', { properties: { at: START + DAY } });
   await tarry.cancel({ id: cancelled.MessageId });
@@ -164,7 +164,7 @@ test('messages cross to and from AMQP and /v1, whatever their bodies and headers
   expect(binary).toMatchObject({ MessageBody: '/wAB', MessageKey: 'order%3A42' });
   expect(binary.Properties.__BODYENCODING).toBe('base64');
   expect(empty).toMatchObject({ MessageId: 'm-1', MessageBody: '', MessageTag: 'a\ufffdb' });
-  expect(empty.Properties).toEqual({ link: 'a%3A//b%7Cc', n: '7' });
+  expect(empty.Properties).toEqual({ link: 'a%3A//b%7Cc', n: '7', 'x-attempt': '1' });
   expect(bell).toMatchObject({ MessageBody: 'Bw==', Properties: { __BODYENCODING: 'base64' } });
   expect((await broker.counts()).scheduled).toBe(0);
 });

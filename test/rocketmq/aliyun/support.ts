@@ -30,7 +30,10 @@ export async function startAliyun(settings = {}) {
     async polling(start) {
       const after = vi.spyOn(broker.networkClock, 'after');
       const answer = start().catch((error) => error);
-      await vi.waitFor(() => expect(after).toHaveBeenCalledWith(30_000, expect.anything()), { interval: 2, timeout: 9000 });
+      await vi.waitFor(() => expect(after).toHaveBeenCalledWith(30_000, expect.anything()), {
+        interval: 2,
+        timeout: 9000,
+      });
       after.mockRestore();
       await broker.idle();
       return { answer };
