@@ -41,7 +41,7 @@ const rules = [
   {
     name: 'protocols-import-only-core',
     from: { path: `^src/(${PROTOCOLS})/`, pathNot: [OUTBOX, RABBITMQ, ALIYUN, BACKUP_ROUTE] },
-    to: { path: '^src/', pathNot: ['^src/(core|api|$1)/', STORE_INTERFACE] },
+    to: { path: '^src/', pathNot: ['^src/(core|api|codecs|$1)/', STORE_INTERFACE] },
   },
   {
     name: 'backup-route-borrows-little',

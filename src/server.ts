@@ -116,7 +116,7 @@ async function loadRocketMq(config: Config, options: PortOptions): Promise<{ roc
   if ((config.rocketmqPort ?? config.rocketmqTlsPort) !== undefined) {
     const { RemotingListener } = await import('./rocketmq/remoting/listener.ts');
     const { rocketmqAdvertise: advertised, handshakeTimeoutMs } = config;
-    loaded.rocketmq = new RemotingListener({ ...options, advertised, handshakeTimeoutMs });
+    loaded.rocketmq = await RemotingListener.create({ ...options, advertised, handshakeTimeoutMs });
   }
   if ((config.aliyunPort ?? config.aliyunTlsPort) !== undefined) {
     const { createAliyunPort } = await import('./rocketmq/aliyun/server.ts');

@@ -11,7 +11,7 @@ import type { NewMessage, When } from '../core/control/types.ts';
 import { Refusal } from '../core/errors.ts';
 import { NAME_BYTES_MAX } from '../core/limits.ts';
 import type { ContentParts } from '../core/message/content.ts';
-import { GROUP_HEADER } from '../core/message/labels.ts';
+import { GROUP_HEADER, QUEUE_NUMBER_HEADER } from '../core/message/labels.ts';
 import { Properties } from '../core/message/properties.ts';
 import { type Edits, type Field, field, Table } from '../core/message/table.ts';
 import type { TimeContext } from '../core/message/timing.ts';
@@ -25,7 +25,6 @@ export const SHARDING_KEY = '__SHARDINGKEY';
 /** Epoch milliseconds. AMQP's `timestamp` has only seconds. */
 const SENT_AT_HEADER = 'x-sent-at';
 const FLAG_HEADER = 'x-rocketmq-flag';
-export const QUEUE_NUMBER_HEADER = 'x-rocketmq-queue';
 const OWN_HEADERS = new Set([SENT_AT_HEADER, FLAG_HEADER, QUEUE_NUMBER_HEADER]);
 
 /** Of several the first counts, as in RocketMQ. */
@@ -54,11 +53,7 @@ export interface Shown {
   readonly properties: Map<string, string>;
   readonly sentAt: number | undefined;
   readonly flag: number;
-}
-
-/** Alibaba's `ns=X` names what a remoting client calls `X%name`, for topics and for groups. */
-export function inNamespace(namespace: string | undefined, name: string): string {
-  return namespace ? `${namespace}%${name}` : name;
+  readonly queueNumber: number | undefined;
 }
 
 /** Throws a `Refusal`. `when` is undefined for a message that asks for no delay. */
@@ -105,6 +100,7 @@ export function toRocketMq({ routingKey, properties: all }: ContentParts): Shown
     properties,
     sentAt: integerIn(headers, SENT_AT_HEADER) ?? (seconds === undefined ? undefined : seconds * 1000),
     flag: (integerIn(headers, FLAG_HEADER) ?? 0) | 0,
+    queueNumber: integerIn(headers, QUEUE_NUMBER_HEADER),
   };
 }
 

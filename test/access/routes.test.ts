@@ -32,6 +32,7 @@ async function stock(broker) {
   const accessKey = (await broker.directory.createAccessKey({ user: 'secret' })).id;
   await session.topics.put('secret.topic');
   await session.topics.putGroup('secret.topic', 'secret');
+  await broker.idle();
   // Its check-back is on offer at once.
   const [{ id: held }] = await control.schedule([{ ...timed('secret', 'private.held', 0), hold: { checkAfterMs: 0 } }]);
   const ofTopics = { accessKey, topic: 'secret.topic', held, heldKey: 'private.held' };

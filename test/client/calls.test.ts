@@ -121,7 +121,16 @@ describe.each(Object.entries(OPEN))('%s', (_, open) => {
     expect(await tarry.page({ limit: 2 })).toEqual({ messages: listed.slice(0, 2), next: expect.any(String) });
     expect(await tarry.count({ dueFrom: new Date(START + HOUR + 2), dueBefore: START + HOUR + 5 })).toBe(3);
     expect(await tarry.lanes()).toEqual([
-      { kind: 'queue', name: 'q', scheduled: 7, parked: 0, parkedByReason: {}, mayRead: true, mayChange: true },
+      {
+        kind: 'queue',
+        name: 'q',
+        scheduled: 7,
+        held: 0,
+        parked: 0,
+        parkedByReason: {},
+        mayRead: true,
+        mayChange: true,
+      },
     ]);
 
     const exported = await collect(tarry.export({}, { pageSize: 3 }));

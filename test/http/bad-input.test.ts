@@ -14,7 +14,7 @@ const BAD_MESSAGES = [
   [{ id: 1 }, ARGUMENT, 'id', /the fields are queue, /],
   [{ '\u001b[2J': 1 }, ARGUMENT, '["\\u{1b}[2J"]', /^[ -~]+$/],
   [JSON.parse('{"__proto__": {}}'), ARGUMENT, '__proto__', /not a known field/],
-  [{ topic: 't' }, ARGUMENT, 'topic', /not supported yet/],
+  [{ topic: 't' }, ARGUMENT, 'topic', /cannot stand with queue/],
 
   [{ queue: undefined }, ARGUMENT, 'queue', /missing/],
   [{ queue: '' }, ARGUMENT, 'queue', /empty/],

@@ -23,6 +23,8 @@ it('describes every operation, and each needs a login', async () => {
 it('gives examples that the server takes', async () => {
   const api = await startApi();
   const { paths, components } = api.document;
+  // So that the example of a receive has something to take, and does not wait.
+  await api.send({ topic: 'receiveInGroup' });
   let examples = 0;
   for (const [operation, [method, path]] of Object.entries(ROUTES)) {
     const { schema, example } = paths[path][method.toLowerCase()].requestBody?.content['application/json'] ?? {};

@@ -12,7 +12,7 @@ import { HOUR, MINUTE, startBroker } from '../support/broker.ts';
 import { range } from '../support/client.ts';
 import { ALL, drive, leased } from './harness.ts';
 
-const SECRET = 'the secret of an access key';
+const SECRET = 'the-secret-of-an-access-key';
 
 export const open = ({ settings }) => drive((parts) => openStore(settings, parts));
 export const bodiesOf = (messages) => messages.map(({ body }) => body);

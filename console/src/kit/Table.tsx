@@ -3,6 +3,7 @@ import { type MouseEvent, type ReactNode, useState } from 'react';
 import { Button } from './Button.tsx';
 import { useFormat } from './format.ts';
 import { useText } from './preferences.ts';
+import { Count } from './Text.tsx';
 import { words } from './words.ts';
 
 export interface Column<Row> {
@@ -14,6 +15,14 @@ export interface Column<Row> {
   wide?: boolean;
   /** The header is for screen readers alone. */
   hideHeader?: boolean;
+}
+
+export function countColumn<Id extends string>(
+  id: Id,
+  header: string,
+  { wide = false } = {},
+): Column<Record<Id, number>> {
+  return { id, header, align: 'end', wide, cell: (row) => <Count value={row[id]} /> };
 }
 
 interface TableProps<Row> {

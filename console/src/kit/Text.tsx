@@ -63,7 +63,7 @@ export function Count({ value }: { value: number }): ReactNode {
 }
 
 export type Tone = 'neutral' | 'accent' | 'success' | 'warning' | 'danger';
-export type StateTone = 'scheduled' | 'ready' | 'leased' | 'parked';
+export type StateTone = 'scheduled' | 'held' | 'ready' | 'leased' | 'parked';
 
 export function Badge({ tone = 'neutral', children }: { tone?: Tone | StateTone; children: ReactNode }): ReactNode {
   return <span className={`badge tone-${tone}`}>{children}</span>;

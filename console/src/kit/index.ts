@@ -12,7 +12,7 @@ export { hrefOf, navigate, type Params, useParams } from './location.ts';
 export { type Language, useLanguage, useText } from './preferences.ts';
 export type { Rights } from './rights.ts';
 export { describeError, Empty, ErrorNotice, Loading, Notice, QueryState } from './States.tsx';
-export { type Column, Pager, Table } from './Table.tsx';
+export { type Column, countColumn, Pager, Table } from './Table.tsx';
 export { Badge, Count, Countdown, isolate, Time, type Tone, UserText, visible } from './Text.tsx';
 export { toast } from './Toasts.tsx';
 export { words } from './words.ts';

@@ -5,10 +5,11 @@
  */
 import { gunzipSync } from 'node:zlib';
 import { compressionsAlgorithms } from '@platformatic/kafka';
+import { loadZstd, packZstd, unpackZstd } from '../../codecs/zstd.ts';
 import { ByteReader } from '../../core/bytes.ts';
 import { messageOf } from '../../core/errors.ts';
-import { loadZstd, OUTPUT_BYTES_MAX } from './zstd.ts';
 
+const OUTPUT_BYTES_MAX = 256 * 1024 * 1024;
 const SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const SNAPPY_HEADER_BYTES = 16;
 
@@ -22,7 +23,11 @@ export function loadCodecs(): Promise<void> {
 }
 
 async function load(): Promise<void> {
-  await loadZstd();
+  if (!compressionsAlgorithms.zstd.available) {
+    await loadZstd();
+    const decompressSync: Unpack = (data) => unpackZstd(data, OUTPUT_BYTES_MAX);
+    Object.assign(compressionsAlgorithms.zstd, { available: true, compressSync: packZstd, decompressSync });
+  }
   const gunzip: Unpack = (data) => gunzipSync(data, { maxOutputLength: OUTPUT_BYTES_MAX });
   Object.assign(compressionsAlgorithms.gzip, { decompressSync: gunzip });
   for (const [name, codec] of Object.entries(compressionsAlgorithms)) {

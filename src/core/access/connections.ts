@@ -11,6 +11,8 @@ export interface Endpoint {
 
 /** What the protocol knows of it. */
 export interface ConnectionDetails {
+  /** Unless it is AMQP. */
+  readonly protocol?: string | undefined;
   readonly peer: Endpoint;
   readonly local: Endpoint;
   readonly clientProperties: Table;

@@ -37,12 +37,12 @@ export function Permissions(): ReactNode {
     <Records
       title={t.tabs.permissions}
       description={t.permissionsHint}
-      query={useBrokerQuery(['permissions'], (tarry, signal) => tarry.admin.permissions.list({ signal }))}
+      rows={useBrokerQuery(['permissions'], (tarry, signal) => tarry.admin.permissions.list({ signal }))}
       empty={<Empty icon={KeyRound} title={t.noPermissions} />}
       rowKey={({ user, vhost }) => JSON.stringify([user, vhost])}
       nameOf={({ user, vhost }) => t.permissionOf(isolate(user), isolate(vhost))}
       addLabel={t.grant}
-      Form={PermissionForm}
+      form={(props) => <PermissionForm {...props} />}
       remove={(tarry, { user, vhost }) => tarry.withVhost(vhost).admin.permissions.delete(user)}
       warningOf={() => t.deletePermission}
       columns={[

@@ -59,7 +59,7 @@ export function Policies(): ReactNode {
     <Records
       title={t.tabs.policies}
       description={t.policiesHint}
-      query={useBrokerQuery(['policies'], (tarry, signal) => tarry.admin.policies.list({ signal }))}
+      rows={useBrokerQuery(['policies'], (tarry, signal) => tarry.admin.policies.list({ signal }))}
       empty={
         <Empty icon={ScrollText} title={t.noPolicies}>
           {t.noPoliciesHint}
@@ -68,7 +68,7 @@ export function Policies(): ReactNode {
       rowKey={({ name }) => name}
       nameOf={({ name }) => isolate(name)}
       addLabel={t.newPolicy}
-      Form={PolicyForm}
+      form={(props) => <PolicyForm {...props} />}
       isReadOnly={!hasRole('administrator') && !(hasRole('policymaker') && permission)}
       remove={(tarry, { name }) => tarry.admin.policies.delete(name)}
       warningOf={() => t.deletePolicy}

@@ -3,26 +3,20 @@ import { type ReactNode, useState } from 'react';
 import type { Token } from '../../../../src/client/index.ts';
 import {
   Badge,
-  Button,
   brokerNow,
-  Code,
-  Dialog,
   Empty,
   Field,
   isolate,
-  Notice,
   Time,
   UserText,
-  useAction,
   useBrokerQuery,
-  useIdentity,
   useText,
   words,
 } from '../../kit/index.ts';
-import { Options, TextInput } from '../lane/inputs.tsx';
+import { Options } from '../lane/inputs.tsx';
 import { type FormProps, Records } from '../lane/Records.tsx';
+import { CredentialDialog } from './CredentialDialog.tsx';
 import { text } from './text.ts';
-import { useUsers } from './Users.tsx';
 
 export function Tokens(): ReactNode {
   const t = useText(text);
@@ -31,12 +25,12 @@ export function Tokens(): ReactNode {
     <Records
       title={t.tabs.tokens}
       description={t.tokensHint}
-      query={useBrokerQuery(['tokens'], (tarry, signal) => tarry.admin.tokens.list({ signal }))}
+      rows={useBrokerQuery(['tokens'], (tarry, signal) => tarry.admin.tokens.list({ signal }))}
       empty={<Empty icon={KeyRound} title={t.noTokens} />}
       rowKey={({ id, user }) => `${id} ${user}`}
       nameOf={({ id, description }) => t.tokenNamed(isolate(description || id))}
       addLabel={t.newToken}
-      Form={TokenForm}
+      form={(props) => <TokenForm {...props} />}
       isEditable={false}
       remove={(tarry, { id }) => tarry.admin.tokens.revoke(id)}
       warningOf={() => t.deleteToken}
@@ -65,56 +59,20 @@ export function Tokens(): ReactNode {
 
 function TokenForm({ onClose }: FormProps<Token>): ReactNode {
   const t = useText(text);
-  const w = useText(words);
-  const identity = useIdentity();
-  const isAdministrator = identity.hasRole('administrator');
-  const users = useUsers(isAdministrator).data?.map(({ name }) => name);
-  const [user, setUser] = useState(identity.user);
-  const [description, setDescription] = useState('');
   const [life, setLife] = useState('90d');
-  const create = useAction(
-    (tarry) => tarry.admin.tokens.create({ user, description, expiresIn: life === 'never' ? undefined : life }),
-    { inline: true },
-  );
-  if (create.data) {
-    return (
-      <Dialog
-        key="made"
-        title={t.newToken}
-        footer={
-          <Button variant="primary" onClick={onClose}>
-            {t.done}
-          </Button>
-        }
-        onClose={onClose}
-      >
-        <Notice tone="warning">{t.tokenOnce}</Notice>
-        <Code label={t.token}>{create.data.token}</Code>
-      </Dialog>
-    );
-  }
+  const expiresIn = life === 'never' ? undefined : life;
   return (
-    <Dialog
+    <CredentialDialog
       title={t.newToken}
-      submitLabel={w.create}
-      busy={create.isPending}
-      error={create.error}
-      onSubmit={() => create.mutate()}
+      warning={t.tokenOnce}
+      create={async (tarry, input) => ({ [t.token]: (await tarry.admin.tokens.create({ ...input, expiresIn })).token })}
       onClose={onClose}
     >
-      <Field label={t.purpose}>
-        <TextInput required value={description} onChange={setDescription} />
-      </Field>
-      {isAdministrator && (
-        <Field label={w.user}>
-          <TextInput required value={user} onChange={setUser} suggestions={users} />
-        </Field>
-      )}
       <Field label={t.expires}>
         <select value={life} onChange={(event) => setLife(event.target.value)}>
           <Options labels={t.lifetimes} />
         </select>
       </Field>
-    </Dialog>
+    </CredentialDialog>
   );
 }

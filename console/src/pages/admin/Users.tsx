@@ -39,11 +39,11 @@ export function Users(): ReactNode {
     <Records
       title={t.tabs.users}
       description={t.usersHint}
-      query={query}
+      rows={query}
       rowKey={({ name }) => name}
       nameOf={({ name }) => isolate(name)}
       addLabel={t.newUser}
-      Form={UserForm}
+      form={(props) => <UserForm {...props} />}
       isDeletable={(user) => !isLastAdministrator(user, query.data ?? [])}
       remove={(tarry, { name }) => tarry.admin.users.delete(name)}
       warningOf={({ name }) => (name === me ? `${t.deleteUser} ${t.deleteSelf}` : t.deleteUser)}

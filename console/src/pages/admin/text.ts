@@ -3,7 +3,14 @@ import type { Policy, Role } from '../../../../src/client/index.ts';
 const en = {
   title: 'Administration',
   description: 'Who may do what, and the rules of this vhost.',
-  tabs: { users: 'Users', permissions: 'Permissions', tokens: 'Tokens', policies: 'Policies', history: 'History' },
+  tabs: {
+    users: 'Users',
+    permissions: 'Permissions',
+    tokens: 'Tokens',
+    keys: 'Access keys',
+    policies: 'Policies',
+    history: 'History',
+  },
   none: 'None',
 
   usersHint: 'Shared by all vhosts and nodes.',
@@ -25,7 +32,8 @@ const en = {
   needsPermission: 'To touch messages, a user also needs a permission in the vhost.',
   dropsTags: (tags: string) => `Changing the roles removes these tags from RabbitMQ: ${tags}`,
   losesAdmin: 'You are giving up your own administrator role, and cannot take it back yourself.',
-  deleteUser: 'Its permissions and tokens go too, and its connections are closed. What it has scheduled stays.',
+  deleteUser:
+    'Its permissions, tokens and access keys go too, and its connections are closed. What it has scheduled stays.',
   deleteSelf: 'This is you, so you will be logged out.',
 
   permissionsHint: 'A permission lets a user into a vhost. Its patterns are for the names of queues and exchanges.',
@@ -58,6 +66,17 @@ const en = {
   done: 'Done',
   tokenNamed: (name: string) => `the token ${name}`,
   deleteToken: 'Whatever uses it is refused from now on.',
+
+  keysHint: 'RocketMQ’s and Alibaba’s clients sign with an access key, and have the permissions of its user.',
+  noKeys: 'No access keys',
+  newKey: 'New access key',
+  keyId: 'Access key id',
+  secret: 'Secret',
+  ownKey: 'Enter a key that my programs have already',
+  keyVhost: (vhost: string) => `Its clients will work in the vhost ${vhost}`,
+  keyOnce: 'Copy the secret now. It will not be shown again.',
+  keyNamed: (name: string) => `the access key ${name}`,
+  deleteKey: 'Whatever signs with it is refused from now on, and its connections are closed.',
 
   policiesHint:
     'A policy sets rules on the queues and exchanges whose names match. Only the one with the highest priority holds.',
@@ -97,7 +116,7 @@ const en = {
 const zh: typeof en = {
   title: '管理',
   description: '谁能做什么，以及这个虚拟主机的规则。',
-  tabs: { users: '用户', permissions: '权限', tokens: '令牌', policies: '策略', history: '历史' },
+  tabs: { users: '用户', permissions: '权限', tokens: '令牌', keys: '访问密钥', policies: '策略', history: '历史' },
   none: '无',
 
   usersHint: '所有虚拟主机和节点共用。',
@@ -119,7 +138,7 @@ const zh: typeof en = {
   needsPermission: '要操作消息，用户还需要相应虚拟主机的权限。',
   dropsTags: (tags) => `更改角色会移除这些来自 RabbitMQ 的标签：${tags}`,
   losesAdmin: '你正在放弃自己的管理员角色，之后无法自行恢复。',
-  deleteUser: '其权限和令牌会一并删除，连接会被关闭。已在定时中的消息会保留。',
+  deleteUser: '其权限、令牌和访问密钥会一并删除，连接会被关闭。已在定时中的消息会保留。',
   deleteSelf: '这是你自己，删除后你将退出登录。',
 
   permissionsHint: '权限让用户进入某个虚拟主机，其中的模式用于匹配队列和交换机的名称。',
@@ -152,6 +171,17 @@ const zh: typeof en = {
   done: '完成',
   tokenNamed: (name) => `${name} 令牌`,
   deleteToken: '此后，使用它的请求都会被拒绝。',
+
+  keysHint: 'RocketMQ 和阿里云的客户端用访问密钥签名，并拥有其用户的权限。',
+  noKeys: '没有访问密钥',
+  newKey: '新建访问密钥',
+  keyId: 'AccessKey ID',
+  secret: 'AccessKey Secret',
+  ownKey: '录入程序已在使用的密钥',
+  keyVhost: (vhost) => `使用它的客户端将在虚拟主机 ${vhost} 中工作`,
+  keyOnce: '请立即复制 Secret，之后不会再次显示。',
+  keyNamed: (name) => `${name} 访问密钥`,
+  deleteKey: '此后，用它签名的请求都会被拒绝，相应的连接会被关闭。',
 
   policiesHint: '策略为名称匹配的队列和交换机设置规则，只有优先级最高的一条生效。',
   noPolicies: '没有策略',

@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react';
 import type { FrontExchange, PendingMessage } from '../../../../src/client/index.ts';
-import { Badge, Card, Count, Table, UserText, useText, words } from '../../kit/index.ts';
-import { LaneLabel, LaneLink } from '../lane/LaneLink.tsx';
+import { Badge, Card, countColumn, Table, UserText, useText, words } from '../../kit/index.ts';
+import { LaneLabel, LaneLink, TopicLink } from '../lane/LaneLink.tsx';
 import { text } from './text.ts';
 
 /** A front message's queue or exchange is in RabbitMQ, so it has no page here to link to. */
-export function MessageLane({ message: { lane, front } }: { message: PendingMessage }): ReactNode {
+export function MessageLane({ message: { lane, front, topic } }: { message: PendingMessage }): ReactNode {
+  if (topic !== undefined && lane.kind === 'exchange' && lane.name === topic)
+    return <TopicLink withIcon name={topic} />;
   if (!front) return <LaneLink withIcon lane={lane} />;
   return (
     <span className="lane-link">
@@ -33,8 +35,8 @@ export function FrontExchanges({ exchanges }: { exchanges: FrontExchange[] }): R
             cell: ({ name }) => <LaneLink lane={{ kind: 'exchange', name }} to="/scheduled" />,
           },
           { id: 'type', header: t.type, wide: true, cell: ({ type }) => <UserText>{type}</UserText> },
-          { id: 'scheduled', header: w.scheduled, align: 'end', cell: ({ scheduled }) => <Count value={scheduled} /> },
-          { id: 'parked', header: w.parked, align: 'end', cell: ({ parked }) => <Count value={parked} /> },
+          countColumn('scheduled', w.scheduled),
+          countColumn('parked', w.parked),
         ]}
       />
     </Card>

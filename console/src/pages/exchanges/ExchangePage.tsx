@@ -3,7 +3,7 @@ import type { TopologyExchange } from '../../../../src/client/index.ts';
 import { Card, Facts, isolate, Link, Notice, Page, QueryState, useText, words } from '../../kit/index.ts';
 import { Bindings } from '../lane/Bindings.tsx';
 import { isBindable, useTopology } from '../lane/data.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
+import { LaneLink, TopicLink } from '../lane/LaneLink.tsx';
 import { DeleteLane, Gone, LaneActions, LaneCounts, useCommonFacts } from '../lane/parts.tsx';
 import { laneText } from '../lane/text.ts';
 import { text } from './text.ts';
@@ -19,7 +19,10 @@ export function ExchangePage({ name }: { name: string }): ReactNode {
   const actions = exchange && isBindable(exchange) && (
     <>
       <LaneActions lane={exchange} canSend={!exchange.internal} />
-      {exchange.may.configure && !exchange.builtIn && <DeleteLane lane={exchange}>{t.deleteBody}</DeleteLane>}
+      {/* A topic is deleted on its own page, which says what goes with it. */}
+      {exchange.may.configure && !exchange.builtIn && !exchange.topic && (
+        <DeleteLane lane={exchange}>{t.deleteBody}</DeleteLane>
+      )}
     </>
   );
   return (
@@ -38,6 +41,11 @@ export function ExchangePage({ name }: { name: string }): ReactNode {
           if (!isBindable(exchange)) return <Notice>{name === '' ? t.byName : t.cancels}</Notice>;
           return (
             <>
+              {exchange.topic && (
+                <Notice>
+                  {t.topicHint} <TopicLink name={name} />
+                </Notice>
+              )}
               <LaneCounts lane={exchange} />
               <Bindings lane={exchange} topology={topology} />
               <Settings exchange={exchange} />

@@ -7,6 +7,7 @@ import {
   Card,
   Checkbox,
   Count,
+  countColumn,
   Empty,
   navigate,
   Page,
@@ -19,7 +20,7 @@ import {
   words,
 } from '../../kit/index.ts';
 import { FrontExchanges } from '../bridges/FrontLane.tsx';
-import { containing, useTopology } from '../lane/data.ts';
+import { containing, pendingIn, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
 import { NameCell } from '../lane/parts.tsx';
 import { NoMatch, Search } from '../lane/Search.tsx';
@@ -70,8 +71,7 @@ function ExchangeList({ topology }: { topology: Topology }): ReactNode {
   const bindings = new Map<string, number>();
   for (const { source } of topology.bindings) bindings.set(source, (bindings.get(source) ?? 0) + 1);
   const rows = containing(topology.exchanges, q, ({ name }) => name).filter(
-    ({ name, builtIn, scheduled, parked }) =>
-      !builtIn || q || builtin === 'all' || bindings.has(name) || scheduled + parked > 0,
+    (each) => !each.builtIn || q || builtin === 'all' || bindings.has(each.name) || pendingIn(each) > 0,
   );
   if (rows.length === 0)
     return q ? (
@@ -104,18 +104,19 @@ function ExchangeList({ topology }: { topology: Topology }): ReactNode {
           wide: true,
           cell: ({ name }) => <Count value={bindings.get(name) ?? 0} />,
         },
-        { id: 'scheduled', header: w.scheduled, align: 'end', cell: ({ scheduled }) => <Count value={scheduled} /> },
-        { id: 'parked', header: w.parked, align: 'end', wide: true, cell: ({ parked }) => <Count value={parked} /> },
+        countColumn('scheduled', w.scheduled),
+        countColumn('parked', w.parked, { wide: true }),
       ]}
     />
   );
 }
 
-function TypeBadges({ exchange: { rules, internal, builtIn } }: { exchange: TopologyExchange }): ReactNode {
+function TypeBadges({ exchange: { rules, internal, builtIn, topic } }: { exchange: TopologyExchange }): ReactNode {
   const t = useText(text);
   return (
     <div className="badges">
       <Badge>{rules.match}</Badge>
+      {topic && <Badge tone="accent">{t.ofTopic}</Badge>}
       {rules.delayed && <Badge tone="scheduled">{t.delayed}</Badge>}
       {internal && <Badge>{t.internal}</Badge>}
       {builtIn && <Badge>{t.builtIn}</Badge>}

@@ -24,7 +24,7 @@ export function NamedDialog({ title, editing, taken, nameHint, put, disabled, ..
   const w = useText(words);
   const [name, setName] = useState(editing ?? '');
   const isNew = editing === undefined;
-  const isTaken = isNew && taken?.some((each) => each.name === name);
+  const isTaken = isNew && name !== '' && taken?.some((each) => each.name === name);
   return (
     <ActionDialog
       title={isNew ? title : l.editOne(isolate(name))}

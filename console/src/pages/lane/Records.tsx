@@ -1,7 +1,7 @@
 /* A list whose rows are added, edited and deleted in dialogs. */
 import type { UseQueryResult } from '@tanstack/react-query';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
-import { type ComponentType, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Tarry } from '../../../../src/client/index.ts';
 import {
   Button,
@@ -29,16 +29,17 @@ export interface FormProps<Row> {
 interface RecordsProps<Row> {
   title: string;
   description: string;
-  query: UseQueryResult<Row[]>;
+  rows: Row[] | UseQueryResult<Row[]>;
   empty?: ReactNode;
   columns: Column<Row>[];
   rowKey: (row: Row) => string;
   /** As it stands in a sentence. The filter looks in it too. */
   nameOf: (row: Row) => string;
   addLabel: string;
-  Form: ComponentType<FormProps<Row>>;
+  form: (props: FormProps<Row>) => ReactNode;
   isEditable?: boolean;
   isReadOnly?: boolean;
+  isChangeable?: (row: Row) => boolean;
   isDeletable?: (row: Row) => boolean;
   remove: (tarry: Tarry, row: Row) => Promise<void>;
   /** What comes of deleting it. */
@@ -49,59 +50,61 @@ interface RecordsProps<Row> {
 const FILTER_FROM = 10;
 
 export function Records<Row>(props: RecordsProps<Row>): ReactNode {
-  const { title, query, nameOf, Form, isEditable = true, isReadOnly, isDeletable } = props;
+  const { title, rows: source, nameOf, isEditable = true, isReadOnly, isChangeable, isDeletable } = props;
   const l = useText(laneText);
   const w = useText(words);
   const [{ q }] = useParams();
   const [editing, setEditing] = useState<{ row?: Row }>();
   const [deleting, setDeleting] = useState<Row>();
-  const all = query.data ?? [];
-  const rows = containing(all, q, (row) => `${props.rowKey(row)} ${nameOf(row)}`);
+  const all = Array.isArray(source) ? source : source.data;
+  const rows = containing(all ?? [], q, (row) => `${props.rowKey(row)} ${nameOf(row)}`);
   const buttons: Column<Row> = {
     id: 'actions',
     header: w.actions,
     hideHeader: true,
     align: 'end',
-    cell: (row) => (
-      <span className="row">
-        {isEditable && <IconButton icon={Pencil} label={l.editOne(nameOf(row))} onClick={() => setEditing({ row })} />}
-        <IconButton
-          icon={Trash2}
-          label={l.deleteOne(nameOf(row))}
-          disabled={isDeletable?.(row) === false}
-          onClick={() => setDeleting(row)}
-        />
-      </span>
-    ),
+    cell: (row) =>
+      isChangeable?.(row) !== false && (
+        <span className="row">
+          {isEditable && (
+            <IconButton icon={Pencil} label={l.editOne(nameOf(row))} onClick={() => setEditing({ row })} />
+          )}
+          <IconButton
+            icon={Trash2}
+            label={l.deleteOne(nameOf(row))}
+            disabled={isDeletable?.(row) === false}
+            onClick={() => setDeleting(row)}
+          />
+        </span>
+      ),
   };
   const actions = (
     <>
-      {(q || all.length >= FILTER_FROM) && <Search />}
+      {(q || rows.length >= FILTER_FROM) && <Search />}
       {!isReadOnly && (
-        <Button variant="primary" icon={Plus} disabled={!query.data} onClick={() => setEditing({})}>
+        <Button variant="primary" icon={Plus} disabled={!all} onClick={() => setEditing({})}>
           {props.addLabel}
         </Button>
       )}
     </>
   );
+  const list = (): ReactNode => {
+    if (all?.length === 0) return props.empty;
+    if (rows.length === 0) return <NoMatch />;
+    return (
+      <Table
+        key={q}
+        label={title}
+        rows={rows}
+        rowKey={props.rowKey}
+        columns={[...props.columns, !isReadOnly && buttons]}
+      />
+    );
+  };
   return (
     <Card flush title={title} description={props.description} actions={actions}>
-      <QueryState query={query} isEmpty={({ length }) => length === 0} empty={props.empty}>
-        {() =>
-          rows.length === 0 ? (
-            <NoMatch />
-          ) : (
-            <Table
-              key={q}
-              label={title}
-              rows={rows}
-              rowKey={props.rowKey}
-              columns={[...props.columns, !isReadOnly && buttons]}
-            />
-          )
-        }
-      </QueryState>
-      {editing && <Form row={editing.row} rows={all} onClose={() => setEditing(undefined)} />}
+      {Array.isArray(source) ? list() : <QueryState query={source}>{list}</QueryState>}
+      {editing && props.form({ row: editing.row, rows: all ?? [], onClose: () => setEditing(undefined) })}
       {deleting && (
         <ConfirmAction
           title={l.deleteTitle(nameOf(deleting))}

@@ -53,12 +53,13 @@ interface DurationFieldProps {
   label: string;
   hint?: string;
   initialMs?: number;
+  required?: boolean;
   /** Undefined while it is empty. */
   onChange: (ms: number | undefined) => void;
 }
 
 /** An amount and a unit, for where the broker takes only milliseconds. */
-export function DurationField({ label, hint, initialMs, onChange }: DurationFieldProps): ReactNode {
+export function DurationField({ label, hint, initialMs, required, onChange }: DurationFieldProps): ReactNode {
   const l = useText(laneText);
   const [{ amount, unitMs }, setTyped] = useState(() => {
     const unitMs: number = (initialMs && UNITS_MS.find((unit) => initialMs % unit === 0)) || 60_000;
@@ -75,7 +76,8 @@ export function DurationField({ label, hint, initialMs, onChange }: DurationFiel
           type="number"
           min={0}
           step="any"
-          placeholder={l.optional}
+          required={required}
+          placeholder={required ? undefined : l.optional}
           value={amount}
           onChange={(event) => change(event.target.value, unitMs)}
         />

@@ -1,7 +1,15 @@
 /* What the page of a queue and that of an exchange have in common. */
 import { Pause, Play, SearchX, Send, Trash2, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Headers, LaneName, TopologyExchange, TopologyQueue } from '../../../../src/client/index.ts';
+import type {
+  Allowed,
+  Counts,
+  Headers,
+  LaneName,
+  PendingCounts,
+  TopologyExchange,
+  TopologyQueue,
+} from '../../../../src/client/index.ts';
 import {
   Badge,
   Button,
@@ -20,7 +28,8 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { LaneLink, pageOf } from './LaneLink.tsx';
+import { pendingIn } from './data.ts';
+import { LaneLink, type Place, pageOf } from './LaneLink.tsx';
 import { laneText } from './text.ts';
 
 export type Lane = LaneName & (TopologyQueue | TopologyExchange);
@@ -70,12 +79,12 @@ export function LaneActions({ lane, canSend }: { lane: Lane; canSend: boolean })
 }
 
 /** `children` say what is lost. */
-export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode }): ReactNode {
+export function DeleteLane({ lane, children }: { lane: Place & PendingCounts; children: ReactNode }): ReactNode {
   const l = useText(laneText);
   const w = useText(words);
   const f = useFormat();
   const [isAsking, setAsking] = useState(false);
-  const { kind, name, scheduled, parked } = lane;
+  const { kind, name } = lane;
   return (
     <>
       <Button icon={Trash2} className="destroys" onClick={() => setAsking(true)}>
@@ -91,7 +100,7 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
           onDone={() => navigate(pageOf(lane), {}, { replace: true })}
         >
           <p>{children}</p>
-          {scheduled + parked > 0 && <p>{l.pendingStay(f.number(scheduled + parked))}</p>}
+          {pendingIn(lane) > 0 && <p>{l.pendingStay(f.number(pendingIn(lane)))}</p>}
         </ConfirmAction>
       )}
     </>
@@ -100,12 +109,6 @@ export function DeleteLane({ lane, children }: { lane: Lane; children: ReactNode
 
 export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
   const l = useText(laneText);
-  const w = useText(words);
-  const counts: Partial<TopologyQueue> = {
-    ...('ready' in lane && lane),
-    scheduled: lane.scheduled,
-    parked: lane.parked,
-  };
   return (
     <>
       {lane.release.paused && (
@@ -113,29 +116,42 @@ export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
           {l.pausedHint}
         </Notice>
       )}
-      <dl className="lane-counts">
-        {(['scheduled', 'ready', 'leased', 'parked'] as const).map((state) => {
-          const count = counts[state];
-          if (count === undefined) return null;
-          const isListed = lane.may.read && count > 0 && (state === 'scheduled' || state === 'parked');
-          const figure = <Count value={count} />;
-          return (
-            <div key={state}>
-              <dt className={`tally tally-${state}`}>{w[state]}</dt>
-              <dd>
-                {isListed ? (
-                  <Link to={`/${state}`} params={{ [lane.kind]: lane.name }}>
-                    {figure}
-                  </Link>
-                ) : (
-                  figure
-                )}
-              </dd>
-            </div>
-          );
-        })}
-      </dl>
+      <StateCounts lane={lane} />
     </>
+  );
+}
+
+interface StateCountsProps {
+  lane: LaneName & Partial<Counts> & { may: Allowed };
+  /** Few use transactions, so otherwise `held` is shown only if there are some. */
+  withHeld?: boolean;
+}
+
+export function StateCounts({ lane, withHeld }: StateCountsProps): ReactNode {
+  const w = useText(words);
+  return (
+    <dl className="lane-counts">
+      {(['scheduled', 'held', 'ready', 'leased', 'parked'] as const).map((state) => {
+        const count = lane[state];
+        if (count === undefined || (state === 'held' && count === 0 && !withHeld)) return null;
+        const isListed = lane.may.read && count > 0 && state !== 'ready' && state !== 'leased';
+        const figure = <Count value={count} />;
+        return (
+          <div key={state}>
+            <dt className={`tally tally-${state}`}>{w[state]}</dt>
+            <dd>
+              {isListed ? (
+                <Link to={`/${state}`} params={{ [lane.kind]: lane.name }}>
+                  {figure}
+                </Link>
+              ) : (
+                figure
+              )}
+            </dd>
+          </div>
+        );
+      })}
+    </dl>
   );
 }
 

@@ -1,5 +1,5 @@
 /* Asking before a change to chosen messages, or to all that a filter chooses. */
-import { Ban, CalendarClock, Play, RotateCcw, Trash2 } from 'lucide-react';
+import { Ban, CalendarClock, Check, Play, RotateCcw, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useId, useState } from 'react';
 import { type Filter, type PendingMessage, TarryError, type When } from '../../../../src/client/index.ts';
 import {
@@ -17,14 +17,22 @@ import {
   words,
 } from '../../kit/index.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
-import { ACTIONS, changeEach, VERBS, type Verb } from './change.ts';
+import { ACTIONS, type BulkVerb, changeEach, destroys, VERBS, type Verb } from './change.ts';
 import { changeText } from './change-text.ts';
 import { followJob } from './Jobs.tsx';
 import { laneOf } from './lane.ts';
 import { useReasons } from './reasons.ts';
 import { FIRST_WHEN, WhenFields, whenOf } from './WhenFields.tsx';
 
-const ICONS = { cancel: Ban, discard: Trash2, release: Play, replay: RotateCcw, reschedule: CalendarClock };
+const ICONS = {
+  cancel: Ban,
+  discard: Trash2,
+  release: Play,
+  replay: RotateCcw,
+  reschedule: CalendarClock,
+  commit: Check,
+  rollback: Undo2,
+};
 
 interface ChangeButtonsProps {
   state: PendingMessage['state'];
@@ -39,7 +47,7 @@ export function ChangeButtons({ state, single = false, onChoose }: ChangeButtons
     <Button
       key={verb}
       size={single ? 'normal' : 'small'}
-      className={ACTIONS[verb] === 'cancel' ? 'change destroys' : 'change'}
+      className={destroys(verb) ? 'change destroys' : 'change'}
       icon={ICONS[verb]}
       onClick={() => onChoose(verb)}
     >
@@ -59,10 +67,11 @@ interface AskProps extends Omit<ChangeProps, 'onDone'> {
   count: number | undefined;
   action: { mutate: (when: When) => void; isPending: boolean; error: unknown };
   disabled?: boolean;
+  hasUnresolved: boolean;
   children: ReactNode;
 }
 
-function Ask({ verb, count, action, disabled, onClose, children }: AskProps): ReactNode {
+function Ask({ verb, count, action, disabled, hasUnresolved, onClose, children }: AskProps): ReactNode {
   const t = useText(changeText);
   const [when, setWhen] = useState(FIRST_WHEN);
   const what = count === undefined ? t.allMatching : t.messages(count);
@@ -71,7 +80,7 @@ function Ask({ verb, count, action, disabled, onClose, children }: AskProps): Re
       title={t[verb].ask(what)}
       confirmLabel={t[verb].confirm(what)}
       cancelLabel={t.back}
-      danger={ACTIONS[verb] === 'cancel'}
+      danger={destroys(verb)}
       busy={action.isPending}
       error={action.error}
       disabled={disabled}
@@ -81,6 +90,7 @@ function Ask({ verb, count, action, disabled, onClose, children }: AskProps): Re
       {children}
       {verb === 'reschedule' && <WhenFields value={when} onChange={setWhen} />}
       {when.kind !== 'at' && <p>{t[verb].effect}</p>}
+      {verb === 'replay' && hasUnresolved && <Notice tone="warning">{t.commitsUnresolved}</Notice>}
     </Confirm>
   );
 }
@@ -99,7 +109,13 @@ export function ChangeChosen(props: ChangeProps & { messages: readonly PendingMe
     },
   });
   return (
-    <Ask verb={verb} count={messages.length} action={action} onClose={onClose}>
+    <Ask
+      verb={verb}
+      count={messages.length}
+      hasUnresolved={messages.some(({ reason }) => reason === 'unresolved')}
+      action={action}
+      onClose={onClose}
+    >
       <ul className="timed-list">
         {messages.slice(0, NAMES_SHOWN_MAX).map(({ id, key, dueAt }) => (
           <li key={id}>
@@ -120,8 +136,15 @@ export type ListFilter = Omit<Filter, 'dueFrom' | 'dueBefore'> & {
   dueBefore?: string;
 };
 
-export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passesOver: boolean }): ReactNode {
-  const { verb, filter, passesOver, onClose, onDone } = props;
+interface MatchingProps extends ChangeProps {
+  verb: BulkVerb;
+  filter: ListFilter;
+  passesOver: boolean;
+  hasUnresolved: boolean;
+}
+
+export function ChangeMatching(props: MatchingProps): ReactNode {
+  const { verb, filter, passesOver, hasUnresolved, onClose, onDone } = props;
   const t = useText(changeText);
   const w = useText(words);
   const reasonOf = useReasons();
@@ -149,7 +172,14 @@ export function ChangeMatching(props: ChangeProps & { filter: ListFilter; passes
   const lane = laneOf(filter);
   const { reason, keyPrefix, dueFrom, dueBefore } = filter;
   return (
-    <Ask verb={verb} count={count} action={action} disabled={!count && !isCountless} onClose={onClose}>
+    <Ask
+      verb={verb}
+      count={count}
+      hasUnresolved={hasUnresolved}
+      action={action}
+      disabled={!count && !isCountless}
+      onClose={onClose}
+    >
       <Facts
         items={[
           [w.lane, lane ? <LaneLink withIcon key="lane" lane={lane} /> : t.everyLane],

@@ -5,14 +5,14 @@ import { type ReactNode, useEffect } from 'react';
 import type { Job } from '../../../../src/client/index.ts';
 import { Badge, Button, IconButton, useAction, useBrokerQuery, useIdentity, useText, words } from '../../kit/index.ts';
 import { createStore, useStore } from '../../kit/store.ts';
-import type { Verb } from './change.ts';
+import type { BulkVerb } from './change.ts';
 import { changeText } from './change-text.ts';
 import './message.css';
 
 /** What the dialog knew, and the job does not. */
 interface Started {
   readonly total?: number | undefined;
-  readonly verb?: Verb;
+  readonly verb?: BulkVerb;
 }
 
 const followed = createStore<(Started & { id: string }) | undefined>(undefined);

@@ -1,10 +1,11 @@
 import { type ReactNode, useState } from 'react';
-import type { PendingMessage } from '../../../../src/client/index.ts';
+import type { Hold, PendingMessage } from '../../../../src/client/index.ts';
 import {
   Badge,
   CopyButton,
   Countdown,
   Drawer,
+  type Fact,
   Facts,
   Link,
   Notice,
@@ -55,11 +56,22 @@ export function ReasonNotice({ code, detail }: { code: string; detail?: string |
   );
 }
 
+function useHoldFacts(hold: Hold | undefined): (Fact | false)[] {
+  const t = useText(text);
+  if (!hold) return [];
+  const { producerGroup, checks, checksMax, checkAt } = hold;
+  return [
+    producerGroup !== undefined && [t.producerGroup, <UserText key="group">{producerGroup}</UserText>],
+    [t.checks, t.checksOf(checks, checksMax)],
+    [checks < checksMax ? t.nextCheck : t.parkedAt, <Countdown key="next" to={checkAt} />],
+  ];
+}
+
 function Pending({ message }: { message: PendingMessage }): ReactNode {
   const t = useText(text);
   const w = useText(words);
   const tarry = useTarry();
-  const { id, key, state, dueAt, lane, queue, routingKey, reason, detail, origin, attempt } = message;
+  const { id, key, state, dueAt, lane, queue, routingKey, reason, detail, origin, attempt, hold, topic } = message;
   const isForExchange = lane.kind === 'exchange';
   const due = (
     <span className="row">
@@ -82,7 +94,8 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
               {w[state]}
             </Badge>,
           ],
-          [t.due, due],
+          [hold ? t.notBefore : t.due, due],
+          ...useHoldFacts(hold),
           [w.lane, <MessageLane key="lane" message={message} />],
           origin && [
             t.origin,
@@ -92,7 +105,7 @@ function Pending({ message }: { message: PendingMessage }): ReactNode {
           ],
           isForExchange &&
             routingKey && [
-              t.routingKey,
+              topic === undefined ? t.routingKey : w.tag,
               <UserText key="routing" mono wrap>
                 {routingKey}
               </UserText>,

@@ -1,7 +1,7 @@
 /* The words for changing messages, one or many. */
 import type { Job } from '../../../../src/client/index.ts';
 import { count } from '../../kit/words.ts';
-import type { Verb } from './change.ts';
+import type { BulkVerb } from './change.ts';
 
 const messages = (number: number): string => (number === 1 ? '1 message' : `${count(number)} messages`);
 
@@ -43,6 +43,21 @@ const en = {
     done: (what: string) => `Replayed ${what}`,
     effect: 'What is replayed is routed again now. If it still has nowhere to go, it is parked again.',
   },
+  commit: {
+    button: 'Commit',
+    ask: (what: string) => `Commit ${what}?`,
+    confirm: (what: string) => `Commit ${what}`,
+    done: (what: string) => `Committed ${what}`,
+    effect: 'What is committed is released now, or at its due time. Do this only if its transaction has succeeded.',
+  },
+  rollback: {
+    button: 'Roll back',
+    ask: (what: string) => `Roll back ${what}?`,
+    confirm: (what: string) => `Roll back ${what}`,
+    done: (what: string) => `Rolled back ${what}`,
+    effect: 'What is rolled back will never be delivered, even if its producer commits later. This cannot be undone.',
+  },
+  commitsUnresolved: 'This commits what is parked as unresolved, whose transaction may have failed.',
   cancelMessage: 'Cancel message',
   back: 'Go back',
   tooLate: (number: number) => `Too late for ${messages(number)}: no longer pending`,
@@ -63,7 +78,7 @@ const en = {
     discard: 'Bulk discard',
     replay: 'Bulk replay',
     redrive: 'Replay of dead letters',
-  } satisfies Record<Job['action'] | Verb, string>,
+  } satisfies Record<Job['action'] | BulkVerb, string>,
   jobStates: { running: 'Running', finished: 'Finished', stopped: 'Stopped' } satisfies Record<Job['state'], string>,
   progress: (done: number, total: number) => `${count(done)} of ${messages(total)}`,
   skipped: (number: number) => `${count(number)} skipped, with nowhere to go back to`,
@@ -108,6 +123,21 @@ const zh: typeof en = {
     done: (what) => `已重放 ${what}`,
     effect: '消息会立即重新路由。如果仍然无处可去，会再次被搁置。',
   },
+  commit: {
+    button: '提交',
+    ask: (what) => `提交 ${what}？`,
+    confirm: (what) => `提交 ${what}`,
+    done: (what) => `已提交 ${what}`,
+    effect: '提交后消息会立即释放，或在到期时释放。请先确认它的事务已经成功。',
+  },
+  rollback: {
+    button: '回滚',
+    ask: (what) => `回滚 ${what}？`,
+    confirm: (what) => `回滚 ${what}`,
+    done: (what) => `已回滚 ${what}`,
+    effect: '回滚后消息永远不会投递，即使生产者之后再提交也一样，且无法撤销。',
+  },
+  commitsUnresolved: '这会提交因事务未决而搁置的消息，而它们的事务可能并未成功。',
   cancelMessage: '取消投递',
   back: '返回',
   tooLate: (number) => `有 ${count(number)} 条消息已不在等待中，未作更改`,

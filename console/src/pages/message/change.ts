@@ -7,12 +7,22 @@ export const ACTIONS = {
   release: 'release',
   replay: 'release',
   reschedule: 'reschedule',
+  commit: 'commit',
+  rollback: 'rollback',
 } as const;
 
 export type Verb = keyof typeof ACTIONS;
 
+/** Each transaction has an outcome of its own, so no job commits or rolls back all that match. */
+export type BulkVerb = Exclude<Verb, 'commit' | 'rollback'>;
+
+export const isBulk = (verb: Verb): verb is BulkVerb => verb !== 'commit' && verb !== 'rollback';
+
+export const destroys = (verb: Verb): boolean => ACTIONS[verb] === 'cancel' || verb === 'rollback';
+
 export const VERBS: Record<PendingMessage['state'], readonly Verb[]> = {
   scheduled: ['release', 'reschedule', 'cancel'],
+  held: ['commit', 'rollback'],
   parked: ['replay', 'discard'],
 };
 
@@ -22,10 +32,13 @@ async function changeOne(tarry: Tarry, id: string, verb: Verb, when: When): Prom
   if (action === 'cancel') return tarry.cancel({ id });
   try {
     if (action === 'release') await tarry.release({ id }, { bodyBytesMax: 0 });
+    else if (action === 'commit' || action === 'rollback') return !(await tarry[action]({ id })).repeated;
     else await tarry.reschedule({ id }, when, { bodyBytesMax: 0 });
     return true;
   } catch (error) {
-    if (error instanceof TarryError && error.code === 'not-pending') return false;
+    // A conflict means that its producer has just decided the opposite.
+    const late = isBulk(verb) ? ['not-pending'] : ['not-pending', 'conflict'];
+    if (error instanceof TarryError && late.includes(error.code)) return false;
     throw error;
   }
 }

@@ -56,6 +56,11 @@ const en: Reasons = {
     cause: 'A source took it in, but its time, key or target could not be used.',
     remedy: 'Mend the publisher. Then discard it, or replay it to send it on now.',
   },
+  unresolved: {
+    title: 'Unresolved',
+    cause: 'It was held in a transaction, and none of its check-backs was answered with a commit or a rollback.',
+    remedy: 'Find out how the transaction ended. A replay commits it, and a discard rolls it back.',
+  },
   rejected: {
     title: 'Rejected',
     cause: 'A consumer gave it up, or it ran out of retries.',
@@ -123,6 +128,11 @@ const zh: Reasons = {
     title: '无法使用',
     cause: '输入端已收下，但它的时间、键或目标无法使用。',
     remedy: '修复生产者，然后丢弃它，或重放以立即发送。',
+  },
+  unresolved: {
+    title: '事务未决',
+    cause: '它是事务消息，回查次数已用完，仍未得到提交或回滚的答复。',
+    remedy: '先查明事务的结果。重放即提交，丢弃即回滚。',
   },
   rejected: {
     title: '被拒绝',

@@ -3,6 +3,7 @@ import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Stats } from '../../../../src/client/index.ts';
 import { Link, Page, QueryState, useBrokerQuery, useFormat, useIdentity, useText, words } from '../../kit/index.ts';
+import { pendingIn } from '../lane/data.ts';
 import { Activity } from './Activity.tsx';
 import { Advisories } from './Advisories.tsx';
 import { Lanes } from './Lanes.tsx';
@@ -17,6 +18,7 @@ function Counts({ stats }: { stats: Stats }): ReactNode {
   const f = useFormat();
   const states = [
     { state: 'scheduled', to: useIdentity().may('read') ? '/scheduled' : '/queues', hint: t.scheduledHint },
+    ...(stats.held > 0 ? [{ state: 'held', to: '/held', hint: t.heldHint } as const] : []),
     { state: 'ready', to: '/queues', hint: t.readyHint(stats.queues, f.number(stats.queues)) },
     { state: 'leased', to: '/connections', hint: t.leasedHint(stats.consumers, f.number(stats.consumers)) },
     { state: 'parked', to: '/parked', hint: t.parkedHint },
@@ -42,7 +44,7 @@ export default function Overview(): ReactNode {
   const { may, maySchedule, hasRole } = useIdentity();
   const query = useBrokerQuery(['stats'], (tarry, signal) => tarry.stats({ signal }), { refetchMs: 2500 });
   const stats = query.data;
-  const isNew = stats && stats.queues + stats.scheduled + stats.parked === 0;
+  const isNew = stats && stats.queues + pendingIn(stats) === 0;
   const mayTry = may('configure', 'order-timeouts') && maySchedule({ kind: 'queue', name: 'order-timeouts' });
   return (
     <Page

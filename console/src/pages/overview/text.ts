@@ -2,8 +2,9 @@ const en = {
   title: 'Overview',
   send: 'Send a message',
   scheduledHint: 'Waiting for their time',
+  heldHint: 'Waiting for a commit',
   readyHint: (queues: number, shown: string) => `In ${shown} ${queues === 1 ? 'queue' : 'queues'}`,
-  leasedHint: (consumers: number, shown: string) => `${shown} AMQP ${consumers === 1 ? 'consumer' : 'consumers'}`,
+  leasedHint: (consumers: number, shown: string) => `${shown} connected ${consumers === 1 ? 'consumer' : 'consumers'}`,
   parkedHint: 'With nowhere to go',
 
   timeline: 'What falls due',
@@ -80,8 +81,9 @@ const zh: typeof en = {
   title: '概览',
   send: '发送消息',
   scheduledHint: '等待到期',
+  heldHint: '等待事务提交',
   readyHint: (_, shown) => `共 ${shown} 个队列`,
-  leasedHint: (_, shown) => `${shown} 个 AMQP 消费者`,
+  leasedHint: (_, shown) => `${shown} 个在线消费者`,
   parkedHint: '无处可投递',
 
   timeline: '即将到期',

@@ -8,18 +8,20 @@ import {
   Facts,
   isolate,
   Link,
+  Notice,
   Page,
   QueryState,
   Tabs,
   UserText,
   useFormat,
+  useIdentity,
   useParams,
   useText,
 } from '../../kit/index.ts';
 import { Consumers } from '../connections/Consumers.tsx';
 import { Bindings, bindingsAt } from '../lane/Bindings.tsx';
 import { useQueue, useTopology } from '../lane/data.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
+import { LaneLink, TopicLink } from '../lane/LaneLink.tsx';
 import { DeleteLane, Gone, LaneActions, LaneCounts, useCommonFacts } from '../lane/parts.tsx';
 import { laneText } from '../lane/text.ts';
 import { Peek } from './Peek.tsx';
@@ -82,6 +84,26 @@ function Actions({ queue }: { queue: Queue }): ReactNode {
   );
 }
 
+/** What it is for, if it is no ordinary queue. */
+function Purpose({ queue: { sink, consumerGroup } }: { queue: Queue }): ReactNode {
+  const t = useText(text);
+  const seesBridges = useIdentity().hasRole('monitoring');
+  return (
+    <>
+      {sink && (
+        <Notice>
+          {t.sinkHint} {seesBridges && <Link to="/bridges">{t.openBridges}</Link>}
+        </Notice>
+      )}
+      {consumerGroup && (
+        <Notice>
+          {t.groupHint(isolate(consumerGroup.name))} <TopicLink name={consumerGroup.topic} />
+        </Notice>
+      )}
+    </>
+  );
+}
+
 function Sections({ queue, topology }: { queue: Queue; topology: Topology }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
@@ -95,6 +117,7 @@ function Sections({ queue, topology }: { queue: Queue; topology: Topology }): Re
   const tab = (tabs.find(({ value }) => value === params.tab) ?? tabs[0])?.value ?? '';
   return (
     <>
+      <Purpose queue={queue} />
       <LaneCounts lane={queue} />
       <Tabs label={l.sections} tabs={tabs} value={tab} onChange={(value) => setParams({ tab: value })}>
         {tab === 'messages' && <Peek queue={queue} />}

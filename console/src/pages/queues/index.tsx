@@ -5,8 +5,7 @@ import {
   Badge,
   Button,
   Card,
-  type Column,
-  Count,
+  countColumn,
   Empty,
   navigate,
   Page,
@@ -70,14 +69,8 @@ function QueueList({ queues }: { queues: TopologyQueue[] }): ReactNode {
   const sort = COUNTS.find((count) => count === params.sort);
   const rows = containing(queues, params.q, ({ name }) => name);
   if (sort) rows.sort((a, b) => b[sort] - a[sort]);
-  const counts = COUNTS.map(
-    (id): Column<TopologyQueue> => ({
-      id,
-      header: labels[id],
-      align: 'end',
-      wide: id !== 'scheduled' && id !== 'ready' && id !== sort,
-      cell: (queue) => <Count value={queue[id]} />,
-    }),
+  const counts = COUNTS.map((id) =>
+    countColumn(id, labels[id], { wide: id !== 'scheduled' && id !== 'ready' && id !== sort }),
   );
   return (
     <>
@@ -119,11 +112,13 @@ function QueueList({ queues }: { queues: TopologyQueue[] }): ReactNode {
   );
 }
 
-function RuleBadges({ queue: { rules, exclusive } }: { queue: TopologyQueue }): ReactNode {
+function RuleBadges({ queue: { rules, exclusive, sink, consumerGroup } }: { queue: TopologyQueue }): ReactNode {
   const t = useText(text);
   const f = useFormat();
   return (
     <div className="badges">
+      {sink && <Badge tone="accent">{t.sink}</Badge>}
+      {consumerGroup && <Badge tone="accent">{t.consumerGroup}</Badge>}
       {rules.type === 'quorum' && <Badge>quorum</Badge>}
       {exclusive && <Badge>{t.exclusive}</Badge>}
       {rules.ttl !== undefined && <Badge>{t.ttlBadge(f.duration(rules.ttl))}</Badge>}

@@ -4,7 +4,7 @@ import type { PendingMessage } from '../../../../src/client/index.ts';
 import { Button, IconButton, timezone, useText } from '../../kit/index.ts';
 import { useLanes } from '../lane/data.ts';
 import { ChangeButtons, ChangeChosen, ChangeMatching, type ListFilter } from '../message/ChangeDialog.tsx';
-import type { Verb } from '../message/change.ts';
+import { isBulk, VERBS, type Verb } from '../message/change.ts';
 import { changeText } from '../message/change-text.ts';
 import { knownCount, lanesIn } from './listing.ts';
 import type { Selection } from './selection.ts';
@@ -47,7 +47,7 @@ export function ListBar({ filter, selection, wholeCount }: ListBarProps): ReactN
           )}
           {isSelecting && !isAll && <IconButton icon={X} label={t.unselect} onClick={() => select('none')} />}
           <div className="row">
-            {(isAll || lanes.some(({ mayChange }) => mayChange)) && (
+            {(isAll || (VERBS[filter.state].every(isBulk) && lanes.some(({ mayChange }) => mayChange))) && (
               <Button size="small" variant="ghost" onClick={() => select(isAll ? 'none' : 'all')}>
                 {isAll ? t.unselect : t.selectAll}
               </Button>
@@ -61,10 +61,14 @@ export function ListBar({ filter, selection, wholeCount }: ListBarProps): ReactN
           </div>
         </div>
       )}
-      {change?.messages === 'all' && (
+      {change?.messages === 'all' && isBulk(change.verb) && (
         <ChangeMatching
           verb={change.verb}
           filter={filter}
+          hasUnresolved={
+            (filter.reason ?? 'unresolved') === 'unresolved' &&
+            lanes.some(({ parkedByReason }) => parkedByReason.unresolved)
+          }
           passesOver={lanes.some(({ mayChange }) => !mayChange)}
           onClose={onClose}
           onDone={onDone}

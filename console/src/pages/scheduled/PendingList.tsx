@@ -1,4 +1,4 @@
-/* The list of scheduled messages, and that of parked ones. */
+/* The lists of scheduled, held and parked messages. */
 import { Lock, SearchX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { PendingMessage } from '../../../../src/client/index.ts';
@@ -7,14 +7,12 @@ import {
   Card,
   Checkbox,
   type Column,
-  Countdown,
   Empty,
   isolate,
   Link,
   Pager,
   QueryState,
   Table,
-  Time,
   UserText,
   useBrokerQuery,
   useIdentity,
@@ -25,22 +23,19 @@ import {
 import { MessageLane } from '../bridges/FrontLane.tsx';
 import { BodyPreview } from '../message/BodyPreview.tsx';
 import type { ListFilter } from '../message/ChangeDialog.tsx';
-import { changeText } from '../message/change-text.ts';
-import { useReasons } from '../message/reasons.ts';
 import { text as messageText } from '../message/text.ts';
 import { Filters } from './Filters.tsx';
 import { ListBar } from './ListBar.tsx';
 import { isNarrowed, loadRows, ROWS_MAX } from './listing.ts';
 import './scheduled.css';
 import { type Selection, useSelection } from './selection.ts';
+import { useStateColumns } from './state-columns.tsx';
 import { text } from './text.ts';
 
 function useColumns(state: ListFilter['state'], selection: Selection): (Column<PendingMessage> | false)[] {
   const t = useText(text);
   const m = useText(messageText);
-  const c = useText(changeText);
   const w = useText(words);
-  const reasonOf = useReasons();
   const [params] = useParams();
   const { offered, messages, toggle, select } = selection;
   return [
@@ -76,27 +71,7 @@ function useColumns(state: ListFilter['state'], selection: Selection): (Column<P
         </span>
       ),
     },
-    state === 'scheduled'
-      ? {
-          id: 'countdown',
-          header: t.dueIn,
-          cell: ({ dueAt }) => (
-            <span className="countdown">
-              <Countdown to={dueAt} />
-            </span>
-          ),
-        }
-      : {
-          id: 'reason',
-          header: c.reason,
-          cell: ({ reason = '' }) => <Badge tone="parked">{reasonOf(reason).title}</Badge>,
-        },
-    {
-      id: 'due',
-      header: state === 'scheduled' ? t.dueAt : m.wasDue,
-      wide: true,
-      cell: ({ dueAt }) => <Time value={dueAt} />,
-    },
+    ...useStateColumns(state),
     {
       id: 'lane',
       header: w.lane,

@@ -1,9 +1,10 @@
 import type { ComponentProps, ReactNode } from 'react';
-import type { LaneName, Topology } from '../../../../src/client/index.ts';
+import type { Topology } from '../../../../src/client/index.ts';
 import { Field, Segmented, useIdentity, useText, words } from '../../kit/index.ts';
-import { isBindable, useQueue, useTopology } from '../lane/data.ts';
+import { isBindable, useQueue, useTopic, useTopology } from '../lane/data.ts';
 import { binder, TextInput } from '../lane/inputs.tsx';
 import { useSettled } from '../message/typing.ts';
+import { text as topicText } from '../topics/text.ts';
 import type { PayloadDraft } from './payload.ts';
 import './send.css';
 import { text } from './text.ts';
@@ -29,9 +30,25 @@ function TextArea({ onChange, ...rest }: TextAreaProps): ReactNode {
   );
 }
 
-function namesIn({ queues, exchanges }: Topology, kind: LaneName['kind']): string[] {
-  const open = exchanges.filter(({ name, internal }) => isBindable({ name }) && !internal);
+function namesIn({ queues, exchanges }: Topology, kind: PayloadDraft['kind']): string[] {
+  const open = exchanges.filter(
+    ({ name, internal, topic }) => isBindable({ name }) && !internal && (topic || kind !== 'topic'),
+  );
   return (kind === 'queue' ? queues : open).filter(({ may }) => may.schedule).map(({ name }) => name);
+}
+
+/** What the broker knows of the queue or topic, if that bears on sending to it. */
+function useHint(kind: PayloadDraft['kind'], name: string): string | undefined {
+  const t = useText(text);
+  const { typeHints } = useText(topicText);
+  // One that the user may not see looks missing too.
+  const isCheckable = useIdentity().may('read', name) && name !== '';
+  const queue = useQueue(name, isCheckable && kind === 'queue').data;
+  const topic = useTopic(name, isCheckable && kind === 'topic').data;
+  if (!isCheckable) return undefined;
+  if (kind === 'queue' && queue === null) return t.noSuchQueue;
+  if (kind === 'topic' && topic !== undefined) return topic ? typeHints[topic.type] : t.noSuchTopic;
+  return undefined;
 }
 
 function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
@@ -43,30 +60,26 @@ function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
   const name = useSettled(value.name);
   const topology = useTopology({ isAside: true }).data;
   const known = topology && namesIn(topology, kind);
-  // A queue that the user may not see looks missing too.
-  const isCheckable = kind === 'queue' && name !== '' && rights.may('read', name);
-  const isUnknown = useQueue(name, isCheckable).data === null && isCheckable;
+  const hint = useHint(kind, name);
+  const lane = { kind: kind === 'queue' ? kind : 'exchange', name } as const;
   return (
     <>
       <Segmented
         label={t.sendTo}
         value={kind}
         onChange={(kind) => onChange({ ...value, kind })}
-        options={[
-          { value: 'queue', label: w.queue },
-          { value: 'exchange', label: w.exchange },
-        ]}
+        options={(['queue', 'exchange', 'topic'] as const).map((each) => ({ value: each, label: w[each] }))}
       />
-      <div className={kind === 'exchange' ? 'grid-2' : undefined}>
+      <div className={kind === 'queue' ? undefined : 'grid-2'}>
         <Field
           label={t[`${kind}Name`]}
-          hint={isUnknown && t.noSuchQueue}
-          error={name !== '' && !rights.maySchedule({ kind, name }) && t.mayNotSendHere}
+          hint={hint}
+          error={name !== '' && !rights.maySchedule(lane) && t.mayNotSendHere}
         >
           <TextInput required suggestions={known ?? []} {...bind('name')} />
         </Field>
-        {kind === 'exchange' && (
-          <Field label={t.routingKey}>
+        {kind !== 'queue' && (
+          <Field label={kind === 'topic' ? w.tag : t.routingKey}>
             <TextInput {...bind('routingKey')} />
           </Field>
         )}
@@ -78,9 +91,16 @@ function Destination({ value, onChange }: PayloadFieldsProps): ReactNode {
 export function PayloadFields({ value, onChange, rows }: PayloadFieldsProps & { rows: number }): ReactNode {
   const t = useText(text);
   const bind = binder(value, onChange);
+  const group = (
+    <Field label={t.group} hint={t.groupHint}>
+      <TextInput {...bind('group')} />
+    </Field>
+  );
   return (
     <>
       <Destination value={value} onChange={onChange} />
+      {/* An ordered topic takes nothing without it, so it is not folded away. */}
+      {value.kind === 'topic' && group}
       <Field label={t.body}>
         <TextArea rows={rows} {...bind('body')} />
       </Field>
@@ -97,9 +117,7 @@ export function PayloadFields({ value, onChange, rows }: PayloadFieldsProps & { 
             <Field label={t.priority}>
               <TextInput type="number" min={0} max={255} {...bind('priority')} />
             </Field>
-            <Field label={t.group} hint={t.groupHint}>
-              <TextInput {...bind('group')} />
-            </Field>
+            {value.kind !== 'topic' && group}
             <Field label={t.ttl} hint={t.ttlHint}>
               <TextInput {...bind('ttl')} />
             </Field>

@@ -1,7 +1,9 @@
 /* A message as it is typed, and as it is sent. */
-import { type Headers, type LaneName, type Schedule, TarryError } from '../../../../src/client/index.ts';
+import { type Headers, type Schedule, TarryError } from '../../../../src/client/index.ts';
+import type { Place } from '../lane/LaneLink.tsx';
 
-export interface PayloadDraft extends LaneName {
+export interface PayloadDraft extends Place {
+  /** For a topic, the tag. */
   routingKey: string;
   body: string;
   headers: string;
@@ -11,8 +13,8 @@ export interface PayloadDraft extends LaneName {
   priority: string;
 }
 
-export function firstPayload(lane: LaneName = { kind: 'queue', name: '' }): PayloadDraft {
-  return { ...lane, routingKey: '', body: '', headers: '', contentType: '', group: '', ttl: '', priority: '' };
+export function firstPayload(place: Place = { kind: 'queue', name: '' }): PayloadDraft {
+  return { ...place, routingKey: '', body: '', headers: '', contentType: '', group: '', ttl: '', priority: '' };
 }
 
 /** The broker judges their values. */
@@ -29,8 +31,13 @@ function headersOf(json: string, complaint: string): Headers | undefined {
 
 export function payloadOf(draft: PayloadDraft, badHeaders: string): Schedule['message'] {
   const { kind, name, routingKey, body } = draft;
+  const addresses = {
+    queue: { queue: name },
+    exchange: { exchange: name, routingKey },
+    topic: { topic: name, tag: routingKey || undefined },
+  };
   return {
-    ...(kind === 'queue' ? { queue: name } : { exchange: name, routingKey }),
+    ...addresses[kind],
     body,
     headers: headersOf(draft.headers, badHeaders),
     contentType: draft.contentType || undefined,

@@ -1,4 +1,4 @@
-import { Clock, Layers, Pause, Split, TriangleAlert } from 'lucide-react';
+import { Cable, Clock, Layers, type LucideIcon, Pause, Radio, Split, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, UserText, useFormat, useText, words } from '../../kit/index.ts';
 import { LaneLabel } from '../lane/LaneLink.tsx';
@@ -7,6 +7,7 @@ import { type Graph, keyOf, type Stop, type Way } from './graph.ts';
 import { text } from './text.ts';
 
 const KINDS: Way['kind'][] = ['binding', 'delay', 'front', 'ttl', 'retry', 'alternate', 'dead-letter'];
+const STATES = ['scheduled', 'held', 'ready', 'parked'] as const;
 /** Below this the text is too small, so the picture scrolls instead. */
 const SCALE_MIN = 0.8;
 
@@ -50,12 +51,21 @@ export function Picture({ graph, centre }: { graph: Graph; centre: Stop | undefi
           ))}
         </svg>
       </div>
-      <Legend kinds={KINDS.filter((kind) => strokes.some(({ way }) => way.kind === kind))} />
+      <Legend
+        kinds={KINDS.filter((kind) => strokes.some(({ way }) => way.kind === kind))}
+        withHeld={graph.stops.some(({ queue, exchange }) => (queue ?? exchange)?.held)}
+      />
     </figure>
   );
 }
 
 const HEAD = { markerWidth: 8, markerHeight: 8, refX: 7.5, refY: 4, orient: 'auto', markerUnits: 'userSpaceOnUse' };
+
+function iconOf({ kind, queue, exchange, front }: Stop): LucideIcon {
+  if (kind === 'queue') return queue?.sink || front ? Cable : Layers;
+  if (exchange?.topic) return Radio;
+  return exchange?.rules.delayed || front ? Clock : Split;
+}
 
 function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNode {
   const t = useText(text);
@@ -63,11 +73,11 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
   const f = useFormat();
   const { kind, name, queue, exchange, front, deadEnds } = stop;
   const lane = queue ?? exchange;
-  const held = lane ?? (front === 'outlet' ? undefined : front);
+  const pending = lane ?? (front === 'outlet' ? undefined : front);
   const isDeadEnd = deadEnds.length > 0;
-  const Icon = kind === 'queue' ? Layers : exchange?.rules.delayed || front ? Clock : Split;
-  const counts = { scheduled: held?.scheduled, ready: queue?.ready, parked: held?.parked };
-  const shown = (['scheduled', 'ready', 'parked'] as const).filter((state) => counts[state]);
+  const Icon = iconOf(stop);
+  const counts = { scheduled: pending?.scheduled, held: pending?.held, ready: queue?.ready, parked: pending?.parked };
+  const shown = STATES.filter((state) => counts[state]);
   const classes = [
     'stop',
     `stop-${kind}`,
@@ -86,8 +96,9 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
         <span className="stop-facts">
           {lane?.release.paused && <Pause aria-label={t.paused} role="img" />}
           {front ? <span>{t.upstream[kind]}</span> : !lane && (isDeadEnd ? t.missing : t.hidden)}
-          {exchange && <span>{exchange.rules.match}</span>}
-          {queue && !front && shown.length === 0 && t.nothingWaiting}
+          {exchange && <span>{exchange.topic ? w.topic : exchange.rules.match}</span>}
+          {queue?.sink && !front && <span>{t.sink}</span>}
+          {queue && !queue.sink && !front && shown.length === 0 && t.nothingWaiting}
           {shown.map((state) => (
             <span key={state} className={`tally tally-${state}`} title={w[state]}>
               {f.compact(counts[state] ?? 0)}
@@ -100,7 +111,7 @@ function StopBox({ stop, isCentre }: { stop: Stop; isCentre: boolean }): ReactNo
   );
 }
 
-function Legend({ kinds }: { kinds: Way['kind'][] }): ReactNode {
+function Legend({ kinds, withHeld }: { kinds: Way['kind'][]; withHeld: boolean }): ReactNode {
   const t = useText(text);
   const w = useText(words);
   return (
@@ -114,7 +125,7 @@ function Legend({ kinds }: { kinds: Way['kind'][] }): ReactNode {
         </span>
       ))}
       <span className="legend-of-counts">
-        {(['scheduled', 'ready', 'parked'] as const).map((state) => (
+        {STATES.filter((state) => withHeld || state !== 'held').map((state) => (
           <span key={state} className={`tally tally-${state}`}>
             {w[state]}
           </span>

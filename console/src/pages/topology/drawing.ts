@@ -27,8 +27,11 @@ export function useDrawing({ stops, ways }: Graph): Drawing {
   });
   // As text, so that new counts do not lay the picture out again.
   const sketch = JSON.stringify({
-    boxes: stops.map(({ name, front, deadEnds }, index) => ({
-      width: Math.min(230, Math.max(front ? 196 : 148, widthOf(name, 7.2) + (deadEnds.length > 0 ? 70 : 50))),
+    boxes: stops.map(({ name, queue, front, deadEnds }, index) => ({
+      width: Math.min(
+        230,
+        Math.max(front || queue?.sink ? 196 : 148, widthOf(name, 7.2) + (deadEnds.length > 0 ? 70 : 50)),
+      ),
       height: 50,
       loop: loops[index] && sizeOf(loops[index].lines, 148),
     })),

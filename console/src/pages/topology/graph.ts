@@ -58,7 +58,8 @@ export function graphOf(topology: Topology, advisories: readonly Advisory[], see
   for (const way of ways) for (const end of new Set([way.from, way.to])) end.ways.push(way);
 
   const used = [...stops.values()].filter(
-    ({ exchange, ways }) => !exchange?.builtIn || ways.length + exchange.scheduled + exchange.parked > 0,
+    ({ exchange, ways }) =>
+      !exchange?.builtIn || ways.length + exchange.scheduled + exchange.held + exchange.parked > 0,
   );
   for (const stop of used) stop.deadEnds.push(...deadEndsAt(stop, seesAll));
   for (const { code, subject } of advisories) {
@@ -113,7 +114,8 @@ function* ruledBy(from: Stop, stopAt: StopAt): Iterable<Way> {
 function deadEndsAt(stop: Stop, seesAll: boolean): DeadEnd[] {
   const { queue, exchange, kind, name, ways } = stop;
   if (queue) return queue.rules.retryDelays && !queue.rules.deadLetter ? ['retries-dropped'] : [];
-  if (!seesAll || stop.front) return [];
+  // A topic retains its messages for the consumer groups to come.
+  if (!seesAll || stop.front || exchange?.topic) return [];
   if (!exchange) return [`missing-${kind}`];
   return name === '' || ways.some(({ from }) => from === stop) ? [] : ['unbound'];
 }
@@ -125,8 +127,8 @@ const WAYS_MAX = 100;
 const FAN_MAX = 10;
 
 /** A queue that is only sent to by name, and has no rule that leads anywhere. It would be a lone box. */
-export const standsAlone = ({ kind, front, ways, deadEnds }: Stop): boolean =>
-  kind === 'queue' && !front && ways.length + deadEnds.length === 0;
+export const standsAlone = ({ kind, queue, front, ways, deadEnds }: Stop): boolean =>
+  kind === 'queue' && !front && !queue?.sink && ways.length + deadEnds.length === 0;
 
 /** Undefined if it is too large to draw. */
 export function wholeOf({ stops, ways }: Graph): Graph | undefined {

@@ -47,7 +47,7 @@ function connectionView(connection: ConnectionInfo): object {
     vhost,
     node: NODE_NAME,
     type: 'network',
-    protocol: 'AMQP 0-9-1',
+    protocol: connection.protocol ?? 'AMQP 0-9-1',
     state: 'running',
     channels,
     host: local.address,

@@ -1,37 +1,41 @@
 /*
- * Gives the library a zstd codec where Node has none.
+ * Zstandard, which Node 20 lacks, unpacked within a bound.
  *
  *   frame = magic (4), descriptor (1), window (0-1), dictionary (0-4), content size (0-8), { block }, checksum (0 or 4)
  *   block = last (1 bit), type (2 bits), size (21 bits), content
  */
 import { compress, decompress, init } from '@bokuweb/zstd-wasm';
-import { compressionsAlgorithms } from '@platformatic/kafka';
+import { TooLarge } from './too-large.ts';
 
 const LEVEL = 3;
 const MAGIC = 0xfd2fb528;
 const BLOCK_BYTES_MAX = 128 * 1024;
-export const OUTPUT_BYTES_MAX = 256 * 1024 * 1024;
+/** Each frame counts as this much, because even an empty one takes time. */
+const FRAME_BYTES_MIN = 4096;
 const [RUN, COMPRESSED] = [1, 2];
 const DAMAGED = 'it is damaged';
 
-export async function loadZstd(): Promise<void> {
-  if (compressionsAlgorithms.zstd.available) return;
-  await init();
-  Object.assign(compressionsAlgorithms.zstd, {
-    available: true,
-    compressSync: (data: Buffer) => Buffer.from(compress(data, LEVEL)),
-    decompressSync: unpack,
-  });
+let loading: Promise<void> | undefined;
+
+/** Must have resolved before the others are called. */
+export function loadZstd(): Promise<void> {
+  loading ??= init();
+  return loading;
+}
+
+export function packZstd(data: Buffer): Buffer {
+  return Buffer.from(compress(data, LEVEL));
 }
 
 /** Java's frames do not give their size, and the codec must be told how much room to make. */
-function unpack(data: Buffer): Buffer {
+export function unpackZstd(data: Buffer, outputBytesMax: number): Buffer {
   const parts: Uint8Array[] = [];
-  let room = OUTPUT_BYTES_MAX;
+  // The last block counts as a full one until it has been unpacked.
+  let room = outputBytesMax + BLOCK_BYTES_MAX;
   for (let at = 0; at < data.length; ) {
     const { end, bytesMax } = measureFrame(data, at);
-    room -= bytesMax;
-    if (room < 0) throw new Error(`it may hold more than the limit of ${OUTPUT_BYTES_MAX} bytes`);
+    room -= Math.max(bytesMax, FRAME_BYTES_MIN);
+    if (room < 0) throw new TooLarge(outputBytesMax);
     try {
       parts.push(decompress(data.subarray(at, end), { defaultHeapSize: bytesMax }));
     } catch {
@@ -39,7 +43,9 @@ function unpack(data: Buffer): Buffer {
     }
     at = end;
   }
-  return Buffer.concat(parts);
+  const output = Buffer.concat(parts);
+  if (output.length > outputBytesMax) throw new TooLarge(outputBytesMax);
+  return output;
 }
 
 function measureFrame(data: Buffer, start: number): { end: number; bytesMax: number } {
