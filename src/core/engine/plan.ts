@@ -3,9 +3,12 @@ import { invariant, Refusal } from '../errors.ts';
 import { type LaneId, type Loaded, NEVER, type QueueId, type Ready, type Scheduled } from '../message/entry.ts';
 import { deadline } from '../message/timing.ts';
 import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
+import { FILL_PREFIX, fillSome } from '../topics/filling.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
+import { holdsRetained } from '../topology/topic-rules.ts';
 import type { Queue } from '../topology/topology.ts';
+import { checkBack } from './checking.ts';
 import type { ReleaseHolds } from './hold.ts';
 import { releaseAtPace } from './pacing.ts';
 import type { Checked } from './publishing.ts';
@@ -57,6 +60,8 @@ export class Plan {
   readonly unused: QueueId[] = [];
   /** Jobs that nobody seems to be working on. */
   readonly stalledJobs: JobRecord[] = [];
+  /** Lanes that have new check-backs. */
+  readonly offered: readonly LaneId[];
 
   constructor(scope: Scope, batch: Batch) {
     this.scope = scope;
@@ -67,6 +72,7 @@ export class Plan {
     this.#takeBack(batch, transactions);
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
+    this.offered = checkBack(scope);
     if (!batch.hold.on) this.#release(batch.hold);
     this.#serveWaiters(batch.waiters);
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);
@@ -81,6 +87,7 @@ export class Plan {
     for (const memo of attempt.view.dueMemos) {
       if (memo.name.startsWith(UNUSED_PREFIX)) this.unused.push(deadlineCame(attempt, memo));
       else if (memo.name.startsWith(RECURRENCE_PREFIX)) runRecurrence(this.scope, memo);
+      else if (memo.name.startsWith(FILL_PREFIX)) fillSome(this.scope, memo);
       else if (memo.name.startsWith(JOB_PREFIX)) {
         if (jobFellDue(attempt, memo)) this.stalledJobs.push(readJob(memo));
       }
@@ -113,6 +120,10 @@ export class Plan {
     forwarding.buryDead();
     const byQueue = this.#due<Ready>('ready', ({ queue }) => queue);
     for (const [id, expired] of byQueue) {
+      if (holdsRetained(id)) {
+        for (const { entry } of expired) attempt.changes.removed.push(entry);
+        continue;
+      }
       const queue = topology.queues.get(id);
       invariant(queue, 'a ready message has a queue');
       this.#takeTurn(expired, byQueue.size, (loaded) => {

@@ -5,11 +5,12 @@ import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_COPIES_MAX } from '../limits.ts';
 import { routingKeysOf } from '../message/address.ts';
 import type { Content } from '../message/content.ts';
-import type { Pending } from '../message/entry.ts';
+import type { Hold, Pending } from '../message/entry.ts';
 import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
 import { CANCEL_EXCHANGE, FRONT_QUEUE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
 import { deadline, dueTimeOf, pluginDelayOf, type TimeContext, ttlOf } from '../message/timing.ts';
 import { route } from '../routing/route.ts';
+import { checkKind } from '../topics/kinds.ts';
 import { describe } from '../topology/arguments.ts';
 import { refuseFrontQueue, requireExchange } from '../topology/edit.ts';
 import { laneFor } from '../topology/lane.ts';
@@ -32,6 +33,15 @@ export interface Checked extends Destinations {
   /** For a message that is not routed when due. Its `exchange` is then the default one. */
   readonly onlyQueue?: string | undefined;
 }
+
+/** What a sender that names a lane says beside the message. */
+export interface Terms {
+  /** Counts as a timing header. */
+  readonly when?: When | undefined;
+  readonly held?: boolean | undefined;
+}
+
+const AT_ONCE: When = { delayMs: 0 };
 
 export interface Placed {
   readonly entry: Pending;
@@ -83,8 +93,8 @@ export class Publishing {
     return this.#check(publish, undefined);
   }
 
-  /** For a sender that names a lane, which takes the right to that. `when` counts as a timing header. */
-  checkScheduled(publish: Publish, when?: When): Checked {
+  /** For a sender that names a lane, which takes the right to that. With no time it is due now. */
+  checkScheduled(publish: Publish, terms: Terms): Checked {
     const { exchange, routingKey, properties } = publish.content;
     const { rights } = publish;
     if (exchange !== '') rights.requireSchedule({ kind: 'exchange', name: exchange });
@@ -94,7 +104,7 @@ export class Publishing {
         : routingKeysOf({ content: publish.content, journey: JUST_PUBLISHED });
       for (const name of names) rights.requireSchedule({ kind: 'queue', name });
     }
-    return this.#check(publish, when);
+    return this.#check(publish, terms);
   }
 
   /** For a message from a source, which goes to the queue that its routing key names, and to no other. */
@@ -147,7 +157,7 @@ export class Publishing {
     return this.#lastLane.id;
   }
 
-  #check({ rights, content, mandatory }: Publish, when: When | undefined): Checked {
+  #check({ rights, content, mandatory }: Publish, terms: Terms | undefined): Checked {
     const { admission, topology, time, forwarding } = this.#parts;
     const { vhost } = rights;
     const exchange = requireExchange(topology.vhost(vhost), content.exchange);
@@ -157,7 +167,10 @@ export class Publishing {
     if (content.exchange === '') refuseFrontQueue(content.routingKey);
     const message = checkContent(content);
     const { headers } = content.properties;
-    const timedFor = dueTimeOf(headers, time, when);
+    const askedFor = dueTimeOf(headers, time, terms?.when);
+    const timedFor = askedFor ?? (terms && dueTimeOf(headers, time, AT_ONCE));
+    if (exchange.topic)
+      checkKind(exchange.topic, headers, { timed: askedFor !== undefined, held: terms?.held === true });
     if (exchange.name === CANCEL_EXCHANGE) {
       if (timedFor !== undefined)
         throw new Refusal('invalid-argument', `a message to ${CANCEL_EXCHANGE} acts at once, and cannot be scheduled`);
@@ -166,7 +179,7 @@ export class Publishing {
       return { rights, message, exchange, lanes: [], dueAt: 0, queues: [], key, keeps: false };
     }
 
-    const { lanes, dueAt, queues } =
+    const { lanes, dueAt, queues, topics }: Destinations =
       timedFor === undefined
         ? forwarding.destinations(exchange, message)
         : { lanes: [laneOfMessage(exchange.vhost, message)], dueAt: timedFor, queues: [] };
@@ -179,7 +192,7 @@ export class Publishing {
       throw new Refusal('invalid-argument', `a message with a key (${KEY_HEADER}) ${why}`);
     }
     const key = name === undefined ? name : scopedKey(vhost, name);
-    const checked = { rights, message, exchange, lanes, dueAt, queues, key, keeps: modeIn(headers) === 'keep' };
+    const checked = { rights, message, exchange, lanes, dueAt, queues, topics, key, keeps: modeIn(headers) === 'keep' };
     if (lanes.length === 0) return checked;
     if (mandatory && !hasRoute(checked)) return { ...checked, lanes: [] };
     admission.admit(rights, lanes, key);
@@ -198,7 +211,7 @@ export class Publishing {
       const [lane] = checked.lanes;
       const { key, onlyQueue } = checked;
       if (lane && key !== undefined) admission.claim(key, { lane, onlyQueue, content: publish.content });
-      copies += checked.lanes.length + checked.queues.length;
+      copies += checked.lanes.length + checked.queues.length + (checked.topics?.length ?? 0);
       if (copies <= BATCH_COPIES_MAX) return checked;
       throw new Refusal('limit-exceeded', `a transaction may make at most ${BATCH_COPIES_MAX} copies of its messages`);
     });
@@ -206,13 +219,14 @@ export class Publishing {
 
   publish(checked: Checked): PublishOutcome {
     const { attempt, queueing, forwarding } = this.#parts;
-    const { message, exchange, lanes, queues, key } = checked;
+    const { message, exchange, lanes, queues, topics, key } = checked;
     if (exchange.name === CANCEL_EXCHANGE) return this.#cancel(key as string, checked.rights);
     this.#note(checked);
-    if (lanes.length === 0 && queues.length === 0) return 'unroutable';
-    let stored = queues.length > 0;
+    if (lanes.length === 0 && queues.length === 0 && !topics) return 'unroutable';
+    let stored = queues.length > 0 || topics?.some(({ retentionMs }) => retentionMs > 0) === true;
     for (const lane of lanes) if (this.#place(lane, checked).outcome !== 'kept') stored = true;
     if (stored) attempt.changes.contents.push(message.content);
+    if (topics) forwarding.retain(topics, message);
     let outcome: PublishOutcome = 'accepted';
     for (const queue of queues) if (!queueing.enqueue(queue, message)) outcome = 'full';
     forwarding.copies += lanes.length + queues.length;
@@ -221,9 +235,9 @@ export class Publishing {
   }
 
   /** For a message that was checked with a time, and so has one lane. */
-  schedule(checked: Checked): Placed {
+  schedule(checked: Checked, hold?: Hold): Placed {
     this.#note(checked);
-    const placed = this.#place(checked.lanes[0] as string, checked);
+    const placed = this.#place(checked.lanes[0] as string, checked, hold);
     if (placed.outcome !== 'kept') this.#parts.attempt.changes.contents.push(checked.message.content);
     return placed;
   }
@@ -234,11 +248,11 @@ export class Publishing {
     minutes.published.push({ rights, content: message.content, dueAt: lanes.length > 0 ? dueAt : undefined });
   }
 
-  #place(lane: string, { rights, message, dueAt, key, keeps, onlyQueue }: Checked): Placed {
+  #place(lane: string, { rights, message, dueAt, key, keeps, onlyQueue }: Checked, hold?: Hold): Placed {
     const { lanes } = this.#parts;
     const existing = key === undefined ? undefined : lanes.byKey(key);
     if (existing && keeps) return { entry: existing, outcome: 'kept' };
-    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key, onlyQueue } as const;
+    const copy = { ref: message.content.ref, journey: message.journey, cause: 'delay', key, onlyQueue, hold } as const;
     if (existing) return { entry: lanes.replace(existing, lane, dueAt, copy, rights.user), outcome: 'replaced' };
     return { entry: lanes.schedule(lane, dueAt, copy, rights.user), outcome: 'scheduled' };
   }
@@ -251,8 +265,10 @@ export class Publishing {
   }
 }
 
-/** Whether the message would reach a queue if it were due now. */
+/** Whether the message would reach a queue or a topic if it were due now. */
 export function hasRoute({ exchange, message }: Checked): boolean {
   if (exchange.name === '' && exchange.vhost.queues.has(message.content.routingKey)) return true;
-  return route(exchange, message, () => false).queues.length > 0;
+  if (exchange.topic) return true;
+  const { queues, topics } = route(exchange, message, () => false);
+  return queues.length > 0 || topics !== undefined;
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
-import type { NodeId, QueueId } from '../../core/message/entry.ts';
+import type { NodeId } from '../../core/message/entry.ts';
 import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
@@ -12,9 +12,10 @@ import { DatabaseClock } from './database-clock.ts';
 import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
 import { type Connection, endConnections, type Link, LinkError } from './link.ts';
 import { migrate } from './migrations.ts';
-import type { Replica } from './replica.ts';
+import type { Gains, Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
 
+const NO_GAINS: Gains = { stocked: [], offered: [] };
 const NO_RIGHT = '42501';
 const DURABLE: Accepted = { durable: Promise.resolve() };
 /** How often a node that is stopping looks whether the database is away. */
@@ -67,7 +68,7 @@ export class PostgresStore extends LedgerQueries implements Store {
         this.#stopHeartbeat?.();
         if (this.#transactor.joined && !this.#leaving) this.#catchUp();
       },
-      caughtUp: (replica, stocked) => this.#caughtUp(replica, stocked),
+      caughtUp: (replica, gains) => this.#caughtUp(replica, gains),
       away: (away) => {
         if (away !== this.#away) this.#watcher?.pressure(away ? 'store-away' : undefined);
         this.#away = away;
@@ -103,7 +104,7 @@ export class PostgresStore extends LedgerQueries implements Store {
   watch(watcher: StoreWatcher): void {
     this.#watcher = watcher;
     if (this.#away) watcher.pressure('store-away');
-    if (this.#replica) this.#caughtUp(this.#replica, []);
+    if (this.#replica) this.#caughtUp(this.#replica, NO_GAINS);
   }
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
@@ -192,14 +193,14 @@ export class PostgresStore extends LedgerQueries implements Store {
       this.#chore('retire', () => this.#transactor.transact((replica) => this.#retire(replica, silent)));
   }
 
-  #caughtUp(replica: Replica, stocked: QueueId[]): void {
+  #caughtUp(replica: Replica, gains: Gains): void {
     if (replica !== this.#replica) this.#replica?.ledger.watch(undefined);
     this.#replica = replica;
     const watcher = this.#watcher;
     if (!watcher) return;
     const { ledger, head } = replica;
     ledger.watch(() => watcher.due());
-    watcher.changed({ stocked, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
+    watcher.changed({ ...gains, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
     this.#clearPurged();
   }
 
@@ -258,7 +259,7 @@ export class PostgresStore extends LedgerQueries implements Store {
     await replica.link.writer.query(`delete from "${this.#address.schema}".nodes where id = any ($1)`, [ended]);
     if (!ended.includes(this.node)) this.#log.warn({ nodes: ended }, 'taking over from nodes that have gone silent');
     catalog.setNodes(live);
-    this.#caughtUp(replica, []);
+    this.#caughtUp(replica, NO_GAINS);
     return { changed: true };
   }
 
