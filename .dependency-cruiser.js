@@ -81,7 +81,7 @@ const rules = [
   {
     name: 'client-runs-in-a-browser',
     from: { path: '^src/client/' },
-    to: { pathNot: ['^src/client/', '^src/api/(types|admin-types|topology-types|operations|problem)\\.ts$'] },
+    to: { pathNot: ['^src/client/', '^src/api/(types|\\w+-types|operations|problem)\\.ts$'] },
   },
   {
     name: 'console-uses-only-the-client',

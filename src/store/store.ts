@@ -8,6 +8,7 @@ import type { Content, ContentRef } from '../core/message/content.ts';
 import type {
   Entry,
   Held,
+  LaneCounts,
   LaneId,
   Leased,
   Loaded,
@@ -136,9 +137,6 @@ export interface StoredTopology {
   readonly version: number;
   readonly definitions: ReadonlyMap<string, string>;
 }
-
-export type LaneCounts = Readonly<Record<Pending['state'], number>>;
-export const NONE_PENDING: LaneCounts = { scheduled: 0, held: 0, parked: 0 };
 
 export interface Counts {
   readonly lanes: ReadonlyMap<LaneId, LaneCounts>;

@@ -52,7 +52,7 @@ test('a login ends with its key, even if another takes the id', async () => {
   expect([login.revoked, login.hasSigned(signedBy(key))]).toEqual([true, false]);
 });
 
-test("users manage only their own keys, and a bad order is refused with its cause", async () => {
+test('users manage only their own keys, and a bad order is refused with its cause', async () => {
   const { broker } = await start();
   const node = broker.server.broker;
   const ann = node.directory(await node.logIn({ user: 'ann', password: 'ann' }, AWAY));

@@ -1,10 +1,17 @@
-import { type LaneCounts, NONE_PENDING, type Store } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
 import { operationOf } from '../engine/requests.ts';
 import { STEP } from '../engine/step.ts';
 import type { ContentParts } from '../message/content.ts';
-import type { Loaded, Pending, Ready, ReasonCounts } from '../message/entry.ts';
+import {
+  type LaneCounts,
+  type Loaded,
+  NONE_PENDING,
+  type Pending,
+  type Ready,
+  type ReasonCounts,
+} from '../message/entry.ts';
 import type { TimeContext } from '../message/timing.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';

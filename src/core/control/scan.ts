@@ -1,8 +1,8 @@
 /* Finding the pending messages that a filter chooses, a page at a time and beside the steps. */
-import { type Counts, NONE_PENDING, type Store } from '../../store/store.ts';
+import type { Counts, Store } from '../../store/store.ts';
 import type { Resource } from '../access/rights.ts';
 import { Refusal } from '../errors.ts';
-import { type LaneId, PENDING_STATES, type Pending } from '../message/entry.ts';
+import { type LaneId, NONE_PENDING, PENDING_STATES, type Pending } from '../message/entry.ts';
 import { scopedKey, unscopedKey } from '../message/labels.ts';
 import { laneId, laneOf } from '../topology/lane.ts';
 import type { Filter, Page, Paging } from './types.ts';

@@ -1,13 +1,14 @@
 import {
   type LaneId,
   NEVER,
+  NONE_PENDING,
   type NodeId,
   PENDING_STATES,
   type Pending,
   type ReasonCounts,
 } from '../../core/message/entry.ts';
 import { hashOfLane } from '../../core/message/id.ts';
-import { type Counts, NONE_PENDING } from '../store.ts';
+import type { Counts } from '../store.ts';
 import { Agenda } from './agenda.ts';
 import type { Kind } from './items.ts';
 import { List, type ListRecord } from './list.ts';
