@@ -29,6 +29,7 @@ export function packZstd(data: Buffer): Buffer {
 
 /** Java's frames do not give their size, and the codec must be told how much room to make. */
 export function unpackZstd(data: Buffer, outputBytesMax: number): Buffer {
+  if (data.length === 0) throw new Error(DAMAGED);
   const parts: Uint8Array[] = [];
   // The last block counts as a full one until it has been unpacked.
   let room = outputBytesMax + BLOCK_BYTES_MAX;

@@ -1,7 +1,7 @@
 /* Bodies are kept unpacked, so that every protocol can read them. */
-import { inflateSync } from 'node:zlib';
 import { unpackLz4 } from '../../codecs/lz4.ts';
 import { TooLarge } from '../../codecs/too-large.ts';
+import { unpackZlib } from '../../codecs/zlib.ts';
 import { unpackZstd } from '../../codecs/zstd.ts';
 import { Malformed } from '../../core/bytes.ts';
 import { Refusal } from '../../core/errors.ts';
@@ -9,10 +9,7 @@ import { DELIVERABLE_BYTES_MAX } from './records.ts';
 
 const COMPRESSED = 1;
 
-const ZLIB = {
-  name: 'zlib',
-  unpack: (data: Buffer, bytesMax: number): Buffer => inflateSync(data, { maxOutputLength: bytesMax }),
-};
+const ZLIB = { name: 'zlib', unpack: unpackZlib };
 /** By bits 8 to 10 of the system flag, which older clients leave at 0. */
 const CODECS = [ZLIB, { name: 'LZ4', unpack: unpackLz4 }, { name: 'Zstandard', unpack: unpackZstd }, ZLIB];
 
@@ -27,8 +24,7 @@ export function unpack(body: Buffer, systemFlag: number): Buffer {
   try {
     return codec.unpack(body, DELIVERABLE_BYTES_MAX);
   } catch (error) {
-    if (error instanceof TooLarge || (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
-      throw tooLarge('once it is unpacked, the body');
+    if (error instanceof TooLarge) throw tooLarge('once it is unpacked, the body');
     throw new Malformed(`the body is marked as ${codec.name}, and is damaged or something else`);
   }
 }
