@@ -156,6 +156,8 @@ test('a check-back is taken, made again and answered while all three are under w
 test('a held message takes a key from another transaction, but not from a message that a rollback could not bring back', async () => {
   const { client, control } = await begin(timed('q', 'taken', HOUR), half('first', { key: 'k' }));
   await expect(control.schedule([half('x', { key: 'taken' })])).rejects.toMatchObject({ code: 'conflict', index: 0 });
+  const together = [timed('q', 'both', HOUR), half('x', { key: 'both' })];
+  await expect(control.schedule(together)).rejects.toMatchObject({ code: 'conflict', index: 1 });
   const sent = await control.schedule([half('x', { key: 'taken', mode: 'keep' }), half('second', { key: 'k' })]);
   expect(sent.map(({ outcome }) => outcome)).toEqual(['kept', 'replaced']);
   await Promise.all([control.schedule([half('third', { key: 'new' })]), control.resolve({ key: 'new' }, 'commit')]);

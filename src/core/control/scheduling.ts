@@ -11,7 +11,7 @@ import { type Content, newContent } from '../message/content.ts';
 import { isOpen, NEVER, type Pending, UNNUMBERED } from '../message/entry.ts';
 import { checkedHold, newHold } from '../message/hold.ts';
 import { formatId, idOf, parseId } from '../message/id.ts';
-import { keyIn, scopedKey } from '../message/labels.ts';
+import { keyIn, modeIn, scopedKey } from '../message/labels.ts';
 import { deadline, hasTimingHeader } from '../message/timing.ts';
 import { DAY_MS } from '../time/units.ts';
 import { laneId } from '../topology/lane.ts';
@@ -59,9 +59,12 @@ export function scheduleBatch(
       if (earlier) return earlierAnswer(earlier.value, idempotency.fingerprint);
       if (progress) requireProgress(scope, rights, progress);
 
+      const unheldKeys = messages.some(({ hold }) => hold) ? new Set<string>() : undefined;
       const placements = messages.map((message, index) => {
         try {
-          return check(scope, rights, message, contents[index] as Content);
+          const placement = check(scope, rights, message, contents[index] as Content);
+          if (unheldKeys) refuseToDisplaceInBatch(unheldKeys, message);
+          return placement;
         } catch (error) {
           if (error instanceof Refusal) error.index = index;
           throw error;
@@ -138,9 +141,21 @@ export function check(
 /** A rollback could not bring back the message that a held one had replaced. */
 function refuseToDisplace({ lanes }: Scope, { key, keeps }: Checked): void {
   const existing = key === undefined || keeps ? undefined : lanes.byKey(key);
-  if (!existing || isOpen(existing)) return;
+  if (existing && !isOpen(existing)) throw displaces(existing.state);
+}
+
+/** A batch is checked before any of it is placed, so the lanes do not show its earlier messages yet. */
+function refuseToDisplaceInBatch(unheldKeys: Set<string>, { content, hold, restore }: NewMessage): void {
+  const { headers } = content.properties;
+  const key = restore ? restore.key : keyIn(headers);
+  if (key === undefined) return;
+  if (!hold && !restore?.hold) unheldKeys.add(key);
+  else if (!restore && unheldKeys.has(key) && modeIn(headers) !== 'keep') throw displaces('scheduled');
+}
+
+function displaces(state: Pending['state']): Refusal {
   const remedy = 'cancel that one first, or use another key';
-  throw new Refusal('conflict', `a held message cannot take the key of one that is ${existing.state}: ${remedy}`);
+  return new Refusal('conflict', `a held message cannot take the key of one that is ${state}: ${remedy}`);
 }
 
 /** What is pending under the id or the key stays: it is at least as new as the export. */
