@@ -33,9 +33,10 @@ async function stock(broker) {
   await session.topics.put('secret.topic');
   await session.topics.putGroup('secret.topic', 'secret');
   await broker.idle();
-  // Its check-back is on offer at once.
-  const [{ id: held }] = await control.schedule([{ ...timed('secret', 'private.held', 0), hold: { checkAfterMs: 0 } }]);
-  const ofTopics = { accessKey, topic: 'secret.topic', held, heldKey: 'private.held' };
+  // Its check-back is on offer at once. An earlier one may have been committed, and still have its key.
+  const heldKey = `private.held.${job}`;
+  const [{ id: held }] = await control.schedule([{ ...timed('secret', heldKey, 0), hold: { checkAfterMs: 0 } }]);
+  const ofTopics = { accessKey, topic: 'secret.topic', held, heldKey };
   return { ...ofTopics, id, job, token, key: 'private0', limit: 'max-queues', vhost: 'secret' };
 }
 

@@ -176,7 +176,7 @@ describe('queues', () => {
     await fill(2);
     await ok('send --queue orders now');
     await broker.advance(0);
-    expect(await ok('queues')).toMatch(/^orders +2 +1 +0 +0 +0$/m);
+    expect(await ok('queues')).toMatch(/^orders +2 +0 +1 +0 +0 +0$/m);
     expect(await run('queues purge orders')).toMatchObject(failure(6, 'remove 1 ready message'));
     expect(await run('queues purge orders --yes')).toMatchObject(failure(0, 'leaves 2 pending messages'));
     expect(await broker.counts()).toMatchObject({ scheduled: 2, ready: 0 });

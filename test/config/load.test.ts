@@ -36,6 +36,12 @@ const DEFAULTS: Config = {
   frontUpstreamPasswordFile: undefined,
   frontPort: undefined,
   frontTlsPort: undefined,
+  rocketmqPort: undefined,
+  rocketmqTlsPort: undefined,
+  rocketmqAdvertise: undefined,
+  aliyunPort: undefined,
+  aliyunTlsPort: undefined,
+  autoCreateTopics: true,
   diskFreeBytesMin: undefined,
   pauseRelease: false,
   tlsCert: undefined,
@@ -184,6 +190,10 @@ describe('the file', () => {
 describe('a mistake names its place and cause', () => {
   it.each<[RegExp, Input]>([
     [/^--amqp-port: "70000" is not a port/, { flags: { amqpPort: '70000' } }],
+    [/^--rocketmq-advertise: "0.0.0.0" is not an address that a client/, { flags: { rocketmqAdvertise: '0.0.0.0' } }],
+    [/^--rocketmq-advertise has no effect without --rocketmq-port/, { flags: { rocketmqAdvertise: 'mq:9876' } }],
+    [/^--aliyun-tls-port has no effect without --tls-cert/, { flags: { aliyunTlsPort: '8443' } }],
+    [/^--rocketmq-port and --aliyun-port are both 9876/, { flags: { rocketmqPort: '9876', aliyunPort: '9876' } }],
     [/^--data: is empty/, { flags: { data: '' } }],
     [/^--host: "localhost:5672" is not an address/, { flags: { host: 'localhost:5672' } }],
     [/^--host: "5672" is not an address/, { flags: { host: '5672' } }],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { VHOSTS } from '../../src/core/access/accounts.ts';
+import { Accounts, VHOSTS } from '../../src/core/access/accounts.ts';
 import { deleteVhost } from '../../src/core/access/vhost-commands.ts';
 import { HOUR, START, startBroker } from '../support/broker.ts';
 import { deadTo } from '../support/client.ts';
@@ -110,7 +110,7 @@ test('the clearing of a deleted vhost goes on after a restart', async () => {
   await broker.directory.putVhost('shop');
   await broker.session('shop').control.schedule([timed('q', 'k', HOUR)]);
   const engine = () => broker.server.broker.services[0].engine;
-  await engine().command((edit) => deleteVhost(edit, { configured: new Set(), hasVhost: () => true }, 'shop'));
+  await engine().command((edit) => deleteVhost(edit, new Accounts(edit.topology.registry, new Set()), 'shop'));
   await expect(broker.directory.putVhost('shop')).rejects.toThrow(/still being deleted/);
   await broker.restart();
   await expect.poll(() => engine().topology.registry.get(VHOSTS, '', 'shop'), { timeout: 20_000 }).toBeUndefined();

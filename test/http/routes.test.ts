@@ -116,7 +116,7 @@ it('lists and counts by filter, in pages', async () => {
 it('declares, shows, purges and deletes queues, and counts what is in them', async () => {
   const api = await startApi();
   const args = { 'x-retry-delays': '1s 10s', 'x-max-length': 10 };
-  const none = { scheduled: 0, ready: 0, leased: 0, parked: 0 };
+  const none = { scheduled: 0, held: 0, ready: 0, leased: 0, parked: 0 };
   const info = {
     name: 'q',
     durable: true,
@@ -132,12 +132,23 @@ it('declares, shows, purges and deletes queues, and counts what is in them', asy
 
   await api.post('/v1/messages/batch', { messages: [0, 0, 0, HOUR].map((delay) => ({ queue: 'q', delay })) });
   await api.receive('q');
-  const counts = { scheduled: 1, ready: 2, leased: 1, parked: 0 };
+  const counts = { scheduled: 1, held: 0, ready: 2, leased: 1, parked: 0 };
   expect(await api.get('/v1/queues/q')).toEqual({ ...info, ...counts });
   expect(await api.get('/v1/queues')).toMatchObject({ queues: [{ name: 'brief' }, { name: 'q', ...counts }] });
   expect(await api.get('/v1/stats')).toEqual({ ...counts, queues: 2, consumers: 0, now: iso() });
   expect(await api.get('/v1/lanes')).toEqual({
-    lanes: [{ kind: 'queue', name: 'q', scheduled: 1, parked: 0, parkedByReason: {}, mayRead: true, mayChange: true }],
+    lanes: [
+      {
+        kind: 'queue',
+        name: 'q',
+        scheduled: 1,
+        held: 0,
+        parked: 0,
+        parkedByReason: {},
+        mayRead: true,
+        mayChange: true,
+      },
+    ],
   });
 
   expect(await api.post('/v1/queues/q/purge')).toEqual({ count: 2 });

@@ -43,7 +43,7 @@ async function administer(broker, client) {
   await client.admin.users.put('app', { password: 'app-password' });
   await made.admin.permissions.put('app', { configure: '', write: '', read: '^q$' });
   const { token } = await client.admin.tokens.create({ user: 'app' });
-  const { id: accessKeyId } = await broker.directory.createAccessKey({ user: 'app', secret: SECRET });
+  const { id: accessKeyId } = await broker.directory.createAccessKey({ user: 'app', vhost: 'made', secret: SECRET });
   await made.admin.policies.put('short', { pattern: '^q$', definition: { 'max-length': 5 } });
   await made.admin.limits.change({ pending: 7 });
   await made.admin.tracing.put({ enabled: true });
@@ -56,7 +56,8 @@ async function administer(broker, client) {
 async function expectAdministered(broker, client, { token, accessKeyId, settings }) {
   const signature = createHmac('sha1', SECRET).update('text').digest('base64');
   const signed = { accessKeyId, signature, signed: ['text'] };
-  expect((await broker.server.broker.logIn(signed, { address: '::1' })).user).toBe('app');
+  const login = await broker.server.broker.logIn(signed, { address: '::1' });
+  expect([login.user, login.defaultVhost]).toEqual(['app', 'made']);
   expect(await settingsOf(client.withVhost('made').admin)).toEqual(settings);
   const byPassword = connect(httpUrl(broker, 'app:app-password'), { vhost: 'made' });
   expect(await byPassword.get({ key: 'paused' })).toMatchObject({ state: 'scheduled' });

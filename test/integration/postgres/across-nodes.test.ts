@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { VHOSTS } from '../../../src/core/access/accounts.ts';
+import { Accounts, VHOSTS } from '../../../src/core/access/accounts.ts';
 import { deleteVhost } from '../../../src/core/access/vhost-commands.ts';
 import { startServer } from '../../../src/server.ts';
 import { contentFor, timed } from '../../control/setup.ts';
@@ -161,7 +161,7 @@ test('a node finishes deleting a vhost when the node that began has gone', async
   const [{ engine, store }] = broker.server.broker.services;
   const [first] = broker.peer.broker.services;
   // Only the first commit of a deletion.
-  await first.engine.command((edit) => deleteVhost(edit, { configured: new Set(), hasVhost: () => true }, 'shop'));
+  await first.engine.command((edit) => deleteVhost(edit, new Accounts(edit.topology.registry, new Set()), 'shop'));
   expect(await broker.counts()).toMatchObject({ scheduled: 601 });
   await expect(broker.directory.putVhost('shop')).rejects.toThrow(/still being deleted/);
 
