@@ -7,6 +7,7 @@
  *   E  the end: the totals, as JSON
  */
 import { ByteReader, type ByteWriter } from '../core/bytes.ts';
+import { holdsRetained } from '../core/topology/topic-rules.ts';
 import { MaintenanceError } from '../maintenance.ts';
 import { FORMAT_VERSION } from '../store/level/directory.ts';
 import type { Piece, Snapshot } from '../store/level/snapshot.ts';
@@ -24,7 +25,7 @@ export interface Origin {
   readonly vhostsLeftOut: readonly string[];
 }
 
-export type Totals = Record<'scheduled' | 'held' | 'parked' | 'ready' | 'leased', number>;
+export type Totals = Record<'scheduled' | 'held' | 'parked' | 'ready' | 'leased' | 'retained', number>;
 
 export interface Summary extends Origin {
   /** Of the Tarry that made it. */
@@ -40,14 +41,14 @@ interface Header extends Origin {
 }
 
 export function totalsOf({ lanes, queues }: Counts): Totals {
-  const totals = { scheduled: 0, held: 0, parked: 0, ready: 0, leased: 0 };
+  const totals = { scheduled: 0, held: 0, parked: 0, ready: 0, leased: 0, retained: 0 };
   for (const { scheduled, held, parked } of lanes.values()) {
     totals.scheduled += scheduled;
     totals.held += held;
     totals.parked += parked;
   }
-  for (const { ready, leased } of queues.values()) {
-    totals.ready += ready;
+  for (const [id, { ready, leased }] of queues) {
+    totals[holdsRetained(id) ? 'retained' : 'ready'] += ready;
     totals.leased += leased;
   }
   return totals;
@@ -99,7 +100,7 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
           vhosts,
           vhostsLeftOut,
           bytes: frames.bytes,
-          counts: { held: 0, ...JSON.parse(`${payload}`).counts },
+          counts: JSON.parse(`${payload}`).counts,
         };
       } else throw frames.damaged();
     }

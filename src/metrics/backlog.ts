@@ -1,5 +1,6 @@
 /* What the stores hold, by vhost. All nodes of a store report the same. */
 import { laneOf } from '../core/topology/lane.ts';
+import { TOPICS } from '../core/topology/topic-rules.ts';
 import type { Topology } from '../core/topology/topology.ts';
 import { releaseRuleOf } from '../core/topology/vhost-rules.ts';
 import type { Counts } from '../store/store.ts';
@@ -18,6 +19,7 @@ export interface Holdings {
 class Row {
   readonly messages = { scheduled: 0, held: 0, ready: 0, leased: 0, parked: 0 };
   readonly overdueSeconds = { free: 0, limited: 0, paused: 0 };
+  retained = 0;
   queues = 0;
   consumers = 0;
 }
@@ -37,10 +39,12 @@ export function backlogFamilies(stores: readonly Holdings[], now: number): Famil
     );
   const messages = eachBy('state', (row) => row.messages);
   const overdue = eachBy('release', (row) => row.overdueSeconds);
+  const retained = each((row) => row.retained);
   const queues = each((row) => row.queues);
   const consumers = each((row) => row.consumers);
   return [
     gauge('tarry_messages', 'Messages in the store.', messages),
+    gauge('tarry_retained_messages', 'Messages that topics keep for later consumer groups.', retained),
     gauge('tarry_oldest_overdue_seconds', 'How long the oldest message that is due has waited for release.', overdue),
     gauge('tarry_queues', 'Queues.', queues),
     gauge('tarry_consumers', 'AMQP consumers, on all nodes.', consumers),
@@ -60,6 +64,8 @@ function add({ topology, counts }: Holdings, rowOf: (vhost: string) => Row, now:
     const release = rule?.paused ? 'paused' : rule?.perSecond === undefined ? 'free' : 'limited';
     overdueSeconds[release] = Math.max(overdueSeconds[release], Math.floor(now - firstDueAt) / 1000);
   }
+  for (const { vhost, value } of topology.registry.all(TOPICS))
+    rowOf(vhost).retained += counts.queues.get(value.retainedIn)?.ready ?? 0;
   for (const queue of topology.queues.values()) {
     const row = rowOf(queue.vhost.name);
     const { ready = 0, leased = 0 } = counts.queues.get(queue.id) ?? {};

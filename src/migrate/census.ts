@@ -1,13 +1,14 @@
 /* Counts what a store holds, by asking the store and not the copier. */
 import type { Entry } from '../core/message/entry.ts';
 import { laneOf } from '../core/topology/lane.ts';
+import { holdsRetained } from '../core/topology/topic-rules.ts';
 import type { Counts } from '../store/store.ts';
 import type { Side } from './side.ts';
 import { pageOfMemos } from './source.ts';
 
 const KEYS_PER_PAGE = 4096;
 
-export type Totals = Record<Entry['state'] | 'keys' | 'memos' | 'definitions', number>;
+export type Totals = Record<Entry['state'] | 'retained' | 'keys' | 'memos' | 'definitions', number>;
 
 export interface Census {
   readonly totals: Totals;
@@ -23,7 +24,17 @@ export function messagesIn({ lanes, queues }: Counts): number {
 export async function takeCensus(side: Side, onPage: () => void): Promise<Census> {
   const { store } = side;
   const definitions = await side.look({}, ({ topology }) => topology.definitions.size);
-  const totals: Totals = { scheduled: 0, held: 0, parked: 0, ready: 0, leased: 0, keys: 0, memos: 0, definitions };
+  const totals: Totals = {
+    scheduled: 0,
+    held: 0,
+    parked: 0,
+    ready: 0,
+    leased: 0,
+    retained: 0,
+    keys: 0,
+    memos: 0,
+    definitions,
+  };
   const counts = new Map<string, number>();
   const note = (owner: string, states: Partial<Totals>): void => {
     for (const [state, count] of Object.entries(states)) {
@@ -36,7 +47,10 @@ export async function takeCensus(side: Side, onPage: () => void): Promise<Census
     const { vhost, kind, name } = laneOf(lane);
     note(`${kind} ${JSON.stringify(name)} in ${JSON.stringify(vhost)}`, states);
   }
-  for (const [id, states] of queues) note(`the queue with id ${id}`, states);
+  for (const [id, states] of queues) {
+    if (holdsRetained(id)) note(`the topic with id ${id}`, { retained: states.ready });
+    else note(`the queue with id ${id}`, states);
+  }
 
   let after: string | undefined;
   do {

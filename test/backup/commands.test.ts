@@ -41,7 +41,7 @@ test('every sort of record is restored, and a broker carries on', async () => {
 
 test('backup and restore --check say what the file holds, and a pipe gets the same bytes', async () => {
   const { run, ok, file, made } = await backedUp();
-  const counts = { scheduled: 3, held: 0, parked: 0, ready: 0, leased: 0 };
+  const counts = { scheduled: 3, held: 0, parked: 0, ready: 0, leased: 0, retained: 0 };
   expect(made).toMatchObject({ file, counts, takenAt: '2030-01-01T00:00:00.000Z', bytes: statSync(file).size });
   expect(JSON.parse(await ok(`restore ${file} --check --json`))).toEqual(made);
   const stdout = new PassThrough();

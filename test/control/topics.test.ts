@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { jsonOf, tableOf } from '../../src/api/headers.ts';
 import { exportDefinitions, importDefinitions } from '../../src/core/admin/definitions.ts';
 import { parseTags } from '../../src/core/topics/names.ts';
+import { scrape } from '../metrics/scrape.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../support/broker.ts';
 import { bodyOf, headersOf, range } from '../support/client.ts';
 import { contentFor, outcomeOf, start } from './setup.ts';
@@ -326,4 +327,35 @@ test('topics and groups travel in a definitions file', async () => {
   const file = JSON.parse(JSON.stringify(await exportDefinitions(core, root, { vhost: '/', json })));
   expect(await importDefinitions(core, root, file, { vhost: 'copy', json })).toMatchObject({ unsupported: [] });
   expect(await client.broker.session('copy').topics.list()).toEqual(await client.topics.list());
+});
+
+test('retained messages have a metric of their own', async () => {
+  const client = await startTopic();
+  await client.topics.putGroup('t', 'g', { tags: ['a'] });
+  await client.emit(['a', 'b', 'c']);
+  await client.settle();
+  expect(await scrape(client.broker)).toMatchObject({
+    'tarry_retained_messages{vhost="/"}': 3,
+    'tarry_messages{vhost="/",state="ready"}': 1,
+  });
+});
+
+test('a deleted vhost leaves nothing of its topics, also if a group was filling and a message held', async () => {
+  const { broker } = await start();
+  await broker.directory.putVhost('shop');
+  const { topics, control } = broker.session('shop');
+  await topics.put('t');
+  const [{ id }] = await control.schedule(range(2).map((body) => toTopic(body, {}, { hold: { checkAfterMs: 0 } })));
+  await control.resolve({ id }, 'commit');
+  await control.schedule(range(3000).map((body) => toTopic(body)));
+  await broker.idle();
+  await topics.putGroup('t', 'g');
+  await broker.directory.deleteVhost('shop');
+  await broker.idle();
+  const store = broker.server.broker.storeOf('/');
+  const { lanes, queues } = await store.counts();
+  expect([...lanes, ...queues]).toEqual([]);
+  expect(await store.pageMemos({ prefix: '', limit: 9 })).toEqual([]);
+  await broker.directory.putVhost('shop');
+  expect(await broker.session('shop').topics.list()).toEqual([]);
 });

@@ -124,7 +124,17 @@ test('every kind of list and of record arrives, so a new kind must be added to t
 test('a second run changes nothing and says so, also after the new store has been used', async () => {
   const [from, to] = [await filled(await directory(), 50), await postgres()];
   const first = await json(from, to);
-  const counts = { scheduled: 50, held: 0, parked: 0, ready: 0, leased: 0, keys: 50, memos: 2, definitions: 25 };
+  const counts = {
+    scheduled: 50,
+    held: 0,
+    parked: 0,
+    ready: 0,
+    leased: 0,
+    retained: 0,
+    keys: 50,
+    memos: 2,
+    definitions: 25,
+  };
   expect(first).toMatchObject({ outcome: 'migrated', from: from.text, counts, damaged: 0 });
   await change(to, { topology: new Map([['0', undefined]]) });
   const used = await dump(to);
