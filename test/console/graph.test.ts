@@ -94,3 +94,17 @@ test('lays out a cycle, parallel arrows and a loop inside its bounds', () => {
     expect(Math.min(x, y, placed.width - x - width, placed.height - y - height)).toBeGreaterThanOrEqual(0);
   }
 });
+
+test("draws a consumer group's own retries, and no dead end at its topic", async () => {
+  const { topology, advisories } = await declared({
+    topics: { orders: { few: { retries: 2 }, many: { retries: 18 }, none: { retries: 0 } }, unread: {} },
+  });
+  const { stops, ways } = graphOf(topology, advisories, true);
+  const retries = ways.filter(({ kind }) => kind === 'retry');
+  const minutes = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 30, 60, 120, 120, 120];
+  expect(Object.fromEntries(retries.map(({ from, delaysMs }) => [from.name, delaysMs]))).toEqual({
+    'orders@few': [10_000, 30_000],
+    'orders@many': [10_000, 30_000, ...minutes.map((each) => each * 60_000)],
+  });
+  expect(stops.flatMap(({ deadEnds }) => deadEnds)).toEqual([]);
+});

@@ -8,7 +8,7 @@ import type { Session } from '../../core/session.ts';
 import type { BindingDefinition } from '../../core/topology/definitions.ts';
 import { isReservedName } from '../../core/topology/edit.ts';
 import type { BindingOptions } from '../../core/topology/exchange-commands.ts';
-import type { QueueRules } from '../../core/topology/queue-rules.ts';
+import { retryDelayMs } from '../../core/topology/retry-rules.ts';
 import { UNRULED } from '../../core/topology/vhost-rules.ts';
 import { defined, invalid } from '../fields.ts';
 import { jsonOf } from '../headers.ts';
@@ -27,7 +27,7 @@ export const topology = {
         defined({
           ...queueInfoOf(queue),
           release: defined(queue.release ?? UNRULED),
-          rules: rulesOf(queue.rules, delayLevelsMs),
+          rules: rulesOf(queue, delayLevelsMs),
           deadLetterTarget: deadLetterTargets.has(queue.definition.name),
           sink: queue.consumers.some(({ sink }) => sink) || undefined,
           may: allowed(rights, queue.definition),
@@ -98,9 +98,11 @@ function exchangeOf(exchange: ExchangeDescription, rights: Rights): G.TopologyEx
   });
 }
 
-function rulesOf(rules: QueueRules, delayLevelsMs: readonly number[]): G.QueueRules {
+function rulesOf({ rules, group }: QueueDescription, delayLevelsMs: readonly number[]): G.QueueRules {
   const ifSet = (limit: number): number | undefined => (Number.isFinite(limit) ? limit : undefined);
-  const delays = rules.retry.delays === 'levels' ? delayLevelsMs : rules.retry.delays;
+  const delays: number[] = [];
+  const nextDelay = (): number | undefined => retryDelayMs(rules.retry, group, delays.length, delayLevelsMs);
+  for (let delay = nextDelay(); delay !== undefined; delay = nextDelay()) delays.push(delay);
   return defined({
     type: rules.type,
     ttl: ifSet(rules.ttlMs),
@@ -109,7 +111,7 @@ function rulesOf(rules: QueueRules, delayLevelsMs: readonly number[]): G.QueueRu
     bodyBytesMax: ifSet(rules.bodyBytesMax),
     overflow: rules.overflow,
     deadLetter: rules.deadLetter && defined(rules.deadLetter),
-    retryDelays: delays && [...delays],
+    retryDelays: delays.length > 0 ? delays : undefined,
     deliveryLimit: ifSet(rules.deliveryLimit),
     priorityMax: rules.priorityMax || undefined,
     singleActiveConsumer: rules.singleActiveConsumer,

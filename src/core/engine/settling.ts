@@ -5,7 +5,7 @@ import type { LaneId, Leased } from '../message/entry.ts';
 import { idOf } from '../message/id.ts';
 import type { DeathReason, Retry } from '../message/journey.ts';
 import { deadline, type TimeContext } from '../message/timing.ts';
-import { delayedRetryMs } from '../topology/retry-rules.ts';
+import { delayedRetryMs, retryDelayMs } from '../topology/retry-rules.ts';
 import type { Queue, Topology } from '../topology/topology.ts';
 import type { Groups } from './groups.ts';
 import type { Lanes } from './lanes.ts';
@@ -30,18 +30,8 @@ export interface SettlingParts {
 
 const NO_RETRY: Retry = { count: 0, deliveries: 0, failures: 0 };
 
-/** A consumer group's first retry is at level 3, as in RocketMQ. */
-const GROUP_SKIPS_LEVELS = 2;
-
 /** The copies that fill consumer groups share their `seq`. */
 const placeOf = ({ queue, seq }: LeasePlace): string => `${queue}:${seq}`;
-
-/** A consumer group repeats the last delay, since it has a limit of its own. */
-function nextDelayMs({ rules: { retry }, group }: Queue, count: number, time: TimeContext): number | undefined {
-  const delays = retry.delays === 'levels' ? time.delayLevelsMs : retry.delays;
-  if (!group || !delays) return delays?.[count];
-  return delays[Math.min(count + (retry.delays === 'levels' ? GROUP_SKIPS_LEVELS : 0), delays.length - 1)];
-}
 
 export class Settling {
   /** Queues that a requeue may have taken past their length limit. */
@@ -115,7 +105,8 @@ export class Settling {
 
     const isSpent = retry.count >= (queue.group?.retries ?? Number.POSITIVE_INFINITY);
     if (typeof ending === 'number' || ending === 'reject' || (ending === 'nack' && delays)) {
-      const delayMs = typeof ending === 'number' ? ending : nextDelayMs(queue, retry.count, time);
+      const delayMs =
+        typeof ending === 'number' ? ending : retryDelayMs(rules.retry, queue.group, retry.count, time.delayLevelsMs);
       if (delayMs === undefined || isSpent) die('rejected');
       else this.#retry(queue, lease, delayMs, { ...retry, count: retry.count + 1 });
     } else if (ending === 'dead-letter') die('rejected');

@@ -17,6 +17,8 @@ export interface RetryRules {
 
 export const RETRY_ARGUMENTS = ['x-retry-delays', 'x-delayed-retry-type', 'x-delayed-retry-min', 'x-delayed-retry-max'];
 const DELAYS_MAX = 100;
+/** A consumer group's first retry is at level 3, as in RocketMQ. */
+const GROUP_SKIPS_LEVELS = 2;
 
 export function retryRulesOf(args: Arguments, prefix: Prefix): RetryRules {
   const value = args.get(`${prefix}retry-delays`);
@@ -53,4 +55,18 @@ function delaysIn(value: Field): number[] {
       throw new Refusal('invalid-time', `expected delays such as "1s 10s 5m", got ${describeField(item)}`);
     return parseDuration(duration);
   });
+}
+
+/** The wait of a rejected message that has had `count` retries, or undefined if it gets no more. */
+export function retryDelayMs(
+  { delays }: RetryRules,
+  group: { readonly retries: number } | undefined,
+  count: number,
+  levelsMs: readonly number[],
+): number | undefined {
+  const waits = delays === 'levels' ? levelsMs : delays;
+  if (!group || !waits) return waits?.[count];
+  if (count >= group.retries) return undefined;
+  // A consumer group repeats the last delay, since it has a limit of its own.
+  return waits[Math.min(count + (delays === 'levels' ? GROUP_SKIPS_LEVELS : 0), waits.length - 1)];
 }
