@@ -67,8 +67,16 @@ it("plays the demo whatever the user's settings, and leaves nothing behind", asy
   const { child, ended } = spawnCli('demo --json', { TMPDIR, TARRY_URL: 'nowhere', TARRY_HTTP_PORT: 'none' });
   const { scenes } = JSON.parse(await text(child.stdout));
   expect(await ended).toEqual({ code: 0, stderr: '' });
-  const received = scenes.filter(({ command }) => command?.includes('receive')).map(({ result }) => result.messages);
-  expect(received).toMatchObject([[], [{ body: 'close order 42' }]]);
+  const resultsOf = (verb) => scenes.filter(({ command }) => command?.includes(verb)).map(({ result }) => result);
+  expect(resultsOf('receive').map(({ messages }) => messages)).toMatchObject([
+    [],
+    [{ body: 'close order 42' }],
+    [{ body: 'order 43 is paid' }],
+  ]);
+  expect(resultsOf('topics show')).toMatchObject([
+    { held: 1, groups: [{ backlog: 0 }, { backlog: 0 }] },
+    { held: 0, groups: [{ backlog: 0 }, { name: 'shipping', backlog: 1 }] },
+  ]);
   expect(await readdir(TMPDIR)).toEqual([]);
 });
 

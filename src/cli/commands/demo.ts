@@ -13,10 +13,13 @@ import type { Context } from '../command.ts';
 import { Failure } from '../failure.ts';
 import { Output } from '../output.ts';
 import { cancel } from './change.ts';
+import { setGroup } from './groups.ts';
 import { list } from './list.ts';
 import { declareQueue } from './queues.ts';
 import { receive } from './receive.ts';
 import { send } from './send.ts';
+import { setTopic, showTopic } from './topics.ts';
+import { commit } from './transactions.ts';
 
 /** Time to read a scene. Only a terminal has a reader to wait for. */
 const PAUSE_MS = 1500;
@@ -36,6 +39,14 @@ interface Stage {
 }
 
 function scenes(stage: Stage): Scene[] {
+  return [
+    ...unpaidOrder(stage),
+    ...payment(),
+    { story: 'To try it yourself, run "tarry serve", and these commands in another terminal.' },
+  ];
+}
+
+function unpaidOrder(stage: Stage): Scene[] {
   const queue = 'timeouts';
   const order = (number: number, story: string): Scene => ({
     story,
@@ -66,7 +77,44 @@ function scenes(stage: Stage): Scene[] {
     { story: 'The timeout of order 42 was on disk, and is not delivered early.', ...take },
     { story: 'Another 20 minutes pass.', run: () => stage.pass(20) },
     { story: 'Only the unpaid order comes up to be closed.', ...take },
-    { story: 'To try it yourself, run "tarry serve", and these commands in another terminal.' },
+  ];
+}
+
+function payment(): Scene[] {
+  const topic = 'payments';
+  const key = 'payment:43';
+  const body = 'order 43 is paid';
+  const group = (name: string, story: string): Scene => ({
+    story,
+    command: `tarry groups set ${topic} ${name}`,
+    run: (context) => setGroup(context, {}, topic, name),
+  });
+  const show = { command: `tarry topics show ${topic}`, run: (context: Context) => showTopic(context, {}, topic) };
+  return [
+    {
+      story: 'Two services must each hear of every payment. That takes a topic.',
+      command: `tarry topics set ${topic}`,
+      run: (context) => setTopic(context, {}, topic),
+    },
+    group('billing', 'Billing is one of its consumer groups.'),
+    group('shipping', 'Shipping is the other.'),
+    {
+      story: 'Order 43 is being paid. The news is held until the shop has saved the payment.',
+      command: `tarry send --topic ${topic} --key ${key} --hold "${body}"`,
+      run: (context) => send(context, { topic, key, hold: true }, body),
+    },
+    { story: 'Neither group has it yet.', ...show },
+    {
+      story: 'The payment is saved, so the shop commits.',
+      command: `tarry commit ${key}`,
+      run: (context) => commit(context, {}, key),
+    },
+    {
+      story: 'Billing takes its copy.',
+      command: `tarry receive --topic ${topic} --consumer-group billing --wait 10s`,
+      run: (context) => receive(context, { topic, consumerGroup: 'billing', wait: '10s' }),
+    },
+    { story: 'Shipping still has its own.', ...show },
   ];
 }
 

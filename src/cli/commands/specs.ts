@@ -288,7 +288,7 @@ export const SCHEDULES: CommandSpec = {
 
 export const DEMO: CommandSpec = {
   usage: 'demo',
-  summary: 'play the story of an unpaid order on a temporary broker',
+  summary: "play the story of a shop's orders on a temporary broker",
   standalone: true,
   notes: 'It needs no running broker, uses free ports, and leaves nothing behind.',
   examples: ['tarry demo'],
