@@ -10,8 +10,10 @@ import { TooLarge } from './too-large.ts';
 const LEVEL = 3;
 const MAGIC = 0xfd2fb528;
 const BLOCK_BYTES_MAX = 128 * 1024;
-/** Each frame counts as this much, because even an empty one takes time. */
-const FRAME_BYTES_MIN = 4096;
+/** The number of frames is bounded too, because even an empty one takes time. */
+const [FREE_FRAMES, BYTES_PER_FRAME] = [32, 4096];
+/** The library gives its error codes only as text. */
+const OUT_OF_ROOM = /code -70$/;
 const [RUN, COMPRESSED] = [1, 2];
 const DAMAGED = 'it is damaged';
 
@@ -31,32 +33,32 @@ export function packZstd(data: Buffer): Buffer {
 export function unpackZstd(data: Buffer, outputBytesMax: number): Buffer {
   if (data.length === 0) throw new Error(DAMAGED);
   const parts: Uint8Array[] = [];
-  // The last block counts as a full one until it has been unpacked.
-  let room = outputBytesMax + BLOCK_BYTES_MAX;
+  let room = outputBytesMax;
   for (let at = 0; at < data.length; ) {
-    const { end, bytesMax } = measureFrame(data, at);
-    room -= Math.max(bytesMax, FRAME_BYTES_MIN);
-    if (room < 0) throw new TooLarge(outputBytesMax);
+    const { end, declared, bytesMax } = measureFrame(data, at);
+    if (declared > room || parts.length > outputBytesMax / BYTES_PER_FRAME + FREE_FRAMES)
+      throw new TooLarge(outputBytesMax);
     try {
-      parts.push(decompress(data.subarray(at, end), { defaultHeapSize: bytesMax }));
-    } catch {
-      throw new Error(DAMAGED);
+      parts.push(decompress(data.subarray(at, end), { defaultHeapSize: Math.min(bytesMax, room) }));
+    } catch (error) {
+      throw bytesMax > room && OUT_OF_ROOM.test(String(error)) ? new TooLarge(outputBytesMax) : new Error(DAMAGED);
     }
+    room -= (parts.at(-1) as Uint8Array).length;
     at = end;
   }
-  const output = Buffer.concat(parts);
-  if (output.length > outputBytesMax) throw new TooLarge(outputBytesMax);
-  return output;
+  return Buffer.concat(parts);
 }
 
-function measureFrame(data: Buffer, start: number): { end: number; bytesMax: number } {
+/** `declared` is 0 if the frame gives no size. `bytesMax` takes each compressed block for a full one. */
+function measureFrame(data: Buffer, start: number): { end: number; declared: number; bytesMax: number } {
   if (data.readUInt32LE(start) !== MAGIC) throw new Error(DAMAGED);
   const descriptor = data.readUInt8(start + 4);
   const isOneSegment = (descriptor >> 5) & 1;
   const dictionaryBytes = (1 << (descriptor & 3)) >> 1;
   const sizeBytes = descriptor >> 6 === 0 ? isOneSegment : 1 << (descriptor >> 6);
   let at = start + 5 + (1 - isOneSegment) + dictionaryBytes + sizeBytes;
-  const declared = data.subarray(at - sizeBytes, at).reduceRight((size, byte) => size * 256 + byte, 0);
+  const written = data.subarray(at - sizeBytes, at).reduceRight((size, byte) => size * 256 + byte, 0);
+  const declared = sizeBytes === 2 ? written + 256 : written;
   let bytesMax = 0;
   for (let isLast = 0; !isLast; ) {
     const header = data.readUIntLE(at, 3);
@@ -67,5 +69,5 @@ function measureFrame(data: Buffer, start: number): { end: number; bytesMax: num
   }
   // The codec would make room for whatever size a frame claims.
   if (declared > bytesMax) throw new Error(DAMAGED);
-  return { end: at + (descriptor & 4), bytesMax };
+  return { end: at + (descriptor & 4), declared, bytesMax };
 }

@@ -90,6 +90,16 @@ it.each([
   expect(() => unpackLz4(hex(frame), 100)).toThrow(why);
 });
 
+it('bounds a Zstandard frame that gives no size by what it holds, however many blocks that is in', () => {
+  const data = sample(seededRandom(4), 600_000);
+  const sized = packZstd(data);
+  // As a stream writes it: with a window of 1 MiB in place of the size.
+  const streamed = Buffer.concat([hex('28b52ffd 00 50'), sized.subarray(9)]);
+  expect(unpackZstd(streamed, data.length).equals(data)).toBe(true);
+  for (const bytesMax of [data.length - 1, 100_000, 10]) expect(() => unpackZstd(streamed, bytesMax)).toThrow(TooLarge);
+  expect(() => unpackZstd(Buffer.concat(Array(100).fill(hex('28b52ffd 00 50 010000'))), 10)).toThrow(TooLarge);
+});
+
 it('joins Zstandard frames, and counts them together', () => {
   const frames = Buffer.concat(['one ', 'two'].map((text) => packZstd(Buffer.from(text))));
   expect(String(unpackZstd(frames, 7))).toBe('one two');
