@@ -25,7 +25,11 @@ export interface Sending {
 /** Sends as Apache's Java client does by default: one request for each message, unsigned, with a JSON header. */
 export function sendAll(plan: Sending): Promise<{ startMs: number; endMs: number }> {
   const { count, unconfirmedMax, patienceMs, signal } = plan;
-  const socket = connect({ host: LOOPBACK, port: plan.port, noDelay: true, timeout: patienceMs, signal });
+  signal.throwIfAborted();
+  const socket = connect({ host: LOOPBACK, port: plan.port, noDelay: true, timeout: patienceMs });
+  // The socket's own `signal` option never takes its listener off.
+  const abort = (): void => void socket.destroy(signal.reason);
+  signal.addEventListener('abort', abort);
   const idPrefix = randomBytes(12).toString('hex').toUpperCase();
   let [sent, answered, startMs] = [0, 0, 0];
   let unread: Buffer = Buffer.alloc(0);
@@ -69,7 +73,10 @@ export function sendAll(plan: Sending): Promise<{ startMs: number; endMs: number
         reject(error);
       }
     });
-  }).finally(() => socket.destroy());
+  }).finally(() => {
+    signal.removeEventListener('abort', abort);
+    socket.destroy();
+  });
 }
 
 function frameOf({ topic, bodyBytes, delayMs }: Sending, idPrefix: string, number: number): Buffer {

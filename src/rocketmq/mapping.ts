@@ -6,14 +6,13 @@
  *   a timer         the due time             any other       a text header of its name
  */
 import { isUtf8 } from 'node:buffer';
-import { ByteWriter } from '../core/bytes.ts';
 import type { NewMessage, When } from '../core/control/types.ts';
 import { Refusal } from '../core/errors.ts';
 import { NAME_BYTES_MAX } from '../core/limits.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import { GROUP_HEADER, QUEUE_NUMBER_HEADER } from '../core/message/labels.ts';
 import { Properties } from '../core/message/properties.ts';
-import { type Edits, type Field, field, Table } from '../core/message/table.ts';
+import { type Edits, type Field, field, type Table } from '../core/message/table.ts';
 import type { TimeContext } from '../core/message/timing.ts';
 import { DELAY_MS_MAX } from '../core/time/duration.ts';
 import { quote } from '../core/time/typed.ts';
@@ -31,7 +30,6 @@ const OWN_HEADERS = new Set([SENT_AT_HEADER, FLAG_HEADER, QUEUE_NUMBER_HEADER]);
 const TIMERS = ['DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS', 'TIMER_DELIVER_MS', '__STARTDELIVERTIME'] as const;
 /** A delay is spent once it is served, so that a message that is sent on does not wait again. `WAIT` is for a broker. */
 const NOT_KEPT = new Set([TAGS, UNIQUE_KEY, 'WAIT', 'DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS']);
-const PERSISTENT = 2;
 
 export interface Sent {
   /** With its namespace, if it has one. */
@@ -67,17 +65,11 @@ export function fromRocketMq(sent: Sent, time: TimeContext): Pick<NewMessage, 'c
     if (name !== SHARDING_KEY) headers.push([short("a property's name", name), field.text(value)]);
     else if (value !== '' && !properties.has(GROUP_HEADER)) headers.push([GROUP_HEADER, field.text(value)]);
   }
-  const writer = new ByteWriter();
-  Table.EMPTY.writeWith(writer, headers);
   const uniqueKey = properties.get(UNIQUE_KEY);
   const content = {
     exchange: short('the topic', topic),
     routingKey: short('the tag', properties.get(TAGS) ?? ''),
-    properties: Properties.of({
-      headers: new Table(writer.finish()),
-      deliveryMode: PERSISTENT,
-      messageId: uniqueKey && short(UNIQUE_KEY, uniqueKey),
-    }),
+    properties: Properties.persistent(headers, uniqueKey && short(UNIQUE_KEY, uniqueKey)),
     body,
   };
   return { content, when: whenOf(properties, time) };

@@ -1,7 +1,7 @@
 import type { Store } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import type { Engine } from '../engine/engine.ts';
-import { operationOf } from '../engine/requests.ts';
+import { type Answer, type OperationRequest, operationOf } from '../engine/requests.ts';
 import { STEP } from '../engine/step.ts';
 import type { ContentParts } from '../message/content.ts';
 import {
@@ -25,6 +25,7 @@ import { deleteRecurrence, listRecurrences, pauseRecurrence, putRecurrence, show
 import { resolveHeld } from './resolving.ts';
 import { Scan } from './scan.ts';
 import { importMemoOf, scheduleBatch } from './scheduling.ts';
+import { SingleScheduling } from './single.ts';
 import { applySourceBatch, progressOf, type SourceBatch, type SourceOutcome } from './source.ts';
 import type * as T from './types.ts';
 
@@ -68,6 +69,12 @@ export class Control {
     const operation = scheduleBatch(this.#rights, messages, options);
     gate.enter(operation.bytes);
     return this.#engine.operate(operation).finally(() => gate.leave(operation.bytes));
+  }
+
+  /** As `schedule`, for a caller with thousands under way. */
+  scheduleOne(message: T.NewMessage, answer: Answer<Pending>): void {
+    const operation = new SingleScheduling(this.#engine.gate, this.#rights, message, answer);
+    this.#engine.submit({ kind: 'operation', operation, answer: operation } as OperationRequest);
   }
 
   /** Each item is refused on its own. The caller should wait while the gate is shut. */

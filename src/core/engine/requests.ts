@@ -97,10 +97,13 @@ export interface Operation<T> {
   decide(scope: Scope): (() => T) | typeof LATER;
 }
 
+/** One of the two is called, once, from within the engine. It must not throw. */
+export type Answer<T> = Pick<Deferred<T>, 'resolve' | 'reject'>;
+
 export interface OperationRequest<T = unknown> {
   readonly kind: 'operation';
   readonly operation: Operation<T>;
-  readonly answer: Deferred<T>;
+  readonly answer: Answer<T>;
 }
 
 /** Reads or changes the topology, in a step of its own. `decide` may run more than once. */

@@ -53,8 +53,8 @@ export function parseId(text: string): MessageId | undefined {
  *
  *   first = lane's high 17 bits, at (46)      second = lane's low 15 bits, seq (48)
  */
-export function idToNumbers(text: string): [bigint, bigint] {
-  const id = parseId(text);
+export function idToNumbers(given: string | MessageId): [bigint, bigint] {
+  const id = typeof given === 'string' ? parseId(given) : given;
   invariant(id, 'only an id is turned into numbers');
   const lane = BigInt(id.lane);
   return [((lane >> 15n) << 46n) | BigInt(id.at), (BigInt.asUintN(15, lane) << 48n) | BigInt(id.seq)];

@@ -34,6 +34,7 @@ const KINDS: readonly Kind[] = LAYOUT.map(([, kind]) => kind);
 const POSITION = Object.fromEntries(LAYOUT.map(([name], position) => [name, position])) as Record<PropertyName, number>;
 const flagAt = (position: number): number => 0x8000 >> position;
 const UNDEFINED_FLAGS = 0b11;
+const PERSISTENT = 2;
 
 export class Properties {
   static readonly NONE: Properties = new Properties(Buffer.alloc(2));
@@ -62,6 +63,15 @@ export class Properties {
 
   static of(values: PropertyValues): Properties {
     return Properties.NONE.with(values);
+  }
+
+  /** What `of` gives for these three, several times as fast. */
+  static persistent(headers: Edits, messageId: string | undefined): Properties {
+    const flags = flagAt(POSITION.headers) | flagAt(POSITION.deliveryMode);
+    const writer = new ByteWriter(128).u16(messageId === undefined ? flags : flags | flagAt(POSITION.messageId));
+    writer.sized(() => Table.EMPTY.writeWith(writer, headers)).u8(PERSISTENT);
+    if (messageId !== undefined) writer.shortText(messageId);
+    return new Properties(writer.finish());
   }
 
   /** Empty if there are none. */

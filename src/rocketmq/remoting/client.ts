@@ -32,7 +32,7 @@ export class Client {
       case REQUEST.send:
       case REQUEST.sendShort:
       case REQUEST.sendBatch:
-        return this.#send(request);
+        return this.#send(request, responder);
       case REQUEST.recall:
         return recall(link, fields);
       case REQUEST.endTransaction:
@@ -78,12 +78,13 @@ export class Client {
     return this.#consumers.release();
   }
 
-  #send(request: Request): Promise<Reply> {
+  #send(request: Request, responder: Responder): Promise<Reply> | undefined {
     const sending = readSend(this.link, request);
     const { topic, messages } = sending;
     const [first] = messages;
     if (first && topic.startsWith(RETRY_PREFIX)) return this.#consumers.sendBackInFull(sending, first);
-    return send(this.link, sending, (producerGroup) => this.#checkBacks.add(producerGroup));
+    send(this.link, sending, responder, this.#checkBacks);
+    return undefined;
   }
 
   /** It lists all of the client's groups, so any that it leaves out have ended. */

@@ -191,6 +191,7 @@ export class Connection {
       outlet: this.#output.outlet,
       log: withFields(this.#log, { vhost: session.vhost, user: session.user }),
       during: (work) => this.#during(work),
+      underWay: { enter: () => void this.#underWay++, leave: this.#answered },
       tell: (code, payload) => {
         const bytes = payload.body?.length ?? 0;
         this.#output.outlet.take(bytes);

@@ -139,7 +139,8 @@ function isInt(value: unknown): value is number {
   return typeof value === 'number' && (value | 0) === value;
 }
 
-export function writeFrame(writer: ByteWriter, { code, opaque, flag, binary }: Envelope, payload: Payload): void {
+export function writeFrame(writer: ByteWriter, envelope: Envelope, payload: Payload): void {
+  const { code, opaque, flag, binary } = envelope;
   const { remark, fields = {}, body = NOTHING } = payload;
   const start = writer.reserve(PREFIX_BYTES);
   if (binary) {
@@ -160,9 +161,25 @@ export function writeFrame(writer: ByteWriter, { code, opaque, flag, binary }: E
             .sized(() => writer.text(value));
       }
     });
-  } else
-    writer.text(JSON.stringify({ code, extFields: fields, flag, language: 'JAVA', opaque, remark, version: VERSION }));
+  } else writer.text(jsonHeader(envelope, payload));
   writer.bytes[start + 4] = binary ? BINARY_HEADER : JSON_HEADER;
   writer.bytes.writeUIntBE(writer.length - start - PREFIX_BYTES, start + 5, 3);
   writer.raw(body).bytes.writeUInt32BE(writer.length - start - 4, start);
+}
+
+const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
+
+/** By hand, because `JSON.stringify` would take a tenth of all that a send costs. The names of fields are our own. */
+function jsonHeader({ code, opaque, flag }: Envelope, { remark, fields }: Payload): string {
+  let pairs = '';
+  for (const name in fields) {
+    const value = fields[name];
+    if (value !== undefined) pairs += `${pairs && ','}"${name}":${quoted(value)}`;
+  }
+  const rest = remark === undefined ? '' : `"remark":${quoted(remark)},`;
+  return `{"code":${code},"extFields":{${pairs}},"flag":${flag},"language":"JAVA","opaque":${opaque},${rest}"version":${VERSION}}`;
+}
+
+function quoted(text: string): string {
+  return NEEDS_ESCAPING.test(text) ? JSON.stringify(text) : `"${text}"`;
 }

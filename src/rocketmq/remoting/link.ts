@@ -26,6 +26,8 @@ export interface Link {
   readonly log: Log;
   /** No further request is read until the work is done, so that none overtakes this one. */
   during<T>(work: Promise<T>): Promise<T>;
+  /** Counts a request whose responder is kept for the broker's answer, which a closing connection waits for. */
+  readonly underWay: { enter(): void; leave(): void };
   /** Asks something of the client, and wants no answer. */
   tell(code: number, payload: Payload): void;
 }

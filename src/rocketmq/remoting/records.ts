@@ -46,9 +46,13 @@ export function readProperties(text: string): Map<string, string> {
       `the properties are over the limit of ${PROPERTIES_BYTES_MAX} bytes: move data to the body`,
     );
   const properties = new Map<string, string>();
-  for (const pair of text.split(AFTER_VALUE)) {
-    const split = pair.indexOf(AFTER_NAME);
-    if (split > 0) properties.set(pair.slice(0, split), pair.slice(split + 1));
+  for (let start = 0, split = -1, at = 0; at <= text.length; at++) {
+    const char = at < text.length ? text[at] : AFTER_VALUE;
+    if (char === AFTER_NAME && split < start) split = at;
+    else if (char === AFTER_VALUE) {
+      if (split > start) properties.set(text.slice(start, split), text.slice(split + 1, at));
+      start = at + 1;
+    }
   }
   return properties;
 }

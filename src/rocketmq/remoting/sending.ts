@@ -1,19 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Malformed } from '../../core/bytes.ts';
-import type { Acceptance, NewMessage } from '../../core/control/types.ts';
+import type { NewMessage } from '../../core/control/types.ts';
 import { Unavailable } from '../../core/errors.ts';
-import { idToNumbers } from '../../core/message/id.ts';
-import { quote } from '../../core/time/typed.ts';
 import { fromRocketMq } from '../mapping.ts';
 import { REQUEST } from './codes.ts';
 import { isCompressed, tooLarge, unpack } from './compression.ts';
 import type { Request } from './frames.ts';
 import { QUEUES } from './limits.ts';
-import type { Link, Reply } from './link.ts';
+import type { Link, Reply, Responder } from './link.ts';
+import { idInHandle, Receipt } from './receipt.ts';
 import { DELIVERABLE_BYTES_MAX, readBatch, readProperties, type Unpacked } from './records.ts';
-import { BROKER_NAME } from './routes.ts';
 import { requireTopicName } from './subscribing.ts';
-import { takeHold } from './transactions.ts';
+import { type CheckBacks, takeHold } from './transactions.ts';
 import type { Fields } from './values.ts';
 
 const LONG_NAMES = {
@@ -83,8 +80,8 @@ function unpackFairly(link: Link, packed: Buffer, systemFlag: number): Buffer {
   }
 }
 
-/** A batch is all or nothing. `holding` is told of a producer group that will have check-backs to answer. */
-export function send(link: Link, sending: Sending, holding: (producerGroup: string) => void): Promise<Reply> {
+/** A batch is all or nothing. */
+export function send(link: Link, sending: Sending, responder: Responder, checkBacks: CheckBacks): void {
   const { request, names, topic, queueId: queueNumber } = sending;
   const { session, options } = link;
   const { blockedBy } = session.gate;
@@ -92,51 +89,34 @@ export function send(link: Link, sending: Sending, holding: (producerGroup: stri
   requireTopicName(topic);
   const time = { now: options.clock.now(), delayLevelsMs: options.delayLevelsMs };
   const sentAt = request.fields.integer(names.sentAt, 0) || Math.floor(time.now);
-  const messages = sending.messages.map(({ flag, body, properties }): NewMessage => {
+  const messages: NewMessage[] = [];
+  for (const { flag, body, properties } of sending.messages) {
     const hold = takeHold(properties, request.fields.optional(names.group));
-    if (hold) holding(hold.producerGroup);
+    if (hold) checkBacks.add(hold.producerGroup);
     const { content, when } = fromRocketMq({ topic, properties, body, sentAt, flag, queueNumber }, time);
-    return { content, when, hold };
-  });
+    messages.push({ content, when, hold });
+  }
 
-  const canRecall =
-    request.version >= RECALLING_VERSION_MIN && messages.length === 1 && messages[0]?.when !== undefined;
-  const answer = (accepted: Acceptance[]): Reply => replyFor(link, { topic, queueNumber, canRecall }, accepted);
   const creating = session.topics.use(topic);
-  if (!creating) return session.control.schedule(messages).then(answer);
-  // Wrapped, so that the next request waits until this one is in line, and not until it is on disk.
-  const inLine = creating.then(() => ({ accepted: session.control.schedule(messages) }));
-  return link.during(inLine).then(({ accepted }) => accepted.then(answer));
+  const canRecall = request.version >= RECALLING_VERSION_MIN && messages[0]?.when !== undefined;
+  const receipt = new Receipt(link, responder, queueNumber, canRecall ? topic : undefined);
+  if (!creating) schedule(link, messages, receipt);
+  // The next request waits until this one is in line, and not until it is on disk.
+  else link.during(creating.then(() => schedule(link, messages, receipt))).catch((error) => receipt.reject(error));
 }
 
-/** A message's id travels as its two offsets, which a client repeats when it ends a transaction. */
-function replyFor(
-  { here }: Link,
-  { topic, queueNumber, canRecall }: { topic: string; queueNumber: number; canRecall: boolean },
-  accepted: readonly Acceptance[],
-): Reply {
-  const numbers = accepted.map(({ id }) => idToNumbers(id));
-  const { id, dueAt } = accepted[0] as Acceptance;
-  return {
-    fields: {
-      msgId: numbers.map(([, physical]) => here.hex + physical.toString(16).toUpperCase().padStart(16, '0')).join(),
-      queueId: String(queueNumber),
-      queueOffset: String(numbers[0]?.[0]),
-      recallHandle: canRecall
-        ? Buffer.from(`v1 ${topic} ${BROKER_NAME} ${dueAt} ${id}`).toString('base64url')
-        : undefined,
-      // Keeps a client that traces from reporting each send.
-      TRACE_ON: 'false',
-    },
-  };
+function schedule({ session: { control } }: Link, messages: readonly NewMessage[], receipt: Receipt): void {
+  if (messages.length === 1) control.scheduleOne(messages[0] as NewMessage, receipt);
+  else
+    control.schedule(messages).then(
+      (accepted) => receipt.resolveBatch(accepted),
+      (error) => receipt.reject(error),
+    );
 }
 
 /** If this succeeds, the message will never be delivered. */
 export async function recall({ session }: Link, fields: Fields): Promise<Reply> {
-  const handle = fields.text('recallHandle');
-  const words = Buffer.from(handle, 'base64url').toString().split(' ');
-  const id = words.at(-1);
-  if (words[0] !== 'v1' || words.length < 5 || !id) throw new Malformed(`${quote(handle)} is not a recall handle`);
+  const id = idInHandle(fields.text('recallHandle'));
   await session.control.cancel({ id });
   return { fields: { msgId: id } };
 }
