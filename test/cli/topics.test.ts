@@ -78,7 +78,7 @@ it('makes, lists and deletes access keys, and shows a secret only if it made it 
   await broker.addUser('ann', { '/': '.*', shop: '.*' });
   const made = await json('access-keys create ann --vhost shop');
   expect(made).toMatchObject({ user: 'ann', vhost: 'shop', secret: expect.any(String) });
-  const env = { TARRY_URL: httpUrl(broker), SECRET: 'a secret that programs have' };
+  const env = { TARRY_URL: httpUrl(broker), SECRET: 'a-secret-that-programs-have' };
   expect(await ok('access-keys create ann --id OLDKEY123 --secret-env SECRET', { env })).toMatch(/^Id +OLDKEY123\n$/);
 
   expect(await ok('access-keys --json')).not.toContain('secret');

@@ -30,16 +30,21 @@ export function whenOf(flags: WhenFlags, timezone: string): When {
   return defined({ delay, at, level: wholeNumber('--level', flags.level), timezone: at && timezone });
 }
 
+export function checkDestination(flags: PayloadFlags): void {
+  const { queue, exchange, topic, tag } = flags;
+  atMostOne(flags, 'queue', 'exchange', 'topic');
+  atMostOne(flags, 'queue', 'routingKey', 'topic');
+  if (tag !== undefined && topic === undefined) throw usage('--tag goes with --topic');
+  if ((queue ?? exchange ?? topic) === undefined) throw usage('say where it goes, with --queue, --exchange or --topic');
+}
+
+/** For flags that have passed `checkDestination`. It may wait for stdin. */
 export async function payloadOf(
   context: Context,
   flags: PayloadFlags,
   positional: string | undefined,
 ): Promise<Payload> {
   const { queue, exchange, routingKey, topic, tag, group, contentType, ttl, messageId, correlationId, replyTo } = flags;
-  atMostOne(flags, 'queue', 'exchange', 'topic');
-  atMostOne(flags, 'queue', 'routingKey', 'topic');
-  if (tag !== undefined && topic === undefined) throw usage('--tag goes with --topic');
-  if ((queue ?? exchange ?? topic) === undefined) throw usage('say where it goes, with --queue, --exchange or --topic');
   return defined({
     ...{ queue, exchange, routingKey, topic, tag, group, contentType, ttl, messageId, correlationId, replyTo },
     priority: wholeNumber('--priority', flags.priority, 0),

@@ -6,7 +6,7 @@ import { ignoring, usage } from '../failure.ts';
 import { atMostOne } from '../flags.ts';
 import { fields, table } from '../table.ts';
 import { UNLESS_HIDDEN } from '../words.ts';
-import { type PayloadFlags, payloadOf, routeRemedy } from './payload.ts';
+import { checkDestination, type PayloadFlags, payloadOf, routeRemedy } from './payload.ts';
 import { contentFields, destination, labelled, shortDestination, viewpoint } from './present.ts';
 import { countdown, localTime, moment } from './times.ts';
 
@@ -43,6 +43,7 @@ type AddFlags = PayloadFlags & Pick<ScheduleInput, 'cron' | 'every' | 'start' | 
 export async function addSchedule(context: Context, flags: AddFlags, name: string, body?: string): Promise<void> {
   const { out, signal } = context;
   const { cron, every, start, end, missed } = flags;
+  checkDestination(flags);
   atMostOne(flags, 'cron', 'every');
   if ((cron ?? every) === undefined) throw usage('say when it runs, with --cron or --every');
   const timezone = (cron ?? start ?? end) === undefined ? undefined : context.timezone;

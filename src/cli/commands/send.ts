@@ -4,7 +4,15 @@ import type { Context } from '../command.ts';
 import { usage } from '../failure.ts';
 import { defined, flagName, wholeNumber } from '../flags.ts';
 import { fields } from '../table.ts';
-import { type PayloadFlags, payloadOf, routeRemedy, type WhenFlags, warnIfPast, whenOf } from './payload.ts';
+import {
+  checkDestination,
+  type PayloadFlags,
+  payloadOf,
+  routeRemedy,
+  type WhenFlags,
+  warnIfPast,
+  whenOf,
+} from './payload.ts';
 import { destination, shellWord, viewpoint } from './present.ts';
 import { moment } from './times.ts';
 
@@ -20,6 +28,7 @@ interface SendFlags extends PayloadFlags, WhenFlags, HoldFlags, Pick<MessageInpu
 export async function send(context: Context, flags: SendFlags, body?: string): Promise<void> {
   const { out, signal } = context;
   const { key, mode, mandatory, idempotencyKey } = flags;
+  checkDestination(flags);
   const when = whenOf(flags, context.timezone);
   const isTimed = Object.keys(when).length > 0;
   const hold = holdOf(flags);
