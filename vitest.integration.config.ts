@@ -38,6 +38,7 @@ export default defineConfig({
           include: [
             'test/amqp/behaviour/*.test.ts',
             'test/control/*.test.ts',
+            'test/rocketmq/aliyun/sdk.test.ts',
             'test/bridges/{sink,source,front-door}.test.ts',
           ],
           provide: { cluster: true },

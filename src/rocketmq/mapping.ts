@@ -26,6 +26,16 @@ const SENT_AT_HEADER = 'x-sent-at';
 const FLAG_HEADER = 'x-rocketmq-flag';
 const OWN_HEADERS = new Set([SENT_AT_HEADER, FLAG_HEADER, QUEUE_NUMBER_HEADER]);
 
+/** As headers of their own names they would be taken for routing keys. */
+const HEADER_OF = new Map([
+  ['CC', 'x-rocketmq-cc'],
+  ['BCC', 'x-rocketmq-bcc'],
+]);
+const PROPERTY_OF = new Map([
+  [GROUP_HEADER, SHARDING_KEY],
+  ...Array.from(HEADER_OF, ([property, header]) => [header, property] as const),
+]);
+
 /** Of several the first counts, as in RocketMQ. */
 const TIMERS = ['DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS', 'TIMER_DELIVER_MS', '__STARTDELIVERTIME'] as const;
 /** A delay is spent once it is served, so that a message that is sent on does not wait again. `WAIT` is for a broker. */
@@ -62,7 +72,8 @@ export function fromRocketMq(sent: Sent, time: TimeContext): Pick<NewMessage, 'c
   if (queueNumber !== undefined) headers.push([QUEUE_NUMBER_HEADER, field.integer(queueNumber)]);
   for (const [name, value] of properties) {
     if (NOT_KEPT.has(name) || OWN_HEADERS.has(name)) continue;
-    if (name !== SHARDING_KEY) headers.push([short("a property's name", name), field.text(value)]);
+    if (name !== SHARDING_KEY)
+      headers.push([HEADER_OF.get(name) ?? short("a property's name", name), field.text(value)]);
     else if (value !== '' && !properties.has(GROUP_HEADER)) headers.push([GROUP_HEADER, field.text(value)]);
   }
   const uniqueKey = properties.get(UNIQUE_KEY);
@@ -80,7 +91,7 @@ export function toRocketMq({ routingKey, properties: all }: ContentParts): Shown
   const { headers } = all;
   const properties = new Map<string, string>();
   for (const [header, value] of headers) {
-    const name = header === GROUP_HEADER ? SHARDING_KEY : header;
+    const name = PROPERTY_OF.get(header) ?? header;
     const text = scalarText(value);
     if (text !== undefined && !OWN_HEADERS.has(name) && !NOT_KEPT.has(name) && !properties.has(name))
       properties.set(name, text);

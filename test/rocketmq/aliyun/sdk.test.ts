@@ -197,3 +197,11 @@ test("an access key opens its vhost, with its user's permissions, until it is de
   await broker.directory.deleteAccessKey(till.id);
   await expect(send('x', { key: till })).rejects.toMatchObject(failure('InvalidAccessKeyId'));
 });
+
+test('properties named CC and BCC arrive as they were sent, and route nothing', async () => {
+  const { send, take, consumer } = await startAliyun();
+  const properties = { CC: 'ann', BCC: 'bob' };
+  await send('mail', { tag: 'remind', properties });
+  expect(await take()).toMatchObject([{ Properties: properties }]);
+  expect(await take(consumer('other', { tag: 'ann||bob' }))).toEqual([]);
+});
