@@ -186,6 +186,7 @@ test('answering takes write, and the check-backs of other senders take read as w
   expect(seen.map(bodiesOf)).toEqual([[], [], [], ['of writer'], ['of guest']]);
   expect(await outcomeOf(reader.resolve(targets[0], 'commit'))).toBe('access-refused');
   await writer.resolve(targets[0], 'commit');
+  await client.settle();
   expect(await outcomeOf(reader.resolve(targets[0], 'commit'))).toBe('not-pending');
 });
 
