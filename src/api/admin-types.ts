@@ -211,7 +211,7 @@ export interface Lateness {
 export interface NodeInfo {
   /** Names one run of one process. */
   id: string;
-  /** Its AMQP consumers, in all vhosts of that store. */
+  /** Its AMQP and RocketMQ consumers, in all vhosts of that store. */
   consumers: number;
   /** Only for the node that answers, since nodes do not talk to each other. */
   self?: {

@@ -122,7 +122,7 @@ export interface Topology {
   front?: { queue: string; exchanges: FrontExchange[] };
 }
 
-/** An AMQP consumer, on any node. */
+/** An AMQP or RocketMQ consumer, on any node. */
 export interface Consumer {
   queue: string;
   tag: string;
@@ -140,7 +140,7 @@ export interface Consumer {
   channel?: number;
 }
 
-/** An AMQP connection to the node that answers. */
+/** An AMQP or RocketMQ connection to the node that answers. */
 export interface Connection {
   /** Made of both endpoints. */
   name: string;

@@ -237,7 +237,7 @@ export interface Tarry {
   advisories(options?: CallOptions): Promise<Operating.Advisory[]>;
   /** Exchanges, queues and bindings, with their counts and the rules that hold for them. */
   topology(options?: CallOptions): Promise<Routing.Topology>;
-  /** The AMQP consumers of every node. */
+  /** The AMQP and RocketMQ consumers of every node. */
   consumers(options?: CallOptions): Promise<Routing.Consumer[]>;
   /** Those to this vhost on the node that answers: all with the monitoring role, or else the user's own. */
   connections(options?: CallOptions): Promise<Routing.Connection[]>;

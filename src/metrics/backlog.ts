@@ -47,7 +47,7 @@ export function backlogFamilies(stores: readonly Holdings[], now: number): Famil
     gauge('tarry_retained_messages', 'Messages that topics keep for later consumer groups.', retained),
     gauge('tarry_oldest_overdue_seconds', 'How long the oldest message that is due has waited for release.', overdue),
     gauge('tarry_queues', 'Queues.', queues),
-    gauge('tarry_consumers', 'AMQP consumers, on all nodes.', consumers),
+    gauge('tarry_consumers', 'AMQP and RocketMQ consumers, on all nodes.', consumers),
   ];
 }
 

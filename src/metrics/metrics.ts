@@ -41,7 +41,7 @@ export class Metrics {
       gauge('tarry_build_info', 'The version.', [{ labels: { version: VERSION }, value: 1 }]),
       gauge('tarry_store_up', 'Whether every store answered. The vhosts of one that did not are left out.', storesUp),
       gauge('tarry_disk_alarm', 'Whether publishers are blocked for lack of disk space.', diskLow),
-      gauge('tarry_connections', 'AMQP connections to this node.', broker.connections(login).length),
+      gauge('tarry_connections', 'AMQP and RocketMQ connections to this node.', broker.connections(login).length),
       ...backlogFamilies(holdings, clock.now()),
       ...this.traffic.families(),
       ...bridgeFamilies(bridges),

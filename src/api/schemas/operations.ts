@@ -127,11 +127,11 @@ const DEFINITIONS = {
   bind: { summary: 'Bind a queue or another exchange to this one', input: G.BindingInput },
   unbind: { summary: 'Remove a binding, if it exists', input: G.BindingInput },
   listConsumers: {
-    summary: 'List the AMQP consumers of every node',
+    summary: 'List the AMQP and RocketMQ consumers of every node',
     result: object({ consumers: Type.Array(G.Consumer) }),
   },
   listConnections: {
-    summary: "List this node's AMQP connections to the vhost",
+    summary: "List this node's AMQP and RocketMQ connections to the vhost",
     result: object({ connections: Type.Array(G.Connection) }),
   },
 

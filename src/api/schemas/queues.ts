@@ -32,7 +32,7 @@ export const QUEUE = {
       { description: "Set if it is a consumer group's." },
     ),
   ),
-  consumers: whole('AMQP consumers.'),
+  consumers: whole('AMQP and RocketMQ consumers.'),
   ...COUNTS,
 };
 
@@ -56,7 +56,7 @@ export const Stats = object(
   {
     ...COUNTS,
     queues: whole('Queues in the vhost.'),
-    consumers: whole('AMQP consumers.'),
+    consumers: whole('AMQP and RocketMQ consumers.'),
     now: timestamp("The broker's clock."),
   },
   { title: 'Stats' },

@@ -47,7 +47,7 @@ export const Activity = object(
 export const NodeInfo = object(
   {
     id: text('Names one run of one process.'),
-    consumers: whole('Its AMQP consumers, in all vhosts of the store.'),
+    consumers: whole('Its AMQP and RocketMQ consumers, in all vhosts of the store.'),
     self: optional(
       object(
         {
@@ -55,7 +55,7 @@ export const NodeInfo = object(
           version: text("Tarry's version."),
           startedAt: timestamp('When the process started.'),
           memoryBytes: whole('Resident memory, mapped files included.'),
-          connections: whole('AMQP connections.'),
+          connections: whole('AMQP and RocketMQ connections.'),
           notReady: optional(text('Why it cannot take messages for now, if that is so.')),
         },
         { description: 'Only for the node that answers, since nodes do not talk to each other.' },
