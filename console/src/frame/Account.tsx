@@ -1,7 +1,7 @@
-import { BookOpen, CircleUser, LogOut } from 'lucide-react';
+import { BookOpen, CircleUser, KeyRound, LogOut } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import type { Identity } from '../../../src/client/index.ts';
-import { Badge, Button, describeError, isolate, Segmented, toast, UserText, useText } from '../kit/index.ts';
+import { Badge, Button, describeError, isolate, Link, Segmented, toast, UserText, useText } from '../kit/index.ts';
 import { language, theme } from '../kit/preferences.ts';
 import { useStore } from '../kit/store.ts';
 import { logOut } from './session.ts';
@@ -57,6 +57,16 @@ export function Account({ identity: { user, roles } }: { identity: Identity }): 
           />
         </div>
         <div className="account-actions">
+          {/* Everybody has these, though the navigation leads only those with a role to their page. */}
+          <Link
+            to="/admin"
+            params={{ tab: 'tokens' }}
+            button="ghost"
+            onClick={() => document.getElementById(id)?.hidePopover()}
+          >
+            <KeyRound aria-hidden />
+            {t.credentials}
+          </Link>
           <a className="button button-ghost" href="v1/docs" target="_blank" rel="noreferrer">
             <BookOpen aria-hidden />
             {t.apiReference}

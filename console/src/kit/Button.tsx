@@ -34,7 +34,7 @@ export interface LinkProps extends Omit<ComponentProps<'a'>, 'href'> {
   to: string;
   params?: Params;
   /** Looks like a button. */
-  button?: 'primary' | 'default';
+  button?: 'primary' | 'default' | 'ghost';
 }
 
 export function Link({ to, params, button, ...rest }: LinkProps): ReactNode {

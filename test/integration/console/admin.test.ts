@@ -1,6 +1,7 @@
+import { MQClient } from '@aliyunmq/mq-http-sdk';
 import { expect, test } from 'vitest';
 import { connect } from '../../../src/client/index.ts';
-import { button, field, submit } from './forms.ts';
+import { button, field, link, submit } from './forms.ts';
 import { expectAccessible, startConsole } from './harness.ts';
 
 test('lets a new user in with a permission and a token, and out again', async () => {
@@ -61,5 +62,45 @@ test('a policymaker edits a policy, and what was not touched stays as it was', a
     'max-length': 50,
     'dead-letter-exchange': '404',
   });
-  expect(await page.getByRole('tab').allTextContents()).toEqual(['Policies', 'Tokens']);
+  expect(await page.getByRole('tab').allTextContents()).toEqual(['Policies', 'Tokens', 'Access keys']);
+});
+
+test("a user with no role makes access keys that Alibaba's SDK signs with, and deletes one", async () => {
+  const { broker, tarry, open } = await startConsole({ aliyunPort: 0 });
+  await tarry.admin.vhosts.put('shop');
+  await broker.addUser('ann', { '/': '.*', shop: '.*' });
+  const publish = (id, secret) =>
+    new MQClient(`http://127.0.0.1:${broker.server.aliyunPort}`, id, secret)
+      .getProducer('', 'orders')
+      .publishMessage('paid');
+  const page = await open('/topics?vhost=shop', { user: 'ann' });
+  await page.getByRole('button', { name: /^Account/ }).click();
+  await link(page, 'Tokens and access keys').click();
+  await page.getByRole('tab', { name: 'Access keys' }).click();
+  await button(page, 'New access key').click();
+  await field(page, 'What it is for').fill('checkout');
+  await button(page, 'Create').click();
+  const made = [await field(page, 'Access key id').textContent(), await field(page, 'Secret').textContent()];
+  await submit(page, 'Done');
+  await publish(...made);
+  await page.getByRole('row', { name: /checkout.*ann.*shop/ }).waitFor();
+  expect(await page.content()).not.toContain(made[1]);
+
+  const own = ['LTAIown', 'a-secret-of-long-standing'];
+  await button(page, 'New access key').click();
+  await field(page, 'What it is for').fill('billing');
+  await page.getByRole('checkbox').check();
+  await field(page, 'Access key id').fill(own[0]);
+  await field(page, 'Secret').fill('short');
+  await button(page, 'Create').click();
+  await page.getByRole('alert').getByText('16').waitFor();
+  await field(page, 'Secret').fill(own[1]);
+  await submit(page, 'Create');
+
+  await button(page, 'Delete the access key checkout').click();
+  await submit(page, 'Delete');
+  await expect(publish(...made)).rejects.toMatchObject({ Code: 'InvalidAccessKeyId' });
+  await publish(...own);
+  await broker.idle();
+  expect(await tarry.withVhost('shop').topics.get('orders')).toMatchObject({ retained: 2 });
 });

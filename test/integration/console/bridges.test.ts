@@ -64,7 +64,7 @@ test("shows the front's messages as RabbitMQ's, in lists and in the topology", a
   expect(message).not.toHaveProperty('queue');
   expect((await there.topology()).front).toEqual({
     queue: 'tarry.front',
-    exchanges: [{ name: 'later', type: 'direct', scheduled: 1, parked: 0 }],
+    exchanges: [{ name: 'later', type: 'direct', scheduled: 1, held: 0, parked: 0 }],
   });
   expect(await tarry.topology()).not.toHaveProperty('front');
 

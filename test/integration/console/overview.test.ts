@@ -99,6 +99,6 @@ test('the frame finds a key by keyboard, and on a phone offers a monitoring user
   expect(await phone.getByRole('searchbox').count()).toBe(0);
   await phone.getByRole('button', { name: 'Menu' }).click();
   const pages = await phone.getByRole('dialog').getByRole('link').allTextContents();
-  expect(pages).toEqual(['Overview', 'Parked', 'Queues', 'Exchanges', 'Topology', 'Connections', 'Bridges']);
+  expect(pages).toEqual(['Overview', 'Parked', 'Queues', 'Exchanges', 'Topics', 'Topology', 'Connections', 'Bridges']);
   await expectAccessible(phone);
 });

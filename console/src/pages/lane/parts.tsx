@@ -3,7 +3,6 @@ import { Pause, Play, SearchX, Send, Trash2, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type {
   Allowed,
-  Counts,
   Headers,
   LaneName,
   PendingCounts,
@@ -45,35 +44,43 @@ export function NameCell({ lane }: { lane: Lane }): ReactNode {
   );
 }
 
-export function LaneActions({ lane, canSend }: { lane: Lane; canSend: boolean }): ReactNode {
+const addressOf = ({ kind, name }: LaneName): { queue: string } | { exchange: string } =>
+  kind === 'queue' ? { queue: name } : { exchange: name };
+
+export function PauseButton({ lane }: { lane: Lane }): ReactNode {
   const l = useText(laneText);
   const w = useText(words);
-  const { kind, name, may, release } = lane;
-  const choice = kind === 'queue' ? { queue: name } : { exchange: name };
-  const toggle = useAction((tarry, pause: boolean) => tarry.admin.release[pause ? 'pause' : 'resume'](choice), {
-    done: (_, pause) => (pause ? l.pausedDone : l.resumedDone)(isolate(name || w.defaultExchange)),
-  });
+  const { paused } = lane.release;
+  const toggle = useAction(
+    (tarry, pause: boolean) => tarry.admin.release[pause ? 'pause' : 'resume'](addressOf(lane)),
+    {
+      done: (_, pause) => (pause ? l.pausedDone : l.resumedDone)(isolate(lane.name || w.defaultExchange)),
+    },
+  );
+  return (
+    lane.may.pause && (
+      <Button icon={paused ? Play : Pause} busy={toggle.isPending} onClick={() => toggle.mutate(!paused)}>
+        {paused ? l.resume : l.pause}
+      </Button>
+    )
+  );
+}
+
+export function LaneActions({ lane, canSend }: { lane: Lane; canSend: boolean }): ReactNode {
+  const l = useText(laneText);
   return (
     <>
-      {canSend && may.schedule && (
-        <Link to="/send" params={choice} button="default">
+      {canSend && lane.may.schedule && (
+        <Link to="/send" params={addressOf(lane)} button="default">
           <Send aria-hidden />
           {l.send}
         </Link>
       )}
-      <Link to="/topology" params={choice} button="default">
+      <Link to="/topology" params={addressOf(lane)} button="default">
         <Workflow aria-hidden />
         {l.route}
       </Link>
-      {may.pause && (
-        <Button
-          icon={release.paused ? Play : Pause}
-          busy={toggle.isPending}
-          onClick={() => toggle.mutate(!release.paused)}
-        >
-          {release.paused ? l.resume : l.pause}
-        </Button>
-      )}
+      <PauseButton lane={lane} />
     </>
   );
 }
@@ -107,22 +114,26 @@ export function DeleteLane({ lane, children }: { lane: Place & PendingCounts; ch
   );
 }
 
-export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
+export function PausedNotice(): ReactNode {
   const l = useText(laneText);
   return (
+    <Notice tone="warning" title={l.pausedTitle}>
+      {l.pausedHint}
+    </Notice>
+  );
+}
+
+export function LaneCounts({ lane }: { lane: Lane }): ReactNode {
+  return (
     <>
-      {lane.release.paused && (
-        <Notice tone="warning" title={l.pausedTitle}>
-          {l.pausedHint}
-        </Notice>
-      )}
+      {lane.release.paused && <PausedNotice />}
       <StateCounts lane={lane} />
     </>
   );
 }
 
 interface StateCountsProps {
-  lane: LaneName & Partial<Counts> & { may: Allowed };
+  lane: LaneName & PendingCounts & { ready?: number; leased?: number; may: Allowed };
   /** Few use transactions, so otherwise `held` is shown only if there are some. */
   withHeld?: boolean;
 }

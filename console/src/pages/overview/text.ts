@@ -4,7 +4,7 @@ const en = {
   scheduledHint: 'Waiting for their time',
   heldHint: 'Waiting for a commit',
   readyHint: (queues: number, shown: string) => `In ${shown} ${queues === 1 ? 'queue' : 'queues'}`,
-  leasedHint: (consumers: number, shown: string) => `${shown} connected ${consumers === 1 ? 'consumer' : 'consumers'}`,
+  leasedHint: (consumers: number, shown: string) => `${shown} ${consumers === 1 ? 'consumer' : 'consumers'} online`,
   parkedHint: 'With nowhere to go',
 
   timeline: 'What falls due',

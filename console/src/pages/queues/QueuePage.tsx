@@ -67,7 +67,10 @@ function Actions({ queue }: { queue: Queue }): ReactNode {
         </Button>
       )}
       {isOpen && queue.may.configure && (
-        <DeleteLane lane={queue}>{t.deleteBody(f.number(queue.ready + queue.leased))}</DeleteLane>
+        <DeleteLane lane={queue}>
+          {t.deleteBody(f.number(queue.ready + queue.leased))}{' '}
+          {queue.consumerGroup && t.deletesGroup(isolate(queue.consumerGroup.name))}
+        </DeleteLane>
       )}
       {isPurging && (
         <ConfirmAction

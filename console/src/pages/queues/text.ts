@@ -52,6 +52,7 @@ const en = {
   purged: (count: string) => `Messages purged: ${count}`,
   deleteBody: (count: string) =>
     `Its bindings and the messages in it (${count}) go for good, and its consumers are cancelled.`,
+  deletesGroup: (group: string) => `The consumer group ${group} goes with it. Its dead letters stay.`,
   peek: 'Next in line',
   peekHint: (count: number) => `Up to ${count} ready messages. Looking leases nothing, and changes no order.`,
   noneReady: 'Nothing is ready',
@@ -111,6 +112,7 @@ const zh: typeof en = {
   purgeBody: (count) => `${count} 条就绪消息将被永久丢弃，不会成为死信。定时中和投递中的消息不受影响。`,
   purged: (count) => `已清除 ${count} 条消息`,
   deleteBody: (count) => `它的绑定和其中的 ${count} 条消息将被永久删除，它的消费者会被取消。`,
+  deletesGroup: (group) => `消费组 ${group} 会一并删除，它的死信会保留。`,
   peek: '队首消息',
   peekHint: (count) => `最多显示 ${count} 条就绪消息。查看不算投递，也不改变顺序。`,
   noneReady: '没有就绪的消息',

@@ -17,12 +17,11 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
 import { laneOf } from '../message/lane.ts';
 import { MessageContent } from '../message/MessageContent.tsx';
 import { Section } from '../message/Section.tsx';
 import { text as messageText } from '../message/text.ts';
-import { Repeat, State } from './parts.tsx';
+import { Destination, Repeat, State } from './parts.tsx';
 import { text } from './text.ts';
 
 function Actions({ schedule: { name, state }, onDeleted }: { schedule: Schedule; onDeleted: () => void }): ReactNode {
@@ -64,18 +63,18 @@ function Details({ schedule }: { schedule: Schedule }): ReactNode {
   const m = useText(messageText);
   const w = useText(words);
   const { message, start, end, missed, lastRunAt, nextRuns } = schedule;
-  const lane = laneOf(message);
+  const key = message.tag ?? message.routingKey;
   return (
     <>
       <Facts
         items={[
           [t.state, <State key="state" schedule={schedule} />],
           [t.repeats, <Repeat key="repeat" schedule={schedule} />],
-          lane && [w.lane, <LaneLink withIcon key="lane" lane={lane} />],
-          message.routingKey && [
-            m.routingKey,
+          [w.lane, <Destination key="lane" schedule={schedule} />],
+          key && [
+            message.topic === undefined ? m.routingKey : w.tag,
             <UserText key="routing" mono wrap>
-              {message.routingKey}
+              {key}
             </UserText>,
           ],
           start && [t.start, <Time key="start" value={start} />],

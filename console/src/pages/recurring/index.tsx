@@ -21,11 +21,9 @@ import {
   useText,
   words,
 } from '../../kit/index.ts';
-import { LaneLink } from '../lane/LaneLink.tsx';
-import { laneOf } from '../message/lane.ts';
 import { MayNotRead } from '../scheduled/PendingList.tsx';
 import { CreateDialog } from './CreateDialog.tsx';
-import { Repeat, State } from './parts.tsx';
+import { Destination, Repeat, State } from './parts.tsx';
 import { ScheduleDrawer } from './ScheduleDrawer.tsx';
 import { text } from './text.ts';
 
@@ -46,17 +44,16 @@ function useColumns(): Column<Schedule>[] {
     {
       id: 'name',
       header: w.name,
-      cell: ({ name, message }) => {
-        const lane = laneOf(message);
-        return (
-          <span className="schedule-cell">
-            <Link to="/recurring" params={{ name }}>
-              <UserText>{name}</UserText>
-            </Link>
-            <span className="muted">{lane && <LaneLink withIcon lane={lane} />}</span>
+      cell: (row) => (
+        <span className="schedule-cell">
+          <Link to="/recurring" params={{ name: row.name }}>
+            <UserText>{row.name}</UserText>
+          </Link>
+          <span className="muted">
+            <Destination schedule={row} />
           </span>
-        );
-      },
+        </span>
+      ),
     },
     { id: 'repeats', header: t.repeats, wide: true, cell: (row) => <Repeat schedule={row} /> },
     { id: 'state', header: t.state, cell: (row) => <State schedule={row} /> },

@@ -2,6 +2,8 @@
 import type { ReactNode } from 'react';
 import type { Schedule } from '../../../../src/client/index.ts';
 import { Badge, UserText, useFormat, useText } from '../../kit/index.ts';
+import { LaneLink, TopicLink } from '../lane/LaneLink.tsx';
+import { laneOf } from '../message/lane.ts';
 import './recurring.css';
 import { text } from './text.ts';
 
@@ -21,4 +23,10 @@ const TONES = { active: 'success', paused: 'warning', ended: 'neutral' } as cons
 
 export function State({ schedule: { state } }: { schedule: Schedule }): ReactNode {
   return <Badge tone={TONES[state]}>{useText(text).states[state]}</Badge>;
+}
+
+export function Destination({ schedule: { message } }: { schedule: Schedule }): ReactNode {
+  if (message.topic !== undefined) return <TopicLink withIcon name={message.topic} />;
+  const lane = laneOf(message);
+  return lane && <LaneLink withIcon lane={lane} />;
 }

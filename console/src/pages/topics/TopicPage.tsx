@@ -1,10 +1,10 @@
 import { Pencil, Send, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Topic } from '../../../../src/client/index.ts';
+import type { Topic, TopologyExchange } from '../../../../src/client/index.ts';
 import { Button, Card, Facts, isolate, Link, Page, QueryState, useFormat, useText, words } from '../../kit/index.ts';
-import { useTopic } from '../lane/data.ts';
+import { useTopic, useTopology } from '../lane/data.ts';
 import { LaneLink } from '../lane/LaneLink.tsx';
-import { DeleteLane, Gone, StateCounts } from '../lane/parts.tsx';
+import { DeleteLane, Gone, PauseButton, PausedNotice, StateCounts } from '../lane/parts.tsx';
 import { laneText } from '../lane/text.ts';
 import { Groups, totalOf } from './Groups.tsx';
 import { TopicForm } from './TopicForm.tsx';
@@ -13,6 +13,7 @@ import { text } from './text.ts';
 export function TopicPage({ name }: { name: string }): ReactNode {
   const t = useText(text);
   const query = useTopic(name);
+  const exchange = useTopology({ isAside: true }).data?.exchanges.find((each) => each.name === name);
   return (
     <Page
       title={isolate(name)}
@@ -21,12 +22,13 @@ export function TopicPage({ name }: { name: string }): ReactNode {
           ← {t.all}
         </Link>
       }
-      actions={query.data && <Actions topic={query.data} />}
+      actions={query.data && <Actions topic={query.data} exchange={exchange} />}
     >
       <QueryState query={query}>
         {(topic) =>
           topic ? (
             <>
+              {exchange?.release.paused && <PausedNotice />}
               <StateCounts withHeld={topic.type === 'transactional'} lane={{ ...topic, kind: 'exchange' }} />
               <Groups topic={topic} />
               <Settings topic={topic} />
@@ -40,7 +42,7 @@ export function TopicPage({ name }: { name: string }): ReactNode {
   );
 }
 
-function Actions({ topic }: { topic: Topic }): ReactNode {
+function Actions({ topic, exchange }: { topic: Topic; exchange: TopologyExchange | undefined }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
   const f = useFormat();
@@ -58,6 +60,7 @@ function Actions({ topic }: { topic: Topic }): ReactNode {
         <Workflow aria-hidden />
         {l.route}
       </Link>
+      {exchange && <PauseButton lane={{ ...exchange, kind: 'exchange' }} />}
       {may.configure && (
         <>
           <Button icon={Pencil} onClick={() => setEditing(true)}>
