@@ -94,6 +94,8 @@ class Jvm {
       send: (message, how = 'sync') => send(how, [message]),
       sendBatch: (messages) => send('batch', messages),
       sendInTransaction: (message, outcome) => send('transaction', [message], outcome),
+      /** Only 5.x can. */
+      recall: (messageId) => client.call('recall', { messageId }),
     };
   }
 

@@ -36,6 +36,7 @@ export const REPLY = {
   denied: 16,
   noTopic: 17,
   nothingNew: 19,
+  offsetMoved: 21,
   notSubscribed: 24,
 } as const;
 

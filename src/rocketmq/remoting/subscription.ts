@@ -12,7 +12,7 @@ import { routingKeyOf } from '../../core/message/address.ts';
 import { formatId, idOf } from '../../core/message/id.ts';
 import { present } from '../../core/message/present.ts';
 import type { GroupChanges, SendBack } from '../../core/topics/types.ts';
-import { REPLY } from './codes.ts';
+import { NotSubscribed, REPLY } from './codes.ts';
 import { QUEUES, UNCOMMITTED_MAX } from './limits.ts';
 import type { Link, Reply, Responder } from './link.ts';
 import { DELIVERABLE_BYTES_MAX, writeRecord } from './records.ts';
@@ -82,8 +82,7 @@ export class Subscription {
     // First, so that no commit in the same request can reach what the client has not seen.
     this.#settle(queue.seek(pull.offset), 'requeue');
     if (!isKnown) {
-      this.resumed = true;
-      pull.responder.reply({ code: REPLY.nothingNew, fields: offsetFields(queue.committed) });
+      this.#resume(queue, pull);
       return;
     }
     if (pull.commit !== undefined) this.commit(queue, pull.commit);
@@ -121,6 +120,8 @@ export class Subscription {
   /** Leases go back before the consumer leaves, or one that takes over would start behind them. */
   async end(): Promise<void> {
     this.#ended = true;
+    // After "nothing new" a client would pull again at once, and wait 30 s for a connection that has closed to answer.
+    this.#failPulls(new NotSubscribed('the subscription has ended'));
     for (const queue of this.queues) this.restart(queue);
     this.#giveBackSpare();
     const consumer = await this.#consumer;
@@ -130,12 +131,22 @@ export class Subscription {
     if (consumer) await session.cancel(consumer).catch(() => {});
   }
 
+  /** Answers a pull whose offset is of an earlier connection, which has given back all that it held. */
+  #resume(queue: VirtualQueue, { offset, commit = offset, responder }: Pull): void {
+    this.resumed = true;
+    const isOrdered = this.#link.session.topics.settingsOf(this.#topic, this.#group)?.ordered === true;
+    // Its next lock may be 20 s away.
+    this.orderly ||= isOrdered;
+    // This makes it drop its old copies, or it could finish one after the messages that follow the new copy.
+    const code = isOrdered && commit < offset ? REPLY.offsetMoved : REPLY.nothingNew;
+    responder.reply({ code, fields: offsetFields(queue.committed) });
+  }
+
   async #consume(): Promise<Consumer | undefined> {
     const { session, outlet, name: connection } = this.#link;
     const fail = (error: unknown): undefined => {
       this.#consumer = undefined;
-      for (const queue of this.queues) this.#stopWaiting(queue)?.responder.fail(error);
-      this.#adjust();
+      this.#failPulls(error);
     };
     try {
       const queue = await this.use({ ordered: this.orderly || undefined, tags: this.tags });
@@ -228,6 +239,11 @@ export class Subscription {
   #answerEmpty(queue: VirtualQueue): void {
     const fields = offsetFields(queue.next, queue.committed);
     this.#stopWaiting(queue)?.responder.reply({ code: REPLY.nothingNew, fields });
+    this.#adjust();
+  }
+
+  #failPulls(error: unknown): void {
+    for (const queue of this.queues) this.#stopWaiting(queue)?.responder.fail(error);
     this.#adjust();
   }
 

@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { expect, onTestFinished, test } from 'vitest';
+import { freePorts, LOOPBACK } from '../../../bench/servers/host.ts';
 import { LIBRARIES } from '../../support/rocketmq.ts';
 import { bodiesOf, start } from './kit.ts';
 
@@ -36,4 +39,24 @@ test('an unsigned client is guest, and is refused once there is no guest', async
   await node.directory(node.internalLogin('admin')).deleteUser('guest');
 
   await expect(shop.send('unwelcome')).rejects.toThrow(/CODE: 16/);
+});
+
+test('a client that is given an advertised address sends and consumes through that', async () => {
+  const [rocketmqPort, port] = await freePorts(2);
+  const outside = [];
+  const nat = createServer((socket) => {
+    const inside = connect(rocketmqPort, LOOPBACK, () => outside.push(inside.localPort));
+    pipeline(socket, inside, socket, () => {});
+  }).listen(port, LOOPBACK);
+  onTestFinished(() => void nat.close());
+  const rocketmqAdvertise = { host: 'localhost', port };
+  const { tarry, producer, consumer, reach } = await start({ library: 'apache-4', rocketmqPort, rocketmqAdvertise });
+  const [shop] = await Promise.all([producer(), consumer({ handle: () => 'later' })]);
+
+  await shop.send('one');
+
+  await reach({ retrying: 1 });
+  const peers = (await tarry.connections()).map(({ peer }) => peer.port);
+  expect(peers.sort()).toEqual(outside.sort());
+  expect(peers).toHaveLength(2);
 });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, SECOND } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
-import { APACHE, eventually } from '../../support/rocketmq.ts';
-import { bodiesOf, start, withPostgres } from './kit.ts';
+import { APACHE, eventually, LIBRARIES } from '../../support/rocketmq.ts';
+import { bodiesOf, quickRetries, start, withPostgres } from './kit.ts';
 
 describe.each(withPostgres('apache-5'))('$library, $store', (choice) => {
   test('each group gets all that its tags match, and its members share that as they come and go', async () => {
@@ -66,7 +66,7 @@ describe.each(withPostgres('apache-5'))('$library, $store', (choice) => {
       done.push(body);
       return 'done';
     };
-    const settings = choice.library === 'ons' ? { suspendTimeMillis: 20 } : { suspendCurrentQueueTimeMillis: 20 };
+    const settings = quickRetries(choice.library);
 
     const members = await Promise.all(range(2).map(() => consumer({ orderly: true, handle, settings })));
 
@@ -77,6 +77,42 @@ describe.each(withPostgres('apache-5'))('$library, $store', (choice) => {
     expect(members.flatMap(({ bodies }) => bodies()).filter((body) => body === 'a1').length).toBeGreaterThan(1);
     await reach({ backlog: 0, dead: 0 });
   });
+});
+
+test.each(LIBRARIES)(
+  '%s: an ordered message that has used up its retries goes to the dead-letter queue, and the next follows',
+  async (library) => {
+    const { tarry, producer, consumer, reach } = await start({ library });
+    const shop = await producer({ orderly: true });
+    for (const body of ['bad', 'next']) await shop.send({ body, orderKey: 'a' });
+    const settings = { maxReconsumeTimes: 1, ...quickRetries(library) };
+
+    const billing = await consumer({
+      orderly: true,
+      settings,
+      handle: ({ body }) => (body === 'bad' ? 'later' : 'done'),
+    });
+
+    expect(bodiesOf(await billing.receive(3))).toEqual(['bad', 'bad', 'next']);
+    await reach({ backlog: 0, dead: 1 });
+    expect(bodiesOf(await tarry.receive('orders@billing@dead'))).toEqual(['bad']);
+  },
+);
+
+test.each([
+  { library: 'apache-4', settings: { messageModel: 'BROADCASTING' }, reason: /broadcasting is not supported/ },
+  { library: 'ons', settings: { MessageModel: 'BROADCASTING' }, reason: /broadcasting is not supported/ },
+  { library: 'apache-5', settings: { consumeFromWhere: 'CONSUME_FROM_TIMESTAMP' }, reason: /no log to rewind/ },
+])('$library: a consumer with $settings is refused, and takes nothing', async ({ library, settings, reason }) => {
+  const { broker, producer, consumer } = await start({ library });
+  await (await producer()).send('one');
+
+  const refused = await consumer({ settings });
+
+  // The libraries keep the remark to their own logs.
+  await eventually(() => JSON.stringify(broker.log.lines)).toMatch(reason);
+  expect(bodiesOf(await (await consumer()).receive(1))).toEqual(['one']);
+  expect(refused.received).toEqual([]);
 });
 
 describe.each(APACHE)('%s', (library) => {
@@ -92,23 +128,6 @@ describe.each(APACHE)('%s', (library) => {
     await broker.advance(1);
 
     expect((await billing.receive(3))[2]).toMatchObject({ body: 'level 17', retries: 1 });
-  });
-
-  test('an ordered message that has used up its retries goes to the dead-letter queue, and the next follows', async () => {
-    const { tarry, producer, consumer, reach } = await start({ library });
-    const shop = await producer();
-    for (const body of ['bad', 'next']) await shop.send({ body, orderKey: 'a' });
-    const settings = { maxReconsumeTimes: 1, suspendCurrentQueueTimeMillis: 10 };
-
-    const billing = await consumer({
-      orderly: true,
-      settings,
-      handle: ({ body }) => (body === 'bad' ? 'later' : 'done'),
-    });
-
-    expect(bodiesOf(await billing.receive(3))).toEqual(['bad', 'bad', 'next']);
-    await reach({ backlog: 0, dead: 1 });
-    expect(bodiesOf(await tarry.receive('orders@billing@dead'))).toEqual(['bad']);
   });
 
   test('rewinding and SQL filters are refused with a reason', async () => {

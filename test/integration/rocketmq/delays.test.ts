@@ -56,6 +56,19 @@ test.each([
   expect(bodiesOf(await billing.receive(2))).toEqual(['past', 'far']);
 });
 
+test('a message that is recalled never arrives, and one that has arrived cannot be recalled', async () => {
+  const { broker, producer, released } = await start({ library: 'apache-5' });
+  const shop = await producer();
+  const send = (body) => shop.send({ body, settings: { delayTimeSec: 60 } });
+  const [paid, unpaid] = [await send('paid'), await send('unpaid')];
+
+  await shop.recall(paid);
+  await broker.advance(MINUTE);
+
+  await expect(shop.recall(unpaid)).rejects.toThrow(/pending/);
+  expect(bodiesOf(await released())).toEqual(['unpaid']);
+});
+
 test('a message is cancelled by the schedule key among its properties', async () => {
   const { broker, tarry, producer, released } = await start({ library: 'apache-4' });
   const shop = await producer();

@@ -4,8 +4,8 @@ import { deferred } from '../../../src/core/deferred.ts';
 import { range } from '../../support/client.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { startTarry } from '../../support/process.ts';
-import { eventually, privateJvm, sharedJvm } from '../../support/rocketmq.ts';
-import { clientOf, start } from './kit.ts';
+import { eventually, LIBRARIES, privateJvm, sharedJvm } from '../../support/rocketmq.ts';
+import { clientOf, quickRetries, start } from './kit.ts';
 
 const never = () => new Promise(() => {});
 const distinct = (bodies) => [...new Set(bodies)].sort();
@@ -35,7 +35,13 @@ describe.each([
     const done = [...victim.bodies().filter((body) => finished.includes(body)), ...survivor.bodies()];
     expect(distinct(done)).toEqual(sent.toSorted());
   });
+});
 
+// The other libraries take 30 s to give up a pull that a killed broker has left unanswered.
+describe.each([
+  { library: 'apache-5', store: 'embedded' },
+  { library: 'apache-5', store: 'PostgreSQL' },
+])('$library, $store', (choice) => {
   test('killing the broker loses nothing, and a commit from before the kill acks nothing', async () => {
     const [rocketmqPort] = await freePorts(1);
     const store = choice.store === 'PostgreSQL' ? (await newSchema()).url : undefined;
@@ -68,4 +74,30 @@ describe.each([
     counted.resolve('done');
     await eventually(group).toMatchObject({ backlog: 0, dead: 0 });
   });
+});
+
+test.each(LIBRARIES)('%s: an orderly consumer keeps its order through a restart during a failure', async (library) => {
+  const [rocketmqPort] = await freePorts(1);
+  const { broker, producer, consumer, reach, freeze, thaw } = await start({ library, rocketmqPort });
+  const [shop, steps, done] = [await producer({ orderly: true }), range(8), []];
+  for (const body of steps) await shop.send({ body, orderKey: 'a' });
+  let restarted = false;
+  // The copy from before the restart would succeed only when it is too late.
+  const handle = ({ body, retries }) => {
+    if (body === '1' && !(retries === 0 ? restarted : done.includes('2'))) return 'later';
+    done.push(body);
+    return 'done';
+  };
+  const billing = await consumer({ orderly: true, handle, settings: quickRetries(library) });
+  await billing.receive(2);
+  // A pull that crosses the end of its connection is lost, so let them all come to rest.
+  freeze();
+  await billing.receive(billing.received.length + 10);
+
+  await broker.restart();
+  restarted = true;
+  thaw();
+
+  await reach({ backlog: 0, dead: 0 });
+  expect(done).toEqual(steps);
 });

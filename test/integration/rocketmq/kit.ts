@@ -10,6 +10,10 @@ export const EMBEDDED = LIBRARIES.map((library) => ({ library, store: 'embedded'
 export const withPostgres = (library) => [...EMBEDDED, { library, store: 'PostgreSQL' }];
 
 export const clientOf = ({ httpPort }) => connect(`http://guest:guest@127.0.0.1:${httpPort}`);
+/** The settings for an orderly consumer. */
+export const quickRetries = (library) => ({
+  [library === 'ons' ? 'suspendTimeMillis' : 'suspendCurrentQueueTimeMillis']: 20,
+});
 export const bodiesOf = (messages) => messages.map(({ body }) => body);
 
 /**
@@ -22,7 +26,8 @@ export async function start({ library, store, ...settings }) {
     startBroker({ cluster: store === 'PostgreSQL', rocketmqPort: 0, ...settings }),
   ]);
   // The clients keep real time, so their polls must too.
-  const ticking = setInterval(() => broker.networkClock.advance(TICK_MS), TICK_MS);
+  let frozen = false;
+  const ticking = setInterval(() => frozen || broker.networkClock.advance(TICK_MS), TICK_MS);
   onTestFinished(() => clearInterval(ticking));
   const group = async (name = 'billing', topic = 'orders') => {
     await broker.idle();
@@ -32,6 +37,13 @@ export async function start({ library, store, ...settings }) {
     jvm,
     broker,
     group,
+    /** From here until `thaw`, no pull is answered for lack of messages. */
+    freeze() {
+      frozen = true;
+    },
+    thaw() {
+      frozen = false;
+    },
     get tarry() {
       return clientOf(broker.server);
     },

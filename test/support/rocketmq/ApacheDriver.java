@@ -1,5 +1,5 @@
 import java.util.*;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.*;
 import org.apache.rocketmq.acl.common.*;
 import org.apache.rocketmq.client.ClientConfig;
 import org.apache.rocketmq.client.consumer.*;
@@ -17,6 +17,8 @@ public class ApacheDriver extends Driver {
       "commit", LocalTransactionState.COMMIT_MESSAGE,
       "rollback", LocalTransactionState.ROLLBACK_MESSAGE,
       "unknown", LocalTransactionState.UNKNOW);
+
+  final Map<String, SendResult> results = new ConcurrentHashMap<>();
 
   public static void main(String[] args) throws Exception {
     new ApacheDriver().serve();
@@ -41,7 +43,10 @@ public class ApacheDriver extends Driver {
       }
 
       public LocalTransactionState checkLocalTransaction(MessageExt message) {
-        return OUTCOMES.get(ask(request.name(), shown(message)));
+        var shown = shown(message);
+        // Here the library has the producer's id under this name, and the broker's as the message id.
+        shown.put("id", message.getTransactionId());
+        return OUTCOMES.get(ask(request.name(), shown));
       }
     });
     return producer;
@@ -92,6 +97,7 @@ public class ApacheDriver extends Driver {
     };
     if (result == null) return MessageClientIDSetter.getUniqID(message);
     if (result.getSendStatus() != SendStatus.SEND_OK) throw new IllegalStateException(result.toString());
+    results.put(result.getMsgId(), result);
     return result.getMsgId();
   }
 
@@ -111,9 +117,22 @@ public class ApacheDriver extends Driver {
 
   @Override
   Object act(Request request) throws Exception {
-    if (!request.action().equals("rewind")) return super.act(request);
-    var consumer = (DefaultMQPushConsumer) clients.get(request.name());
-    return consumer.searchOffset(consumer.fetchSubscribeMessageQueues(request.topic()).iterator().next(), 0);
+    return switch (request.action()) {
+      case "rewind" -> rewind((DefaultMQPushConsumer) clients.get(request.name()), request.topic());
+      case "recall" -> recall(clients.get(request.name()), results.get(request.messageId()));
+      default -> super.act(request);
+    };
+  }
+
+  static long rewind(DefaultMQPushConsumer consumer, String topic) throws Exception {
+    return consumer.searchOffset(consumer.fetchSubscribeMessageQueues(topic).iterator().next(), 0);
+  }
+
+  /** By reflection, because 4.9 has no such calls. */
+  static Object recall(Object producer, SendResult sent) throws Exception {
+    var handle = SendResult.class.getMethod("getRecallHandle").invoke(sent);
+    return DefaultMQProducer.class.getMethod("recallMessage", String.class, String.class)
+        .invoke(producer, sent.getMessageQueue().getTopic(), handle);
   }
 
   @Override

@@ -26,7 +26,8 @@ abstract class Driver {
 
   record Request(long id, String action, String name, String address, String group, Key key, String namespace,
       boolean binary, String compression, boolean orderly, boolean transactional, JsonObject settings, String topic,
-      String tags, String sql, String how, List<Sent> messages, String outcome, Long question, String answer) {}
+      String tags, String sql, String how, List<Sent> messages, String outcome, String messageId, Long question,
+      String answer) {}
 
   final Map<String, Object> clients = new ConcurrentHashMap<>();
   private final Map<Long, CompletableFuture<String>> questions = new ConcurrentHashMap<>();
