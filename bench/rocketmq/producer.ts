@@ -30,29 +30,32 @@ export function sendAll(plan: Sending): Promise<{ startMs: number; endMs: number
   // The socket's own `signal` option never takes its listener off.
   const abort = (): void => void socket.destroy(signal.reason);
   signal.addEventListener('abort', abort);
-  const idPrefix = randomBytes(12).toString('hex').toUpperCase();
+  const idPrefix = randomBytes(11).toString('hex').toUpperCase();
   let [sent, answered, startMs] = [0, 0, 0];
   let unread: Buffer = Buffer.alloc(0);
 
   const writeAllowed = (): void => {
     const allowed = Math.min(count, answered + unconfirmedMax);
     while (sent < allowed) {
-      const writer = new ByteWriter();
-      while (sent < allowed && writer.length < WRITE_BYTES) writer.raw(frameOf(plan, idPrefix, sent++));
+      const writer = new ByteWriter(2 * WRITE_BYTES);
+      while (sent < allowed && writer.length < WRITE_BYTES) writeSend(writer, plan, idPrefix, sent++);
       socket.write(writer.finish());
     }
   };
 
   const read = (chunk: Buffer): void => {
-    unread = Buffer.concat([unread, chunk]);
-    while (unread.length >= LENGTH_BYTES && unread.length >= LENGTH_BYTES + unread.readUInt32BE(0)) {
+    const bytes = unread.length > 0 ? Buffer.concat([unread, chunk]) : chunk;
+    let at = 0;
+    while (at + LENGTH_BYTES <= bytes.length) {
+      const end = at + LENGTH_BYTES + bytes.readUInt32BE(at);
+      if (end > bytes.length) break;
       // The answer to a send has no body.
-      const end = LENGTH_BYTES + unread.readUInt32BE(0);
-      const { code, remark } = JSON.parse(unread.toString('utf8', 2 * LENGTH_BYTES, end));
-      if (code !== 0) throw new Error(`the broker answered a send with code ${code}: ${remark}`);
-      unread = unread.subarray(end);
+      const header = bytes.toString('latin1', at + 2 * LENGTH_BYTES, end);
+      if (!header.includes('"code":0,')) throw new Error(`the broker answered a send with ${header}`);
+      at = end;
       answered++;
     }
+    unread = bytes.subarray(at);
   };
 
   return new Promise<{ startMs: number; endMs: number }>((resolve, reject) => {
@@ -79,29 +82,16 @@ export function sendAll(plan: Sending): Promise<{ startMs: number; endMs: number
   });
 }
 
-function frameOf({ topic, bodyBytes, delayMs }: Sending, idPrefix: string, number: number): Buffer {
-  const id = idPrefix + number.toString(16).padStart(8, '0').toUpperCase();
-  const extFields = {
-    a: 'bench',
-    b: topic,
-    c: 'TBW102',
-    d: String(QUEUES),
-    e: String(number % QUEUES),
-    f: '0',
-    g: String(Date.now()),
-    h: '0',
-    i: `UNIQ_KEY\x01${id}\x02WAIT\x01true\x02TIMER_DELAY_MS\x01${Math.round(delayMs())}\x02`,
-    j: '0',
-    k: 'false',
-    m: 'false',
-    n: 'tarry',
-  };
-  const rest = { flag: 0, language: 'JAVA', opaque: number, serializeTypeCurrentRPC: 'JSON', version: 479 };
-  const header = JSON.stringify({ code: SEND, extFields, ...rest });
-  const frame = Buffer.allocUnsafe(2 * LENGTH_BYTES + header.length + bodyBytes);
-  frame.writeUInt32BE(frame.length - LENGTH_BYTES);
-  frame.writeUInt32BE(header.length, LENGTH_BYTES);
-  frame.write(header, 2 * LENGTH_BYTES, 'latin1');
-  writeNoise(frame, frame.length - bodyBytes, bodyBytes);
-  return frame;
+/** From a template, so that the generator leaves as much of the machine to the server as AMQP's does. */
+function writeSend(writer: ByteWriter, { topic, bodyBytes, delayMs }: Sending, idPrefix: string, number: number): void {
+  const id = idPrefix + String(number).padStart(10, '0');
+  const properties = `UNIQ_KEY\\u0001${id}\\u0002WAIT\\u0001true\\u0002TIMER_DELAY_MS\\u0001${Math.round(delayMs())}\\u0002`;
+  const header =
+    `{"code":${SEND},"extFields":{"a":"bench","b":"${topic}","c":"TBW102","d":"${QUEUES}","e":"${number % QUEUES}",` +
+    `"f":"0","g":"${Date.now()}","h":"0","i":"${properties}","j":"0","k":"false","m":"false","n":"tarry"},` +
+    `"flag":0,"language":"JAVA","opaque":${number},"serializeTypeCurrentRPC":"JSON","version":479}`;
+  writer.u32(LENGTH_BYTES + header.length + bodyBytes).u32(header.length);
+  const at = writer.reserve(header.length + bodyBytes);
+  writer.bytes.write(header, at, 'latin1');
+  writeNoise(writer.bytes, at + header.length, bodyBytes);
 }

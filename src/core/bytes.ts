@@ -202,10 +202,12 @@ export class ByteWriter {
     // Text is nearly always short and ASCII, where this loop beats two calls into the runtime.
     if (value.length <= LOOP_BYTES_MAX) {
       this.reserve(value.length);
+      const { bytes } = this;
       let codes = 0;
       for (let i = 0; i < value.length; i++) {
-        codes |= value.charCodeAt(i);
-        this.bytes[start + i] = value.charCodeAt(i);
+        const code = value.charCodeAt(i);
+        codes |= code;
+        bytes[start + i] = code;
       }
       if (codes < 128) return this;
       this.length = start;

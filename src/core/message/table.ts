@@ -271,40 +271,43 @@ function readField(reader: ByteReader): Field {
   }
 }
 
+function begin(writer: ByteWriter, type: string): ByteWriter {
+  return writer.u8(type.charCodeAt(0));
+}
+
 function writeField(writer: ByteWriter, item: Field): ByteWriter {
-  const begin = (type: string): ByteWriter => writer.u8(type.charCodeAt(0));
   if ('exact' in item && typeof item.exact === 'bigint') {
-    const at = begin(item.type === 'timestamp' ? 'T' : 'l').reserve(8);
+    const at = begin(writer, item.type === 'timestamp' ? 'T' : 'l').reserve(8);
     writer.bytes.writeBigUInt64BE(BigInt.asUintN(64, item.exact), at);
     return writer;
   }
   switch (item.type) {
     case 'integer':
-      return begin('l')
+      return begin(writer, 'l')
         .u32(Math.floor(item.value / 2 ** 32) >>> 0)
         .u32(item.value >>> 0);
     case 'float': {
-      const at = begin('d').reserve(8);
+      const at = begin(writer, 'd').reserve(8);
       writer.bytes.writeDoubleBE(item.value, at);
       return writer;
     }
     case 'timestamp':
-      return begin('T').u64(item.value);
+      return begin(writer, 'T').u64(item.value);
     case 'decimal':
-      return begin('D').u8(item.places).u32(item.value);
+      return begin(writer, 'D').u8(item.places).u32(item.value);
     case 'boolean':
-      return begin('t').u8(Number(item.value));
+      return begin(writer, 't').u8(Number(item.value));
     case 'text':
-      return begin('S').sized(() => writer.text(item.value));
+      return begin(writer, 'S').sized(() => writer.text(item.value));
     case 'bytes':
-      return begin('x').u32(item.value.length).raw(item.value);
+      return begin(writer, 'x').u32(item.value.length).raw(item.value);
     case 'table':
-      return begin('F').u32(item.value.bytes.length).raw(item.value.bytes);
+      return begin(writer, 'F').u32(item.value.bytes.length).raw(item.value.bytes);
     case 'array':
-      return begin('A').sized(() => {
+      return begin(writer, 'A').sized(() => {
         for (const inner of item.value) writeField(writer, inner);
       });
     case 'void':
-      return begin('V');
+      return begin(writer, 'V');
   }
 }

@@ -19,6 +19,8 @@ import { Output } from './output.ts';
 import { route, type Whereabouts, whereaboutsFor } from './routes.ts';
 
 const SILENCE_CHECKS = 4;
+/** A connection at its limit takes in requests by runs, which costs less than one for each answer. */
+const ANSWERS_PER_PUMP = 128;
 /** A stranger may hold this much whatever the others do, so that nobody can keep small requests out. */
 const STRANGER_BYTES = 16 << 10;
 
@@ -170,7 +172,7 @@ export class Connection {
 
   readonly #answered = (): void => {
     if (--this.#underWay === 0) this.#allAnswered?.resolve();
-    if (this.#next) this.#pump();
+    if (this.#next && this.#underWay % ANSWERS_PER_PUMP === 0) this.#pump();
   };
 
   async #logIn(request: Request, responder: Responder): Promise<void> {

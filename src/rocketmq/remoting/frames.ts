@@ -32,7 +32,8 @@ export interface Request extends Envelope {
 
 export interface Payload {
   readonly remark?: string | undefined;
-  readonly fields?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Bytes are letters and digits, and are copied at once. */
+  readonly fields?: Readonly<Record<string, string | Buffer | undefined>> | undefined;
   readonly body?: Buffer | undefined;
 }
 
@@ -140,46 +141,86 @@ function isInt(value: unknown): value is number {
 }
 
 export function writeFrame(writer: ByteWriter, envelope: Envelope, payload: Payload): void {
-  const { code, opaque, flag, binary } = envelope;
-  const { remark, fields = {}, body = NOTHING } = payload;
   const start = writer.reserve(PREFIX_BYTES);
-  if (binary) {
-    writer
-      .u16(code)
-      .u8(JAVA)
-      .u16(VERSION)
-      .u32(opaque >>> 0)
-      .u32(flag);
-    writer.sized(() => writer.text(remark ?? ''));
-    writer.sized(() => {
-      for (const name in fields) {
-        const value = fields[name];
-        if (value !== undefined)
-          writer
-            .u16(name.length)
-            .text(name)
-            .sized(() => writer.text(value));
-      }
-    });
-  } else writer.text(jsonHeader(envelope, payload));
-  writer.bytes[start + 4] = binary ? BINARY_HEADER : JSON_HEADER;
+  if (envelope.binary) writeBinary(writer, envelope, payload);
+  else writeJson(writer, envelope, payload);
+  writer.bytes[start + 4] = envelope.binary ? BINARY_HEADER : JSON_HEADER;
   writer.bytes.writeUIntBE(writer.length - start - PREFIX_BYTES, start + 5, 3);
-  writer.raw(body).bytes.writeUInt32BE(writer.length - start - 4, start);
+  if (payload.body) writer.raw(payload.body);
+  writer.bytes.writeUInt32BE(writer.length - start - 4, start);
 }
 
-const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
+function writeBinary(writer: ByteWriter, { code, opaque, flag }: Envelope, { remark, fields }: Payload): void {
+  writer
+    .u16(code)
+    .u8(JAVA)
+    .u16(VERSION)
+    .u32(opaque >>> 0)
+    .u32(flag);
+  writer.sized(() => writer.text(remark ?? ''));
+  writer.sized(() => {
+    for (const name in fields) {
+      const value = fields[name];
+      if (value !== undefined)
+        writer
+          .u16(name.length)
+          .text(name)
+          .sized(() => writer.text(String(value)));
+    }
+  });
+}
 
-/** By hand, because `JSON.stringify` would take a tenth of all that a send costs. The names of fields are our own. */
-function jsonHeader({ code, opaque, flag }: Envelope, { remark, fields }: Payload): string {
-  let pairs = '';
+const [SPACE, QUOTE, BACKSLASH, TILDE] = [0x20, 0x22, 0x5c, 0x7e];
+const [COMMA, ZERO] = [0x2c, 0x30];
+/** They are the broker's own, so there are few. */
+const jsonNames = new Map<string, Buffer>();
+const JSON_START = Buffer.from(`{"language":"JAVA","version":${VERSION},"code":`);
+
+/** By hand, because `JSON.stringify` would take a tenth of all that a send costs. */
+function writeJson(writer: ByteWriter, { code, opaque, flag }: Envelope, { remark, fields }: Payload): void {
+  writeInt(writer.raw(JSON_START), code);
+  writeInt(writer.text(',"flag":'), flag);
+  writeInt(writer.text(',"opaque":'), opaque);
+  if (remark !== undefined) writeQuoted(writer.text(',"remark":'), remark);
+  writer.text(',"extFields":{');
+  const first = writer.length;
   for (const name in fields) {
     const value = fields[name];
-    if (value !== undefined) pairs += `${pairs && ','}"${name}":${quoted(value)}`;
+    if (value === undefined) continue;
+    if (writer.length > first) writer.u8(COMMA);
+    writer.raw(jsonNameOf(name));
+    if (typeof value === 'string') writeQuoted(writer, value);
+    else writer.u8(QUOTE).raw(value).u8(QUOTE);
   }
-  const rest = remark === undefined ? '' : `"remark":${quoted(remark)},`;
-  return `{"code":${code},"extFields":{${pairs}},"flag":${flag},"language":"JAVA","opaque":${opaque},${rest}"version":${VERSION}}`;
+  writer.text('}}');
 }
 
-function quoted(text: string): string {
-  return NEEDS_ESCAPING.test(text) ? JSON.stringify(text) : `"${text}"`;
+function jsonNameOf(name: string): Buffer {
+  const bytes = jsonNames.get(name);
+  return bytes ?? (jsonNames.set(name, Buffer.from(`"${name}":`)).get(name) as Buffer);
+}
+
+/** `String` would keep each number's text alive in a cache. */
+function writeInt(writer: ByteWriter, value: number): void {
+  if (value < 0) writeInt(writer.text('-'), -value);
+  else {
+    if (value >= 10) writeInt(writer, Math.floor(value / 10));
+    writer.u8(ZERO + (value % 10));
+  }
+}
+
+function writeQuoted(writer: ByteWriter, text: string): ByteWriter {
+  const start = writer.reserve(text.length + 2);
+  const { bytes } = writer;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code < SPACE || code > TILDE || code === QUOTE || code === BACKSLASH) {
+      writer.length = start;
+      return writer.text(JSON.stringify(text));
+    }
+    bytes[start + 1 + i] = code;
+  }
+  bytes[start] = QUOTE;
+  bytes[writer.length - 1] = QUOTE;
+  return writer;
 }

@@ -13,7 +13,7 @@ export const CONNECTIONS_MAX = 10_000;
 /** A first request may be a large send, which must be read before its signature can be checked. All strangers share this. */
 export const STRANGERS_BYTES_MAX = 128 << 20;
 /** A connection is not read while it has this many requests waiting for the broker, or this much waiting for its client. */
-export const REQUESTS_UNDER_WAY_MAX = 4096;
+export const REQUESTS_UNDER_WAY_MAX = 1024;
 export const UNSENT_BYTES_MAX = 24 << 20;
 /** Deliveries stop while a socket has this much unsent. */
 export const OUTLET_BYTES = 4 << 20;

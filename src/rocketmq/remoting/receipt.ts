@@ -2,20 +2,26 @@
  * The answer to a send. A message's id travels as its two offsets, which a client repeats when it ends a transaction.
  *
  *   msgId         = broker's address and port, physical offset, in hexadecimal
- *   recall handle = "v1 TOPIC BROKER DUE_TIME ID" in base64
+ *   recall handle = "v1 TOPIC BROKER QUEUE_OFFSET PHYSICAL_OFFSET" in base64, of which a client reads only the broker
  */
 import { Malformed } from '../../core/bytes.ts';
 import type { Acceptance } from '../../core/control/types.ts';
 import type { Answer } from '../../core/engine/requests.ts';
 import type { Pending } from '../../core/message/entry.ts';
-import { formatId, idOf, idToNumbers } from '../../core/message/id.ts';
+import { idFromNumbers, idOf, idToNumbers } from '../../core/message/id.ts';
 import { quote } from '../../core/time/typed.ts';
 import type { Link, Responder } from './link.ts';
-import { BROKER_NAME } from './routes.ts';
+import { BROKER_NAME, type Whereabouts } from './routes.ts';
 
-const HANDLE_VERSION = 'v1';
-/** Has room for the longest handle. */
-const scratch = Buffer.alloc(256);
+const HANDLE = /^v1 .+ ([0-9A-F]{16}) ([0-9A-F]{16})$/;
+const HEX = Buffer.from('0123456789ABCDEF');
+const OFFSET_DIGITS = 16;
+
+// These are written over for each send. Building the same as strings took a tenth of its time.
+const offsetView = new DataView(new ArrayBuffer(8));
+const offsetBytes = Buffer.from(offsetView.buffer);
+const msgIdBytes = Buffer.alloc(2 * OFFSET_DIGITS);
+let handle = { topic: '', bytes: Buffer.alloc(0) };
 
 export class Receipt implements Answer<Pending> {
   readonly #link: Link;
@@ -33,15 +39,15 @@ export class Receipt implements Answer<Pending> {
   }
 
   resolve(entry: Pending): void {
-    const id = idOf(entry);
-    const [queueOffset, physicalOffset] = idToNumbers(id);
+    const numbers = idToNumbers(idOf(entry));
     const topic = this.#recallTopic;
-    this.#reply(this.#msgId(physicalOffset), queueOffset, topic && handleOf(topic, entry.dueAt, formatId(id)));
+    this.#reply(msgIdOf(this.#link.here, numbers[1]), numbers[0], topic && handleOf(topic, numbers));
   }
 
   resolveBatch(accepted: readonly Acceptance[]): void {
     const numbers = accepted.map(({ id }) => idToNumbers(id));
-    this.#reply(numbers.map(([, physical]) => this.#msgId(physical)).join(), numbers[0]?.[0] ?? 0n, undefined);
+    const msgIds = numbers.map(([, physical]) => String(msgIdOf(this.#link.here, physical)));
+    this.#reply(msgIds.join(), numbers[0]?.[0] ?? 0n, undefined);
   }
 
   reject(error: unknown): void {
@@ -49,28 +55,51 @@ export class Receipt implements Answer<Pending> {
     this.#link.underWay.leave();
   }
 
-  #msgId(physicalOffset: bigint): string {
-    return this.#link.here.hex + physicalOffset.toString(16).toUpperCase().padStart(16, '0');
-  }
-
-  #reply(msgId: string, queueOffset: bigint, recallHandle: string | undefined): void {
-    const queueId = String(this.#queueId);
+  #reply(msgId: string | Buffer, offset: bigint, recallHandle: string | undefined): void {
     // The last keeps a client that traces from reporting each send.
-    this.#responder.reply({
-      fields: { msgId, queueId, queueOffset: String(queueOffset), recallHandle, TRACE_ON: 'false' },
-    });
+    const fields = {
+      msgId,
+      queueId: String(this.#queueId),
+      queueOffset: offset.toString(),
+      recallHandle,
+      TRACE_ON: 'false',
+    };
+    this.#responder.reply({ fields });
     this.#link.underWay.leave();
   }
 }
 
-function handleOf(topic: string, dueAt: number, id: string): string {
-  return scratch.toString('base64url', 0, scratch.write(`${HANDLE_VERSION} ${topic} ${BROKER_NAME} ${dueAt} ${id}`));
+/** It is good until the next call. */
+function msgIdOf({ bytes }: Whereabouts, physicalOffset: bigint): Buffer {
+  writeHex(msgIdBytes, 0, bytes);
+  writeHex(msgIdBytes, OFFSET_DIGITS, bytesOf(physicalOffset));
+  return msgIdBytes;
 }
 
-export function idInHandle(handle: string): string {
-  const words = Buffer.from(handle, 'base64url').toString().split(' ');
-  const id = words.at(-1);
-  if (words[0] !== HANDLE_VERSION || words.length < 5 || !id)
-    throw new Malformed(`${quote(handle)} is not a recall handle`);
-  return id;
+function handleOf(topic: string, offsets: readonly [bigint, bigint]): string {
+  if (handle.topic !== topic)
+    handle = { topic, bytes: Buffer.from(`v1 ${topic} ${BROKER_NAME} ${' '.repeat(2 * OFFSET_DIGITS + 1)}`) };
+  const { bytes } = handle;
+  writeHex(bytes, bytes.length - 2 * OFFSET_DIGITS - 1, bytesOf(offsets[0]));
+  writeHex(bytes, bytes.length - OFFSET_DIGITS, bytesOf(offsets[1]));
+  return bytes.toString('base64url');
+}
+
+function bytesOf(offset: bigint): Buffer {
+  offsetView.setBigUint64(0, offset);
+  return offsetBytes;
+}
+
+function writeHex(target: Buffer, at: number, bytes: Buffer): void {
+  for (let i = 0; i < bytes.length; i++) {
+    const byte = bytes[i] as number;
+    target[at + 2 * i] = HEX[byte >> 4] as number;
+    target[at + 2 * i + 1] = HEX[byte & 15] as number;
+  }
+}
+
+export function idInHandle(text: string): string {
+  const [, queueOffset, physicalOffset] = HANDLE.exec(Buffer.from(text, 'base64url').toString()) ?? [];
+  if (!queueOffset) throw new Malformed(`${quote(text)} is not a recall handle`);
+  return idFromNumbers(BigInt(`0x${queueOffset}`), BigInt(`0x${physicalOffset}`));
 }

@@ -15,6 +15,7 @@ import { FRAME_BYTES_MAX, PROPERTIES_BYTES_MAX } from './limits.ts';
 
 const MAGIC = 0xdaa320a7;
 const [AFTER_NAME, AFTER_VALUE] = ['\x01', '\x02'];
+const [AFTER_NAME_CODE, AFTER_VALUE_CODE] = [AFTER_NAME.charCodeAt(0), AFTER_VALUE.charCodeAt(0)];
 /** What is left of a frame beside its header and the rest of one record. */
 export const DELIVERABLE_BYTES_MAX = FRAME_BYTES_MAX - (64 << 10);
 
@@ -47,9 +48,9 @@ export function readProperties(text: string): Map<string, string> {
     );
   const properties = new Map<string, string>();
   for (let start = 0, split = -1, at = 0; at <= text.length; at++) {
-    const char = at < text.length ? text[at] : AFTER_VALUE;
-    if (char === AFTER_NAME && split < start) split = at;
-    else if (char === AFTER_VALUE) {
+    const code = at < text.length ? text.charCodeAt(at) : AFTER_VALUE_CODE;
+    if (code === AFTER_NAME_CODE && split < start) split = at;
+    else if (code === AFTER_VALUE_CODE) {
       if (split > start) properties.set(text.slice(start, split), text.slice(split + 1, at));
       start = at + 1;
     }
