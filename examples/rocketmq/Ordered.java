@@ -40,5 +40,6 @@ public class Ordered {
     consumer.start();
     done.await();
     consumer.shutdown();
+    System.exit(0); // An orderly consumer of 5.3 leaves a thread running.
   }
 }

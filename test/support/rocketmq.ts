@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, inject, onTestFinished } from 'vitest';
 import { LOOPBACK } from '../../bench/servers/host.ts';
 import { QUICK_START } from '../../bench/servers/kafka.ts';
@@ -14,6 +15,7 @@ export const APACHE = ['apache-4', 'apache-5'];
 export const LIBRARIES = [...APACHE, 'ons'];
 
 const ERRORS_KEPT = 4000;
+const GOODBYE_MS = 200;
 const shared = new Map();
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 10 });
@@ -121,7 +123,9 @@ class Jvm {
     };
   }
 
-  async #open(kind, { rocketmqPort }, options, decide) {
+  /** `nodes` is one name server, or several. */
+  async #open(kind, nodes, options, decide) {
+    const addresses = [nodes].flat().map(({ rocketmqPort }) => `${LOOPBACK}:${rocketmqPort}`);
     const name = randomUUID();
     const seen = [];
     const closing = deferred();
@@ -131,14 +135,15 @@ class Jvm {
       return Promise.race([decide(message), closing.promise]);
     });
     const call = (action, request) => this.#call({ action, name, ...request });
-    await call(kind, { settings: {}, ...options, address: `${LOOPBACK}:${rocketmqPort}` });
+    await call(kind, { settings: {}, ...options, address: addresses.join(';') });
     let closed;
     const close = async () => {
       closing.resolve(kind === 'consumer' ? 'later' : 'unknown');
       closed ??= this.#ended ?? call('close');
       await closed;
     };
-    onTestFinished(close);
+    // A client of 5.x says goodbye at once, and then waits up to 3 s for a thread of its own.
+    onTestFinished(() => Promise.race([close(), sleep(GOODBYE_MS)]));
     return { seen, call, close };
   }
 

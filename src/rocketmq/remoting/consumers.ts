@@ -72,6 +72,10 @@ export class Consumers {
   async release(): Promise<void> {
     this.#wishes = new Map();
     for (const cancel of this.#idlePulls) cancel();
+    // After "nothing new" a client would pull again at once, and wait 30 s for a connection that has closed to answer.
+    const closing = new NotSubscribed('the broker is closing this connection');
+    for (const byTopic of this.#subscriptions.values())
+      for (const subscription of byTopic.values()) subscription.failPulls(closing);
     this.#endUnwanted();
     await Promise.all(this.#ending);
   }

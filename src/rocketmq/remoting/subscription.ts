@@ -12,7 +12,7 @@ import { routingKeyOf } from '../../core/message/address.ts';
 import { formatId, idOf } from '../../core/message/id.ts';
 import { present } from '../../core/message/present.ts';
 import type { GroupChanges, SendBack } from '../../core/topics/types.ts';
-import { NotSubscribed, REPLY } from './codes.ts';
+import { REPLY } from './codes.ts';
 import { QUEUES, UNCOMMITTED_MAX } from './limits.ts';
 import type { Link, Reply, Responder } from './link.ts';
 import { DELIVERABLE_BYTES_MAX, writeRecord } from './records.ts';
@@ -107,6 +107,11 @@ export class Subscription {
     this.#settle(queue.restart(), 'requeue');
   }
 
+  failPulls(error: unknown): void {
+    for (const queue of this.queues) this.#stopWaiting(queue)?.responder.fail(error);
+    this.#adjust();
+  }
+
   /** The message leaves its queue first, since the commit that passes it may come at any moment. */
   async sendBack(queue: VirtualQueue, offset: number, how: SendBack, changes?: GroupChanges): Promise<void> {
     const { lease } = queue.held.get(offset) as Held;
@@ -120,8 +125,6 @@ export class Subscription {
   /** Leases go back before the consumer leaves, or one that takes over would start behind them. */
   async end(): Promise<void> {
     this.#ended = true;
-    // After "nothing new" a client would pull again at once, and wait 30 s for a connection that has closed to answer.
-    this.#failPulls(new NotSubscribed('the subscription has ended'));
     for (const queue of this.queues) this.restart(queue);
     this.#giveBackSpare();
     const consumer = await this.#consumer;
@@ -146,7 +149,7 @@ export class Subscription {
     const { session, outlet, name: connection } = this.#link;
     const fail = (error: unknown): undefined => {
       this.#consumer = undefined;
-      this.#failPulls(error);
+      this.failPulls(error);
     };
     try {
       const queue = await this.use({ ordered: this.orderly || undefined, tags: this.tags });
@@ -239,11 +242,6 @@ export class Subscription {
   #answerEmpty(queue: VirtualQueue): void {
     const fields = offsetFields(queue.next, queue.committed);
     this.#stopWaiting(queue)?.responder.reply({ code: REPLY.nothingNew, fields });
-    this.#adjust();
-  }
-
-  #failPulls(error: unknown): void {
-    for (const queue of this.queues) this.#stopWaiting(queue)?.responder.fail(error);
     this.#adjust();
   }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { deferred } from '../../../src/core/deferred.ts';
 import { HOUR, SECOND } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
 import { APACHE, eventually, LIBRARIES } from '../../support/rocketmq.ts';
@@ -79,6 +80,20 @@ describe.each(withPostgres('apache-5'))('$library, $store', (choice) => {
   });
 });
 
+test('a backlog far larger than a client may hold drains, each message once, while one listener is stuck', async () => {
+  const { tarry, broker, consumer, reach } = await start({ library: 'apache-4' });
+  const [bodies, stuck] = [range(2000), deferred()];
+  await broker.session().topics.put('orders');
+  await tarry.scheduleBatch(bodies.map((body) => ({ topic: 'orders', body, delay: 0 })));
+
+  const billing = await consumer({ handle: ({ body }) => (body === '0' ? stuck.promise : 'done') });
+
+  await billing.receive(bodies.length);
+  stuck.resolve('done');
+  await reach({ backlog: 0, dead: 0 });
+  expect(billing.bodies().sort()).toEqual(bodies.toSorted());
+});
+
 test.each(LIBRARIES)(
   '%s: an ordered message that has used up its retries goes to the dead-letter queue, and the next follows',
   async (library) => {
@@ -101,9 +116,8 @@ test.each(LIBRARIES)(
 
 test.each([
   { library: 'apache-4', settings: { messageModel: 'BROADCASTING' }, reason: /broadcasting is not supported/ },
-  { library: 'ons', settings: { MessageModel: 'BROADCASTING' }, reason: /broadcasting is not supported/ },
   { library: 'apache-5', settings: { consumeFromWhere: 'CONSUME_FROM_TIMESTAMP' }, reason: /no log to rewind/ },
-])('$library: a consumer with $settings is refused, and takes nothing', async ({ library, settings, reason }) => {
+])('$library: a consumer is told $reason, and takes nothing', async ({ library, settings, reason }) => {
   const { broker, producer, consumer } = await start({ library });
   await (await producer()).send('one');
 

@@ -12,7 +12,7 @@ import { javaArguments } from '../../support/rocketmq.ts';
 
 const EXAMPLES = join(PROJECT_ROOT, 'examples/rocketmq');
 
-test('each Java example prints what its page says', async () => {
+test('each Java example prints what its page says', async ({ signal }) => {
   const { logs } = await startTarry({ args: ['--rocketmq-port', '0'] });
   const address = `127.0.0.1:${logs.find(({ msg }) => msg === 'ready').rocketmqPort}`;
 
@@ -23,6 +23,7 @@ test('each Java example prints what its page says', async () => {
   const outputs = names.map(async (name) => {
     const args = await javaArguments(name.startsWith('Alibaba') ? 'ons' : 'apache-5', name);
     const { stdout } = await promisify(execFile)('java', [...args, address], {
+      signal,
       timeout: 60_000,
       killSignal: 'SIGKILL',
     });

@@ -1,4 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
+import { SECOND } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
 import { APACHE, LIBRARIES } from '../../support/rocketmq.ts';
 import { bodiesOf, start } from './kit.ts';
@@ -111,4 +113,25 @@ describe.each(APACHE)('%s', (library) => {
     expect(await (await consumer(options)).receive(1)).toMatchObject([{ ...message, id }]);
     await reach({ backlog: 0 });
   });
+});
+
+test("Alibaba's consumer sees the deliver time and the sharding key that were sent", async () => {
+  const { broker, producer, consumer } = await start({ library: 'ons' });
+  const startDeliverTime = broker.clock.now() - 1;
+
+  await (await producer({ orderly: true })).send({ body: 'one', orderKey: '顾客-7', settings: { startDeliverTime } });
+
+  expect(await (await consumer()).receive(1)).toMatchObject([{ shardingKey: '顾客-7', startDeliverTime }]);
+});
+
+test('the largest body that a client sends by default comes back whole, also after a failure', async () => {
+  const { broker, producer, consumer, reach } = await start({ library: 'apache-4' });
+  const body = randomBytes(4 << 20);
+  await (await producer({ settings: { sendMsgTimeout: 30_000 } })).send({ body });
+  const billing = await consumer({ handle: ({ retries }) => (retries === 0 ? 'later' : 'done') });
+
+  await reach({ retrying: 1 });
+  await broker.advance(10 * SECOND);
+
+  expect((await billing.receive(2)).map(({ bytes }) => bytes.equals(body))).toEqual([true, true]);
 });
