@@ -65,6 +65,7 @@ export class Consumers {
     // Its last pulls may still be on their way, and must not bring it back.
     this.#wishes ??= new Map();
     this.#wishes.set(group, new NotSubscribed(`this client has left the consumer group ${quote(group)}`));
+    await Promise.all([...(this.#subscriptions.get(group)?.values() ?? [])].map((it) => it.windDown()));
     this.#end((name) => name === group);
     await Promise.all(this.#ending);
   }

@@ -6,6 +6,7 @@ import { ByteWriter } from '../../core/bytes.ts';
 import type { Cancel } from '../../core/clock.ts';
 import type { Consumer, Delivery } from '../../core/consuming/consumer.ts';
 import { Window } from '../../core/consuming/window.ts';
+import { type Deferred, deferred } from '../../core/deferred.ts';
 import type { Verdict } from '../../core/engine/requests.ts';
 import { Refusal } from '../../core/errors.ts';
 import { routingKeyOf } from '../../core/message/address.ts';
@@ -25,6 +26,8 @@ import { type Held, VirtualQueue } from './virtual-queue.ts';
 const NUDGE = { firstMs: 2, factor: 1.5, lastMs: 500 };
 /** How long deliveries wait for the next pull, when the one that they were fetched for has been answered. */
 const SPARE_MS = 1000;
+/** A client of 5.x sends its last commits one way, and its goodbye often overtakes them. */
+const LAST_COMMITS_MS = 250;
 const REPLY_BYTES_MAX = 1 << 20;
 const TOO_LARGE = "a message is too large for RocketMQ's frames, and went to the group's dead-letter queue";
 
@@ -63,6 +66,7 @@ export class Subscription {
   #spare: Delivery[] = [];
   #cancelSpare: Cancel | undefined;
   #dealing = false;
+  #leaving: Deferred<void> | undefined;
   #ended = false;
 
   constructor(link: Link, topic: string, group: string) {
@@ -120,6 +124,16 @@ export class Subscription {
     // A user who may not change the group is left with the retries that it has.
     if (changes) await this.use(changes).catch(() => {});
     await this.#sendBack(lease, how);
+  }
+
+  /** Hands out nothing more, and waits briefly for what is held to be committed. */
+  async windDown(): Promise<void> {
+    this.#leaving ??= deferred();
+    const { promise, resolve } = this.#leaving;
+    const cancel = this.#link.options.networkClock.after(LAST_COMMITS_MS, resolve);
+    this.#adjust();
+    await promise;
+    cancel();
   }
 
   /** Leases go back before the consumer leaves, or one that takes over would start behind them. */
@@ -254,7 +268,7 @@ export class Subscription {
 
   /** An orderly client stops a whole queue at a failure, so nothing joins a queue that it is still working on. */
   #roomIn(queue: VirtualQueue): number {
-    if (this.orderly && queue.held.size > 0) return 0;
+    if (this.#leaving || (this.orderly && queue.held.size > 0)) return 0;
     return Math.min(this.#waiting.get(queue)?.max ?? 0, UNCOMMITTED_MAX - queue.held.size);
   }
 
@@ -265,6 +279,7 @@ export class Subscription {
     const change = limit - this.#prefetchLimit;
     this.#prefetchLimit = limit;
     this.#prefetch.giveBack(change);
+    if (limit === 0) this.#leaving?.resolve();
   }
 
   #giveBackSpare(): void {

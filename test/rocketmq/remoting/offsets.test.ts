@@ -91,3 +91,20 @@ test('rewinding, broadcasting and SQL filters are refused with a remark', async 
   }
   expect(await group()).toMatchObject({ leased: 1 });
 });
+
+test.each([
+  { committed: 3, waitMs: 0 },
+  { committed: 2, waitMs: SECOND },
+])('a commit of $committed that a goodbye has overtaken counts, and the rest goes back', async (given) => {
+  const { client, offset, group, broker } = await startHolding();
+  void client.pull(offset + 3);
+
+  const goodbye = client.expect({ code: CODE.unregister, fields: { consumerGroup: 'billing' } });
+  await client.send('too late');
+  expect(await group()).toMatchObject({ leased: 3, ready: 1 });
+  await client.commit(offset + given.committed);
+  broker.networkClock.advance(given.waitMs);
+  await goodbye;
+
+  expect(await group()).toMatchObject({ consumers: 0, leased: 0, ready: 4 - given.committed });
+});

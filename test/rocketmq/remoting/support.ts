@@ -8,7 +8,7 @@ import { startBroker } from '../../support/broker.ts';
 
 export const CODE = {
   ...{ send: 310, sendLong: 10, sendBatch: 320, recall: 370, endTransaction: 37, checkTransaction: 39, route: 105 },
-  ...{ heartbeat: 34, members: 38, readOffset: 14, commit: 15, pull: 11, sendBack: 36, lock: 41 },
+  ...{ heartbeat: 34, unregister: 35, members: 38, readOffset: 14, commit: 15, pull: 11, sendBack: 36, lock: 41 },
 };
 export const [OK, ERROR, UNSUPPORTED, ILLEGAL, DENIED, NO_TOPIC, NOTHING_NEW] = [0, 1, 3, 13, 16, 17, 19];
 export const ONE_WAY = 2;
