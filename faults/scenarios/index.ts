@@ -1,0 +1,4 @@
+import type { Scenario } from '../scenario.ts';
+
+/** In the order in which they run. The one named `soak` runs only with `--soak`, and then alone. */
+export const SCENARIOS: readonly Scenario[] = [];
