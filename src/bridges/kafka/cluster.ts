@@ -91,6 +91,11 @@ export class Cluster {
     throw first;
   }
 
+  /** For a broker whose picture of the cluster is known to be old. */
+  preferAnyBut(broker: number): void {
+    this.#favourite = [...this.#brokers].find(([id]) => id !== broker)?.[1] ?? this.#favourite;
+  }
+
   /** Whatever waits for an answer is rejected. */
   close(): void {
     this.#closed = true;

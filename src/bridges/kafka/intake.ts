@@ -12,7 +12,7 @@ import { Cluster, pause, type Topic } from './cluster.ts';
 import { loadCodecs } from './codecs.ts';
 import { describeCode, errorName, KafkaError, requireNoError } from './errors.ts';
 import { Group, type GroupSetup } from './group.ts';
-import { Partition } from './partition.ts';
+import { Deposed, Partition } from './partition.ts';
 
 /** An answer is decoded in one go, during which nothing is released. A larger batch still comes whole. */
 const FETCH_BYTES = { all: 1024 * 1024, partition: 256 * 1024 } as const;
@@ -24,6 +24,11 @@ const METADATA_MS = 5000;
 const LEAVE_MS = 1000;
 const ISOLATION = { uncommitted: 0, committed: 1 } as const;
 const EDGE = { start: -2n, end: -1n } as const;
+
+interface Edge {
+  readonly offset: number;
+  readonly epoch: number;
+}
 
 export interface IntakeSetup extends GroupSetup {
   readonly address: Address;
@@ -204,13 +209,19 @@ export class Intake {
     if (fresh.length === 0) return;
     const offsets = await this.#group.offsets(fresh.map(({ index }) => index));
     const starts = await this.#edges(broker, fresh, 'start');
-    await Promise.all(fresh.map((one) => one.startAt(offsets.get(one.index) ?? (starts.get(one.index) as number))));
+    await Promise.all(
+      fresh.map((one) => one.startAt(offsets.get(one.index) ?? (starts.get(one.index) as Edge).offset)),
+    );
   }
 
   async #recover(broker: number, partition: Partition): Promise<void> {
-    const edge = async (which: keyof typeof EDGE): Promise<number> =>
-      (await this.#edges(broker, [partition], which)).get(partition.index) as number;
-    await partition.recover({ start: await edge('start'), end: await edge('end') });
+    const edge = async (which: keyof typeof EDGE): Promise<Edge> =>
+      (await this.#edges(broker, [partition], which)).get(partition.index) as Edge;
+    const [start, end] = [await edge('start'), await edge('end')];
+    await partition.recover({ start: start.offset, end: end.offset, epoch: end.epoch }).catch((error: unknown) => {
+      if (error instanceof Deposed) this.#cluster.preferAnyBut(broker);
+      throw error;
+    });
   }
 
   /** One whose broker does not answer counts as behind, so that the others still get the time that they need. */
@@ -220,7 +231,7 @@ export class Intake {
       const led = this.#partitions.filter(({ leader }) => leader === broker);
       await orFault(
         this.#edges(broker, led, 'end').then((found) => {
-          for (const [index, end] of found) ends[index] = end;
+          for (const [index, { offset }] of found) ends[index] = offset;
         }),
       );
     }
@@ -228,7 +239,7 @@ export class Intake {
   }
 
   /** The end lies past any open transaction, behind which a cancel may be waiting. */
-  async #edges(broker: number, led: readonly Partition[], which: keyof typeof EDGE): Promise<Map<number, number>> {
+  async #edges(broker: number, led: readonly Partition[], which: keyof typeof EDGE): Promise<Map<number, Edge>> {
     const { topic: name } = this.#setup;
     const partitions = led.map(({ index }) => ({
       partitionIndex: index,
@@ -239,9 +250,9 @@ export class Intake {
       { name, partitions },
     ]);
     return new Map(
-      topics[0]?.partitions.map(({ partitionIndex, errorCode, offset }) => {
+      topics[0]?.partitions.map(({ partitionIndex, errorCode, offset, leaderEpoch }) => {
         requireNoError(errorCode, `cannot read the topic '${name}', partition ${partitionIndex}`);
-        return [partitionIndex, Number(offset)];
+        return [partitionIndex, { offset: Number(offset), epoch: leaderEpoch }];
       }),
     );
   }

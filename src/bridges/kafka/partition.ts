@@ -9,8 +9,19 @@ import { fromRecord } from './records.ts';
 
 const BATCH_RECORDS_MAX = 1000;
 const BATCH_BYTES = 4 * 1024 * 1024;
-/** A leader that has been deposed does not know it at once, and going back on its word would schedule records twice. */
+/** Going back on a false word would schedule records twice, and a new leader may not know its log's end at once. */
 const CUT_DOUBT_MS = 60_000;
+
+/** What a broker that takes itself for the leader says of its log. It has the offsets from `start` up to `end`. */
+export interface Extent {
+  readonly start: number;
+  readonly end: number;
+  /** -1 if it does not say. */
+  readonly epoch: number;
+}
+
+/** A broker that is cut off from its controller goes on answering as the leader, for any length of time. */
+export class Deposed extends KafkaError {}
 
 export class Partition {
   readonly index: number;
@@ -26,8 +37,11 @@ export class Partition {
   readonly #context: SourceContext;
   readonly #place: string;
   readonly #stream: string;
-  /** Since when its leader has said that the log ends before the position. */
-  #cut: { readonly leader: number; readonly since: number } | undefined;
+  /** Its position is the highest leader epoch among the records that any node has taken. */
+  readonly #epochStream: string;
+  #notedEpoch = -1;
+  /** Since when its leader has said that the log ends before this position. */
+  #cut: { readonly leader: number; readonly position: number; readonly since: number } | undefined;
 
   constructor(context: SourceContext, topic: { name: string; id: string }, index: number) {
     this.index = index;
@@ -35,6 +49,7 @@ export class Partition {
     this.#place = `topic ${topic.name}, partition ${index}`;
     // A topic that is deleted and made again has another id, and its offsets start afresh.
     this.#stream = `${topic.id}/${index}`;
+    this.#epochStream = `${this.#stream}/epoch`;
   }
 
   get behind(): number {
@@ -58,6 +73,7 @@ export class Partition {
     this.#cut = undefined;
     this.end = Number(fetched.highWatermark);
     if (first) this.takingSince = Number(first.maxTimestamp);
+    await this.#noteEpoch(fetched.records?.at(-1)?.partitionLeaderEpoch ?? -1);
     let items: SourceItem[] = [];
     let bytes = 0;
     for (const { offset, record } of records) {
@@ -73,13 +89,22 @@ export class Partition {
     if (end > from) await this.#advance(from, end, items);
   }
 
-  /** For a position that the log does not have. It has the offsets from `start` up to `end`. */
-  async recover({ start, end }: { start: number; end: number }): Promise<void> {
+  /** For a position that the log does not have. */
+  async recover({ start, end, epoch }: Extent): Promise<void> {
     const from = this.position as number;
     await this.recall();
     if (this.position !== from || (from >= start && from <= end)) return;
     if (from > end) {
-      if (this.#cut?.leader !== this.leader) this.#cut = { leader: this.leader, since: performance.now() };
+      const { leader } = this;
+      const latest = (await this.#context.position(this.#epochStream)) ?? -1;
+      if (epoch >= 0 && epoch < latest) {
+        this.#cut = undefined;
+        throw new Deposed(
+          `broker ${leader} no longer leads ${this.#place}: it is in epoch ${epoch}, and records of epoch ${latest} have been read`,
+        );
+      }
+      if (this.#cut?.leader !== leader || this.#cut.position !== from)
+        this.#cut = { leader, position: from, since: performance.now() };
       if (performance.now() < this.#cut.since + CUT_DOUBT_MS)
         throw new KafkaError(
           `${this.#place} has been read up to offset ${from}, but its leader's log ends before that`,
@@ -103,6 +128,13 @@ export class Partition {
       remedy,
     });
     await this.#advance(from, from < start ? start : end, []);
+  }
+
+  /** It is stored ahead of its records, so that no position is ever from a later epoch than the stored one. */
+  async #noteEpoch(epoch: number): Promise<void> {
+    if (epoch <= this.#notedEpoch) return;
+    await this.#context.take({ stream: this.#epochStream, position: epoch, items: [] });
+    this.#notedEpoch = epoch;
   }
 
   /** False if another node has been quicker. */
