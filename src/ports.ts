@@ -4,6 +4,7 @@ import type { Config } from './config/config.ts';
 import type { Broker } from './core/broker.ts';
 import type { Log } from './core/log.ts';
 import { isLoopback } from './core/loopback.ts';
+import { DescriptorBudget } from './descriptors.ts';
 import { type ListenOptions, listen } from './listen.ts';
 import type { Tls } from './tls/tls.ts';
 
@@ -43,15 +44,18 @@ export interface Parts {
 export async function openPorts(config: Config, parts: Parts): Promise<Ports> {
   const { tls, broker, log } = parts;
   const ports: Ports = {};
+  const descriptors = new DescriptorBudget(log);
   let exposedAt: string | undefined;
   const open = async (server: Server, options: Omit<ListenOptions, 'port'>): Promise<void> => {
     const name = `${options.what}Port` as const;
     const port = config[name];
     if (port === undefined) return;
+    const isFront = options.what.startsWith('front');
+    // The front has a second connection, to the upstream.
+    descriptors.cover(server, isFront ? 2 : 1);
     ports[name] = await listen(server, { ...options, port });
     // The front's users are the upstream's.
-    if (!options.what.startsWith('front') && !isLoopback((server.address() as AddressInfo).address))
-      exposedAt = options.host;
+    if (!isFront && !isLoopback((server.address() as AddressInfo).address)) exposedAt = options.host;
   };
 
   const { host, plainHost } = config;

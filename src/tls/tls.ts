@@ -84,7 +84,7 @@ export class Tls {
       else accept(socket);
     });
     server.on('tlsClientError', (error, socket) => this.#refuse(socket, error));
-    server.on('drop', () => this.#logFailure({ reason: `${CONNECTIONS_MAX} connections are open` }));
+    server.on('drop', () => this.#logFailure({ reason: `${this.#sockets.size} connections are open` }));
     server.once('listening', () => server.on('error', (error) => this.#logFailure({ reason: error.message })));
     if (this.#servers.push(server) === 1) this.#poll();
     return server;
