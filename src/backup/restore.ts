@@ -4,7 +4,7 @@
  * one moves aside and the new one moves up. No broker starts while `restoring/` is there, so a crash misleads none.
  */
 import { existsSync } from 'node:fs';
-import { lchown, mkdtemp, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { lchown, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { systemClock } from '../core/clock.ts';
@@ -12,11 +12,11 @@ import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { inUse, MaintenanceError, notADirectory } from '../maintenance.ts';
 import { FORMAT_DRAFT, RESTORING, STORE_NAMES } from '../store/level/directory.ts';
-import { syncDirectory } from '../store/level/files.ts';
 import { IndexDb } from '../store/level/index-db.ts';
 import { LevelStore } from '../store/level/level-store.ts';
 import { rebuild } from '../store/level/rebuild.ts';
 import { checkArchive, readArchive, type Summary, totalsOf } from './archive.ts';
+import { clearStaged, holdsOldStore, swap } from './swap.ts';
 
 export interface RestoreOptions {
   /** The backup, from its start. */
@@ -41,11 +41,8 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
 
   // After a crash in the middle of the moves the mark must stay, also if this attempt fails.
   const wasMarked = existsSync(staging);
-  const clear = async (): Promise<void> => {
-    for (const name of STORE_NAMES) await rm(join(staging, name), { recursive: true, force: true });
-  };
   try {
-    await clear();
+    await clearStaged(data);
     await rebuild(staging, readArchive(read('restoring')));
     await compareCounts(staging, summary, log);
     await checkTarget(options);
@@ -53,24 +50,13 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
   } catch (error) {
     // It may have been another restore that was in the way.
     if (!(await IndexDb.isLocked(join(staging, 'index')))) {
-      await (wasMarked ? clear() : rm(staging, { recursive: true, force: true }));
+      await (wasMarked ? clearStaged(data) : rm(staging, { recursive: true, force: true }));
     }
     throw error;
   }
 
-  const old = namesIn(data);
-  const replaced = old.length > 0 ? await mkdtemp(join(data, 'replaced-')) : undefined;
-  if (replaced) {
-    await handOver(replaced, options);
-    await move(old, data, replaced);
-  }
-  await move(STORE_NAMES, staging, data);
-  await rmdir(staging);
-  await syncDirectory(data);
-  return { ...summary, replaced };
+  return { ...summary, replaced: await swap(data, (folder) => handOver(folder, options)) };
 }
-
-const namesIn = (data: string): string[] => STORE_NAMES.filter((name) => existsSync(join(data, name)));
 
 async function checkTarget({ data, replace }: RestoreOptions): Promise<void> {
   if (existsSync(data) && !(await stat(data)).isDirectory()) throw notADirectory(data);
@@ -84,7 +70,7 @@ async function checkTarget({ data, replace }: RestoreOptions): Promise<void> {
       `${join(staging, foreign)} is in the way: move it out of ${staging}`,
     );
   }
-  if (!replace && namesIn(data).length > 0) {
+  if (!replace && holdsOldStore(data)) {
     throw new MaintenanceError(
       'target-not-empty',
       `${data} holds data already: name a new directory, or add --replace to move that data aside`,
@@ -119,10 +105,4 @@ async function handOver(path: string, { data, log }: RestoreOptions): Promise<vo
       `cannot give the files to the owner of ${data} (${messageOf(error)}); use chown before a broker starts`,
     );
   }
-}
-
-async function move(names: readonly string[], from: string, to: string): Promise<void> {
-  for (const name of names) await rename(join(from, name), join(to, name));
-  await syncDirectory(to);
-  await syncDirectory(from);
 }

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { basename, join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
+import { STORE_NAMES } from '../../src/store/level/directory.ts';
 import { httpUrl, startCli, tarry } from '../cli/run.ts';
 import { openShell } from '../cli/shell.ts';
 import { expectToCarryOn, populate, serve } from '../store/every-record.ts';
@@ -170,6 +171,31 @@ test('no broker starts on a restore that was killed, and running it again finish
   await expect(serve(at(data))).rejects.toThrow(/holds an unfinished restore/);
   expect(await restore(file, '--data', data)).toMatchObject({ code: 0 });
   expect(await (await serve(at(data))).client.get({ key: 'k:2' })).toMatchObject({ body: '2' });
+});
+
+test.each([1, 2, 3, 4])(
+  'a restore that was killed with %i parts of the old store moved keeps it whole',
+  async (count) => {
+    const { broker, client, file } = await backedUp();
+    const { data } = broker.config;
+    await client.cancel({ key: 'k:0' });
+    await broker.server.close();
+    await restore(file, '--data', join(data, 'restoring'));
+    mkdirSync(join(data, 'replacing'));
+    for (const name of STORE_NAMES.slice(0, count)) renameSync(join(data, name), join(data, 'replacing', name));
+    const { replaced } = JSON.parse((await restore(file, '--data', data, '--replace', '--json')).stdout);
+    expect(readdirSync(data)).toEqual([...STORE_NAMES, basename(replaced)].sort());
+    expect(await (await serve(at(replaced))).client.count()).toBe(2);
+  },
+);
+
+test.each([1, 2, 3])('a restore that was killed with %i parts moved up does not take them for data', async (count) => {
+  const { file, data } = await backedUp();
+  await restore(file, '--data', join(data, 'restoring'));
+  for (const name of STORE_NAMES.slice(0, count)) renameSync(join(data, 'restoring', name), join(data, name));
+  expect(await restore(file, '--data', data)).toMatchObject({ code: 0 });
+  expect(readdirSync(data)).toEqual(STORE_NAMES.toSorted());
+  expect(await (await serve(at(data))).client.count()).toBe(3);
 });
 
 test("restore moves nothing while a file of somebody else's is where it would build", async () => {
