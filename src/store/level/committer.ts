@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { type Deferred, deferred } from '../../core/deferred.ts';
 import { newCounters } from '../lists/ledger.ts';
-import { type Commits, Corrupt, type Counters, readJson, type Writes } from '../lists/medium.ts';
+import { type Commits, Corrupt, type Counters, type Records, readJson, type Writes } from '../lists/medium.ts';
 import type { BodyLog } from './body-log.ts';
 import type { Batch, IndexDb } from './index-db.ts';
 import { type Journal, PAYLOAD_BYTES_MAX } from './journal.ts';
@@ -35,7 +35,7 @@ export interface CommitterParts {
   readonly head: Head;
 }
 
-export async function readHead(index: IndexDb): Promise<Head | undefined> {
+export async function readHead(index: Pick<Records, 'read' | 'getMany'>): Promise<Head | undefined> {
   const [value] = await index.getMany([keys.head()]);
   if (!value) return undefined;
   const head = readJson<Head>(value);
@@ -146,8 +146,15 @@ export class Committer implements Commits {
     if (commit > this.#durable) await (commit === this.next ? this.commit() : (this.#committing ?? this.#failed));
   }
 
+  /** Commits what is left, and has the journal say so. A failure has been reported to the hooks already, or costs nothing. */
+  async close(): Promise<void> {
+    await this.flushed().catch(() => {});
+    await this.#idle();
+    if (!this.#failed) await this.#parts.journal.seal(this.next).catch(() => {});
+  }
+
   /** Resolves when nothing is being written, whether or not that went well. */
-  async idle(): Promise<void> {
+  async #idle(): Promise<void> {
     while (this.#securing ?? this.#committing) await Promise.allSettled([this.#securing, this.#committing]);
   }
 

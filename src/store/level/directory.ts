@@ -4,27 +4,33 @@
  *   bodies/      the segments of the body log
  *   journal      the latest changes, until they are in both
  *   restoring/   the same four, from a backup, until they have all been moved up
+ *   repairing    stays until a repair has filled the directory
  */
 
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
-import { Corrupt, readJson } from '../lists/medium.ts';
+import { Corrupt, type Records, readJson } from '../lists/medium.ts';
 import { syncDirectory, writeFileDurably } from './files.ts';
-import type { IndexDb } from './index-db.ts';
 import { Journal } from './journal.ts';
 import { wholeSpace } from './keys.ts';
 import { fileNameOf, type Segment } from './segment.ts';
 
 export const FORMAT_VERSION = 1;
-const FORMAT_FILE = 'tarry.json';
+export const FORMAT_FILE = 'tarry.json';
 export const FORMAT_DRAFT = `${FORMAT_FILE}.new`;
 export const STORE_NAMES = ['index', 'bodies', 'journal', FORMAT_FILE] as const;
 export const RESTORING = 'restoring';
+export const REPAIRING = 'repairing';
 
 /** What lies beside it may be nothing, or parts of two stores. */
 export function refuseHalfRestored(path: string): void {
+  if (existsSync(join(path, REPAIRING))) {
+    throw new SetupError(
+      `${path} holds an unfinished repair: let "tarry repair" finish, or remove it and run that again`,
+    );
+  }
   if (!existsSync(join(path, RESTORING))) return;
   throw new SetupError(`${path} holds an unfinished restore: let "tarry restore" finish, or run it again`);
 }
@@ -59,7 +65,7 @@ export const hasIndex = (path: string): boolean => existsSync(join(path, 'index'
 /** For a directory whose index is missing or empty. A new store would write over what is left of the old. */
 export async function refuseRemains(path: string): Promise<void> {
   const bodies = join(path, 'bodies');
-  if (existsSync(bodies) && (await segmentFilesIn(bodies)).length > 0) {
+  if ((await segmentFilesIn(bodies)).length > 0) {
     throw new Corrupt('there are message bodies, but their index is missing');
   }
   await Journal.refuseWritten(join(path, 'journal'));
@@ -68,7 +74,7 @@ export async function refuseRemains(path: string): Promise<void> {
 /** Holds the files of `bodies/` against the index, and changes nothing. Strays are files that it does not name. */
 export async function checkSegments(
   bodies: string,
-  index: IndexDb,
+  index: Pick<Records, 'read'>,
 ): Promise<{ segments: Segment[]; strays: string[] }> {
   const segments = (await index.read(wholeSpace('s'))).map(({ value }) => readJson<Segment>(value));
   const strays = new Set(await segmentFilesIn(bodies));
@@ -82,7 +88,8 @@ export async function checkSegments(
   return { segments, strays: [...strays] };
 }
 
-async function segmentFilesIn(bodies: string): Promise<string[]> {
+export async function segmentFilesIn(bodies: string): Promise<string[]> {
+  if (!existsSync(bodies)) return [];
   return (await readdir(bodies)).filter((name) => /^[0-9a-f]{14}\.\d+\.log$/.test(name));
 }
 

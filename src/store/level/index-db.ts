@@ -6,7 +6,7 @@
  * Keys and values are stored as septets.
  */
 
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
@@ -75,7 +75,7 @@ const plainValue = new Scratch();
 const packedValue = new Scratch();
 const packedKey = new Scratch();
 
-const textOf = (key: Buffer): string => packedKey.packed(key, key.length).toString('latin1');
+export const textOf = (key: Buffer): string => packedKey.packed(key, key.length).toString('latin1');
 
 export class Batch implements Writes {
   readonly native: NativeBatch;
@@ -121,6 +121,11 @@ export class Batch implements Writes {
   }
 }
 
+export class IndexInUse extends Error {}
+
+/** LevelDB refuses these too, but closes the lock's file as it does, which frees the lock for other processes. */
+const openHere = new Set<string>();
+
 export class IndexDb implements Records {
   readonly shared = false;
   readonly #path: string;
@@ -134,14 +139,23 @@ export class IndexDb implements Records {
   }
 
   static async open(path: string, { create }: { create: boolean }): Promise<IndexDb> {
-    const db = new ClassicLevel<string, string>(path, { ...OPTIONS, createIfMissing: create });
-    await db.open();
-    return new IndexDb(path, db);
+    if (create) mkdirSync(path, { recursive: true });
+    const realPath = realpathSync(path);
+    if (openHere.has(realPath)) throw new IndexInUse();
+    const db = new ClassicLevel<string, string>(realPath, { ...OPTIONS, createIfMissing: create });
+    openHere.add(realPath);
+    db.once('closed', () => openHere.delete(realPath));
+    await db.open().catch((error) => {
+      openHere.delete(realPath);
+      throw isLockedError(error) ? new IndexInUse() : error;
+    });
+    return new IndexDb(realPath, db);
   }
 
   /** LevelDB takes its lock first, and with these options then gives up before it has read or mended anything. */
   static async isLocked(path: string): Promise<boolean> {
     if (!existsSync(join(path, 'LOCK'))) return false;
+    if (openHere.has(realpathSync(path))) return true;
     const db = new ClassicLevel(path, { createIfMissing: false, errorIfExists: true });
     return db.open().then(() => db.close().then(() => false), isLockedError);
   }
@@ -181,7 +195,7 @@ export class IndexDb implements Records {
       while (rows.length < limit) {
         const page = await iterator.nextv(Math.min(limit - rows.length, 4096));
         if (page.length === 0) break;
-        addRows(page, rows);
+        rowsOf(page, rows);
       }
     } finally {
       // Closing the database waits for this, and nothing else need.
@@ -193,7 +207,7 @@ export class IndexDb implements Records {
   /** Every record as of the last commit before this call, however long the reading takes. */
   scan(): Scan {
     const iterator = this.#db.iterator({ highWaterMarkBytes: SCAN_BYTES, fillCache: false });
-    return { next: async () => addRows(await iterator.nextv(SCAN_ROWS), []), close: () => iterator.close() };
+    return { next: async () => rowsOf(await iterator.nextv(SCAN_ROWS)), close: () => iterator.close() };
   }
 
   /** Moves LevelDB's own journal into a table. */
@@ -227,11 +241,11 @@ export class IndexDb implements Records {
 }
 
 /** classic-level wraps the reason why it could not open. */
-export function isLockedError(error: unknown): boolean {
+function isLockedError(error: unknown): boolean {
   return ((error as Error).cause as { code?: string } | undefined)?.code === 'LEVEL_LOCKED';
 }
 
-function addRows(page: readonly [string, string][], rows: Row[]): Row[] {
+export function rowsOf(page: readonly [string, string][], rows: Row[] = []): Row[] {
   const slab = new ByteWriter(page.reduce((sum, [key, value]) => sum + key.length + value.length, 0));
   for (const [text, value] of page) {
     const start = slab.length;

@@ -12,20 +12,14 @@ import { ReadAhead } from '../lists/read-ahead.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
-import {
-  checkFormat,
-  checkSegments,
-  hasIndex,
-  makeDirectories,
-  refuseHalfRestored,
-  refuseRemains,
-  writeFormat,
-} from './directory.ts';
-import { IndexDb, isLockedError } from './index-db.ts';
+import { checkFormat, hasIndex, makeDirectories, refuseHalfRestored, refuseRemains, writeFormat } from './directory.ts';
+import { IndexDb, IndexInUse } from './index-db.ts';
 import { Janitor } from './janitor.ts';
 import { Journal } from './journal.ts';
 import { keys, wholeSpace } from './keys.ts';
+import type { TableFile } from './leveldb/manifest.ts';
 import { replay } from './notes.ts';
+import { checkTables, preflight } from './preflight.ts';
 import { type Disk, PressureGauge } from './pressure.ts';
 import { Snapshot } from './snapshot.ts';
 
@@ -33,11 +27,16 @@ import { Snapshot } from './snapshot.ts';
 const GATHERED_OPERATIONS_MAX = 4096;
 const GATHERED_BYTES_MAX = 16 << 20;
 
+const ABOUT_TAILS =
+  'After a crash that is a write which was never confirmed. Otherwise the disk has damaged it, and the last changes may be lost';
+
 export interface LevelStoreOptions {
   readonly path: string;
   readonly clock: Clock;
   readonly log: Log;
   readonly segmentBytes?: number;
+  /** How much of the index is checked before the store opens, and not after. */
+  readonly checkedBytesMax?: number;
   /** With less free on the disk, publishers are blocked. By default 128 MiB, or a tenth of the disk if that is less. */
   readonly freeBytesMin?: number | undefined;
 }
@@ -54,6 +53,7 @@ export class LevelStore extends LedgerQueries implements Store {
   readonly #committer: Committer;
   readonly #ledger: Ledger;
   readonly #gauge: PressureGauge;
+  readonly #closing = new AbortController();
   #watcher: StoreWatcher | undefined;
   #failure: Error | undefined;
 
@@ -101,8 +101,11 @@ export class LevelStore extends LedgerQueries implements Store {
         if (exists) throw new Corrupt('the index is missing');
         await refuseRemains(path);
       }
+      const found = hasIndex(path) ? await preflight(path, options.checkedBytesMax) : undefined;
       if (!exists) await makeDirectories(path);
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
+      for (const tail of found?.tails ?? [])
+        options.log.warn({ reason: 'corrupt' }, `corrupt: ${tail}. ${ABOUT_TAILS}`);
       const stored = await readHead(index);
       if (exists && !stored) throw new Corrupt('the index is empty');
       if (!stored) {
@@ -113,8 +116,6 @@ export class LevelStore extends LedgerQueries implements Store {
       const opened = await Journal.open(join(path, 'journal'), head);
       journal = opened.journal;
       if (opened.payloads.length > 0) {
-        // A replay into a file that has been cut short would fill the gap with zeros, and so hide it.
-        await checkSegments(join(path, 'bodies'), index);
         const batch = index.newBatch();
         await replay(opened.payloads, batch, join(path, 'bodies'));
         await index.write(batch);
@@ -128,6 +129,7 @@ export class LevelStore extends LedgerQueries implements Store {
       await store.#committer.commit();
       if (!exists) await writeFormat(path);
       store.janitor.noteChange();
+      store.#checkLater(path, found?.unchecked ?? []);
       return store;
     } catch (error) {
       await store?.readAhead.stop();
@@ -184,24 +186,28 @@ export class LevelStore extends LedgerQueries implements Store {
     this.#watcher = undefined;
     this.#ledger.watch(undefined);
     this.#gauge.stop();
+    this.#closing.abort();
     await this.readAhead.stop();
     await this.janitor.stop();
-    // A failure has been reported to the watcher already.
-    await this.#committer.flushed().catch(() => {});
-    await this.#committer.idle();
+    await this.#committer.close();
     await this.#journal.close();
     await this.#bodies.close();
     await this.#index.close();
+  }
+
+  #checkLater(path: string, tables: readonly TableFile[]): void {
+    checkTables(path, tables, this.#closing.signal).catch((error) => this.#committer.abort(error));
   }
 }
 
 function explain(error: unknown, path: string): SetupError {
   if (error instanceof SetupError) return error;
-  if (isLockedError(error)) {
+  if (error instanceof IndexInUse) {
     return new SetupError(
       `the data directory ${path} is in use by another process: stop it, or choose another with --data`,
     );
   }
   const cause = (error as Error).cause ?? error;
-  return new SetupError(`cannot open ${path}: ${messageOf(cause)}`, { cause });
+  const remedy = cause instanceof Corrupt ? '; "tarry repair" saves what is readable' : '';
+  return new SetupError(`cannot open ${path}: ${messageOf(cause)}${remedy}`, { cause });
 }

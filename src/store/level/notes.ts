@@ -58,9 +58,15 @@ export class Summaries implements Pick<Writes, 'put'> {
   }
 }
 
-/** Puts the contents durably in their file, and the operations in `batch`. It can be interrupted and done again. */
-export async function replay(payloads: readonly ByteReader[], batch: Writes, bodiesPath: string): Promise<void> {
-  const contents: { base: number; offset: number; bytes: Buffer }[] = [];
+export interface NotedContents {
+  readonly base: number;
+  readonly offset: number;
+  readonly bytes: Buffer;
+}
+
+/** Puts the operations in `batch`, and returns the contents. */
+export function readNotes(payloads: readonly ByteReader[], batch: Writes): NotedContents[] {
+  const contents: NotedContents[] = [];
   for (const notes of payloads) {
     for (let length = notes.varint(); length > 0; length = notes.varint()) {
       const key = notes.slice(length);
@@ -71,6 +77,12 @@ export async function replay(payloads: readonly ByteReader[], batch: Writes, bod
     while (!notes.done)
       contents.push({ base: notes.varint(), offset: notes.varint(), bytes: notes.slice(notes.varint()) });
   }
+  return contents;
+}
+
+/** Puts the contents durably in their file, and the operations in `batch`. It can be interrupted and done again. */
+export async function replay(payloads: readonly ByteReader[], batch: Writes, bodiesPath: string): Promise<void> {
+  const contents = readNotes(payloads, batch);
   // They follow one another in one segment.
   const [first] = contents;
   if (!first) return;

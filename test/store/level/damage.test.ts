@@ -143,5 +143,5 @@ test('a flipped bit in an index table is not taken for data', async () => {
   const start = new ByteWriter();
   pack(Buffer.from('{"id":1'), 7, start);
   flip(fileIn(driver.path, 'index', '.ldb'), start.finish());
-  await expect(driver.open()).rejects.toThrow(/corrupt: the index record .* fails its checksum/);
+  await expect(driver.open()).rejects.toThrow(/corrupt: index.\d+.ldb fails its checksum/);
 });
