@@ -1,0 +1,182 @@
+/*
+ * One run: up to four nodes of the real core and the real PostgreSQL store, on a simulated database, network and clock.
+ *
+ *   storm (traffic and faults) ─► calm ─► audit ─► the clock leaps ahead, or all nodes are down meanwhile ─► storm ...
+ *
+ * At the end every due time passes, the store must be empty, and the model judges all that the clients saw.
+ */
+import { messageOf } from '../../src/core/errors.ts';
+import { field, Table } from '../../src/core/message/table.ts';
+import type { Session } from '../../src/core/session.ts';
+import { DAY_MS } from '../../src/core/time/units.ts';
+import { fork } from '../random.ts';
+import { audit } from './audit.ts';
+import { RETRY_DELAYS_MS, TTL_MS } from './history.ts';
+import { judge } from './model.ts';
+import { Node } from './node.ts';
+import { override } from './overrides.ts';
+import { RECURRING_BODY, Receivers } from './receivers.ts';
+import { contentOf, DELAY_MS_MAX, Senders } from './senders.ts';
+import { Stage } from './stage.ts';
+import { Weather } from './weather.ts';
+
+const STORMS = 4;
+const ACTS_PER_STORM = 150;
+/** Longer than a lease, a takeover, or a lock that a dead node holds. */
+const CALM_MS = 12_000;
+const RUNS = 60;
+const RUN_EVERY_MS = 7 * DAY_MS;
+const ELAPSED_MS_MAX = 3_600_000;
+
+export interface Result {
+  readonly problems: readonly string[];
+  readonly faults: Readonly<Record<string, number>>;
+  readonly messages: number;
+  /** On the simulated wall clock. */
+  readonly passedMs: number;
+  /** Of all that happened, and when. */
+  readonly digest: string;
+}
+
+export async function simulate(seed: number, trace?: (line: string) => void): Promise<Result> {
+  const stage = new Stage(seed, trace);
+  const { world, wall, network, history, database, problems } = stage;
+  const script = new Script(stage);
+  const undo = override(world, wall, network, fork(stage.random));
+  try {
+    await world.run(() => script.play(), ELAPSED_MS_MAX);
+    for (const problem of judge({ history, wall, retiredAt: database.retiredAt, runsAt: script.runsAt }))
+      problems.push(problem);
+  } catch (error) {
+    problems.push(`broke off: ${messageOf(error)}`);
+  } finally {
+    undo();
+  }
+  const messages = history.messages.size + history.runs.size;
+  return { problems, faults: script.weather.counts, messages, passedMs: wall.passedMs, digest: stage.digest };
+}
+
+class Script {
+  readonly weather: Weather;
+  readonly runsAt: number[];
+  readonly #stage: Stage;
+  readonly #senders: Senders;
+  #lives = 0;
+  #declared = false;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+    this.#senders = new Senders(stage);
+    this.weather = new Weather(stage);
+    this.runsAt = Array.from({ length: RUNS }, (_, n) => stage.wall.now + 5000 + n * RUN_EVERY_MS);
+  }
+
+  async play(): Promise<void> {
+    const stage = this.#stage;
+    const { nodes, world, random, wall, history, database, problems } = stage;
+    nodes.push(this.#newNode());
+    await world.sleep(1000);
+    await this.#onFirstNode((_, session) => this.#declare(session));
+    for (let more = random.below(4); more > 0; more--) nodes.push(this.#newNode());
+    for (let storm = 0; storm < STORMS; storm++) {
+      await this.#storm();
+      await this.#calm();
+      await audit(stage);
+      if (random.chance(0.3)) for (const node of nodes) node.kill();
+      wall.step(random.chance(0.5) ? stage.anyScale(DELAY_MS_MAX) : random.below(400 * DAY_MS));
+    }
+    // What falls due in the first leap may be retried, or expire, in those after it.
+    for (let leaps = RETRY_DELAYS_MS.length + 1; leaps > 0; leaps--) {
+      wall.step(DELAY_MS_MAX);
+      await this.#calm();
+    }
+    await this.#onFirstNode((node, session) =>
+      Promise.all(
+        [...history.keys.keys()].map((key) => this.#senders.callOnKey(node, session, key, { kind: 'cancel' })),
+      ),
+    );
+    const left = await audit(stage);
+    const { size } = database.tables.contents;
+    if (left.length + size > 0) problems.push(`left over: ${left.length} pending messages and ${size} contents`);
+  }
+
+  async #storm(): Promise<void> {
+    const stage = this.#stage;
+    const { random, world } = stage;
+    stage.stormy = true;
+    this.weather.begin();
+    const gapMsMax = random.pick([100, 1000, 3000]);
+    for (let act = 0; act < ACTS_PER_STORM; act++) {
+      this.#senders.act();
+      if (random.chance(0.05)) this.weather.strike();
+      if (random.chance(0.15)) this.#revive();
+      if (random.chance(0.7)) await world.sleep(stage.anyScale(gapMsMax));
+    }
+    stage.stormy = false;
+    await this.weather.end();
+  }
+
+  async #calm(): Promise<void> {
+    const { world, history, open, problems } = this.#stage;
+    do {
+      this.#revive();
+      await world.sleep(CALM_MS);
+    } while (history.lastDeliveryAt > world.now - CALM_MS / 2 || this.#stage.nodes.some(({ dead }) => dead));
+    history.calms.push(world.now);
+    for (const call of open) call.endedAt = world.now;
+    open.clear();
+    for (const [what, node] of this.#stage.awaited.values())
+      if (!node.dead) problems.push(`unanswered: ${what}, on ${node.name}`);
+    this.#stage.awaited.clear();
+  }
+
+  #revive(): void {
+    const { nodes } = this.#stage;
+    for (const [index, { dead }] of nodes.entries()) if (dead) nodes[index] = this.#newNode();
+  }
+
+  #newNode(): Node {
+    const stage = this.#stage;
+    return new Node({
+      name: `node${++this.#lives}`,
+      network: stage.network,
+      joined: (node, session) => this.#declared && new Receivers(stage, node, session).start(),
+      trace: (line) => stage.trace(line),
+      problem: (line) => stage.problems.push(line),
+    });
+  }
+
+  #onFirstNode(work: (node: Node, session: Session) => Promise<unknown>): Promise<unknown> {
+    const [node] = this.#stage.nodes;
+    const session = node?.session;
+    if (!session) throw new Error('the first node has not joined');
+    return this.#stage.world.within(node, () => work(node, session));
+  }
+
+  async #declare(session: Session): Promise<void> {
+    const deadLetters = { 'x-dead-letter-exchange': field.text(''), 'x-dead-letter-routing-key': field.text('dead') };
+    const special: Record<string, Table> = {
+      retrying: Table.of({ ...deadLetters, 'x-retry-delays': field.text(RETRY_DELAYS_MS.join(' ')) }),
+      expiring: Table.of({ ...deadLetters, 'x-message-ttl': field.integer(TTL_MS) }),
+    };
+    const plain = { durable: true, autoDelete: false, arguments: Table.of({}) };
+    for (const name of ['plain', 'pushed', 'pulled', 'ordered', 'retrying', 'expiring', 'dead']) {
+      const options = { ...plain, name, serverNamed: false, exclusive: false };
+      await session.declareQueue({ ...options, arguments: special[name] ?? plain.arguments });
+    }
+    await session.declareExchange({ ...plain, name: 'fanout', type: 'fanout', internal: false });
+    for (const destination of ['pushed', 'pulled'])
+      await session.bind({
+        source: 'fanout',
+        destinationKind: 'queue',
+        destination,
+        routingKey: '',
+        arguments: plain.arguments,
+      });
+    const rule = { repeat: { everyMs: RUN_EVERY_MS }, start: this.runsAt[0], end: this.runsAt.at(-1) };
+    const content = contentOf({ to: 'plain', body: RECURRING_BODY });
+    await session.control.putRecurrence('weekly', { ...rule, missed: 'all' }, content);
+    this.#declared = true;
+    new Receivers(this.#stage, this.#stage.nodes[0] as Node, session).start();
+  }
+}
