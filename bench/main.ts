@@ -1,6 +1,4 @@
-import { constants } from 'node:os';
-import { CommanderError } from 'commander';
-import { messageOf } from '../src/core/errors.ts';
+import { runCommand } from './command.ts';
 import { formatComparison } from './compare/report.ts';
 import { runComparison } from './compare/run.ts';
 import { formatConsole, runConsole } from './console/run.ts';
@@ -17,37 +15,15 @@ import { formatRocketMq, runRocketMq } from './rocketmq/run.ts';
 import { formatScale } from './scale/report.ts';
 import { runScale } from './scale/run.ts';
 
-const EXIT = { sound: 0, failed: 1, usage: 2 } as const;
-
 interface Outcome {
   readonly report: object;
   readonly text: string;
   readonly sound: boolean;
 }
 
-async function main(args: readonly string[]): Promise<number> {
+async function main(args: readonly string[], signal: AbortSignal): Promise<boolean> {
   const { settings, control, views, overhead, front, kafka, rocketmq, postgres, json } = parseOptions(args);
-
-  let interruptedBy: NodeJS.Signals | undefined;
-  const interruption = new AbortController();
-  // The handlers stay, because npm passes on a Ctrl-C that the terminal has already delivered.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(name, () => {
-      interruptedBy ??= name;
-      interruption.abort(new Error(`interrupted by ${name}`));
-    });
-  }
-
-  // With nobody reading, the run ends. Reporting that error would raise it again, for ever.
-  for (const output of [process.stdout, process.stderr]) output.on('error', (error) => interruption.abort(error));
-
-  // Even a bug here must not leave a server running.
-  process.on('uncaughtException', (error) => {
-    console.error(error);
-    interruption.abort(error);
-  });
-
-  const context = { settings, signal: interruption.signal, note: console.error };
+  const context = { settings, signal, note: console.error };
   const special =
     (control && measurement(runControl, formatControl)) ||
     (views && measurement(runConsole, formatConsole)) ||
@@ -59,8 +35,7 @@ async function main(args: readonly string[]): Promise<number> {
     (settings.scale && measurement(runScale, formatScale));
   const { report, text, sound } = await (special || compare)(context);
   console.log(json ? JSON.stringify(report, undefined, 2) : text);
-  if (interruptedBy) return 128 + constants.signals[interruptedBy];
-  return sound && !interruption.signal.aborted ? EXIT.sound : EXIT.failed;
+  return sound;
 }
 
 async function compare(context: Context): Promise<Outcome> {
@@ -80,10 +55,4 @@ function measurement<Report extends { readonly problems: readonly string[] }>(
   };
 }
 
-try {
-  process.exitCode = await main(process.argv.slice(2));
-} catch (error) {
-  // Commander has printed its own.
-  if (!(error instanceof CommanderError)) console.error(`error: ${messageOf(error)}`);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.sound : EXIT.usage;
-}
+await runCommand(main);

@@ -15,6 +15,8 @@ export interface TarryOptions extends SpawnOptions {
   readonly args?: readonly string[] | undefined;
   /** A command that runs the broker, such as `['prlimit', '--fsize=1000000']`. */
   readonly wrap?: readonly string[] | undefined;
+  /** The entry point of another build. */
+  readonly main?: string | undefined;
 }
 
 export interface LogLine {
@@ -30,11 +32,12 @@ export interface TarryAddress {
 }
 
 /** Starts the built broker on free loopback ports. `env` is added to the environment. */
-export function spawnTarry({ data, store, args = [], wrap = [], env, detached }: TarryOptions): ServerProcess {
+export function spawnTarry(options: TarryOptions): ServerProcess {
+  const { data, store, args = [], wrap = [], main = TARRY_MAIN, env, detached } = options;
   const where = store ? ['--store', store] : data ? ['--data', data] : undefined;
   if (!where) throw new Error('give the broker `data` or a `store`');
   const serve = ['serve', ...where, '--amqp-port', '0', '--http-port', '0', ...args];
-  const [command, ...rest] = [...wrap, process.execPath, TARRY_MAIN, ...serve];
+  const [command, ...rest] = [...wrap, process.execPath, main, ...serve];
   // The caller's own settings could point a throwaway broker at a real store or a public address.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TARRY_'));
   return new ServerProcess(command as string, rest, { env: { ...Object.fromEntries(inherited), ...env }, detached });
