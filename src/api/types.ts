@@ -143,7 +143,7 @@ export interface PendingMessage extends ShownBody, MessageProperties, TopicAddre
   hold?: Hold;
   /** Why it is parked. */
   reason?: string;
-  /** For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it. */
+  /** For `refused`, the words of the sink's far side. For `unusable` and some `no-route`, what is wrong. */
   detail?: string;
   /** For `unusable`: where the source found it. */
   origin?: string;

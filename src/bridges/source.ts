@@ -42,6 +42,7 @@ export class Source {
     this.#backOff = new BackOff(clock, plan.holdsRelease ? HOLDER_PAUSE_MS_MAX : undefined);
     // Whoever can write to the far side must not replace or cancel what is meant for any other destination.
     const grants: Grants = {
+      recentSteps: 0,
       permission: NOTHING,
       matches: (right, resource) => right === 'write' && resource === to,
       hasRole: () => false,

@@ -45,6 +45,7 @@ export const queues = {
     return {
       lanes: lanes.sort(byName).map((lane) => {
         const { kind, name, scheduled, held, parked, parkedByReason } = lane;
+        rights.requireStepsLeft();
         const [mayRead, mayChange] = [rights.may('read', lane), rights.maySchedule(lane)];
         return { kind, name, scheduled, held, parked, parkedByReason, mayRead, mayChange };
       }),

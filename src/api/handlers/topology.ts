@@ -67,6 +67,7 @@ async function frontOf({ admin, control }: Session, queues: readonly QueueDescri
 }
 
 export function allowed(rights: Rights, resource: Resource): G.Allowed {
+  rights.requireStepsLeft();
   return {
     configure: rights.may('configure', resource),
     write: rights.may('write', resource),

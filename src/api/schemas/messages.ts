@@ -169,7 +169,11 @@ export const PendingMessage = object(
     ),
     hold: optional(Hold),
     reason: optional(text('Why it is parked, such as `no-route`.')),
-    detail: optional(text("For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it.")),
+    detail: optional(
+      text(
+        "For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it. For `no-route`, why the search was given up, if it was.",
+      ),
+    ),
     origin: optional(text('For `unusable`: where the source found it.')),
     attempt: optional(whole('For a retry, the number that its next delivery will have.', 1)),
     ...VIEW,

@@ -117,6 +117,10 @@ class LiveGrants implements Grants {
     return this.#login.permissionIn(this.#vhost) ?? NOTHING;
   }
 
+  get recentSteps(): number {
+    return this.#patterns.recentSteps;
+  }
+
   matches(right: Right, name: string): boolean {
     const { version } = this.#realm;
     if (version !== this.#version) {

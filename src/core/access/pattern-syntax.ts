@@ -25,7 +25,7 @@ export type Part =
   | { readonly kind: 'repeat'; readonly body: Part; readonly min: number; readonly max: number }
   | Look;
 
-const atStart: Place = (before) => before === undefined;
+export const atStart: Place = (before) => before === undefined;
 const atEnd: Place = (_, after) => after === undefined;
 const inWord = acceptorOf(/\w/);
 const atBoundary: Place = (before = ' ', after = ' ') => inWord(before) !== inWord(after);

@@ -3,7 +3,7 @@
  * built-in engine, which backtracks, could be kept busy for years. This one follows all paths at once, and takes time
  * in proportion to the pattern's size times the name's length. A lookaround is one more pass over the name.
  */
-import { type Accepts, badPattern, type Look, type Part, type Place, parsePattern } from './pattern-syntax.ts';
+import { type Accepts, atStart, badPattern, type Look, type Part, type Place, parsePattern } from './pattern-syntax.ts';
 
 /** Counting each repetition of `x{n,m}`. */
 const PARTS_MAX = 4096;
@@ -37,11 +37,12 @@ let visits = 0;
 const BLANK = { kind: 'end', visit: 0, next: null, accepts: null, holds: null, look: null, start: null, ways: null };
 const stateOf = (rule: Rule): State => ({ ...BLANK, ...rule });
 
-/** Throws a `Refusal` that says what is wrong with it. */
-export function compilePattern(text: string): Pattern & PatternCost {
+/** Throws a `Refusal` that says what is wrong with it. `spent` is told the steps of each search. */
+export function compilePattern(text: string, spent?: (steps: number) => void): Pattern & PatternCost {
   if (text === '.*') return { test: () => true, parts: 1, weight: 1 };
   const whole = parsePattern(text);
   const { start, parts } = statesOf(whole, text);
+  const anchored = isAnchored(whole);
   const answers = new Map<string, boolean>();
   return {
     parts: Math.max(parts, text.length),
@@ -49,13 +50,22 @@ export function compilePattern(text: string): Pattern & PatternCost {
     test(name: string): boolean {
       let answer = answers.get(name);
       if (answer === undefined) {
-        answer = new Search([...name]).ends(start, false).includes(true);
+        const search = new Search([...name]);
+        answer = search.ends(start, false, anchored).includes(true);
+        spent?.(search.steps);
         if (answers.size === REMEMBERED_MAX) answers.clear();
         answers.set(name, answer);
       }
       return answer;
     },
   };
+}
+
+/** Whether every match begins at the start of the name. */
+function isAnchored(part: Part | undefined): boolean {
+  if (part?.kind === 'choice') return part.ways.every(isAnchored);
+  if (part?.kind === 'sequence') return isAnchored(part.parts[0]);
+  return part?.kind === 'place' && part.holds === atStart;
 }
 
 function weightOf(part: Part): number {
@@ -129,6 +139,7 @@ function statesOf(whole: Part, text: string): { start: State; parts: number } {
 }
 
 class Search {
+  steps = 0;
   readonly #name: readonly string[];
   #looks: Map<Look, boolean[]> | undefined;
 
@@ -137,12 +148,13 @@ class Search {
   }
 
   /** For each place in the name, whether a match that began anywhere ends there. Read backwards, that is a lookahead. */
-  ends(start: State, backwards: boolean): boolean[] {
+  ends(start: State, backwards: boolean, anchored = false): boolean[] {
     const name = this.#name;
     const ends = new Array<boolean>(name.length + 1).fill(false);
     let here: State[] = [];
     let arriving: State[] = [];
     for (let step = 0; step <= name.length; step++) {
+      if (anchored && step > 0 && here.length === 0) break;
       const at = backwards ? name.length - step : step;
       const before = at > 0 ? name[at - 1] : undefined;
       const after = at < name.length ? name[at] : undefined;
@@ -151,6 +163,7 @@ class Search {
       for (let state: State | undefined = start; state; state = here.pop()) {
         if (state.visit === visit) continue;
         state.visit = visit;
+        this.steps++;
         if (state.kind === 'character') {
           if (character !== undefined && state.accepts(character)) arriving.push(state.next);
         } else if (state.kind === 'fork') for (const way of state.ways) here.push(way);

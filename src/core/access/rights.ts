@@ -9,22 +9,34 @@ export const ROLES = ['administrator', 'monitoring', 'policymaker', 'management'
 export type Role = (typeof ROLES)[number];
 export type Resource = Pick<Lane, 'kind' | 'name'>;
 
+/** For all the names of a listing or a batch, during which nothing else runs. */
+const MATCH_STEPS_MAX = 20_000_000;
+
 /** What a user has been granted at this moment. A change shows at once, also in sessions that are open. */
 export interface Grants {
   readonly permission: Permission;
   /** Asked for every publish, so it must be quick. */
   matches(right: Right, name: string): boolean;
+  /** Those of its patterns, as of the last match. */
+  readonly recentSteps: number;
   /** An administrator has every role, and any role includes `management`. */
   hasRole(role: Role): boolean;
 }
 
 /** For the broker's own parts, and for the process that embeds it. */
-export const ALL_GRANTS: Grants = { permission: EVERYTHING, matches: () => true, hasRole: () => true };
+export const ALL_GRANTS: Grants = { permission: EVERYTHING, matches: () => true, recentSteps: 0, hasRole: () => true };
 
 /** For work that goes on after its caller has gone. */
 export function fixedGrants(permission: Permission): Grants {
   const patterns = patternsOf(permission);
-  return { permission, matches: (right, name) => patterns[right].test(name), hasRole: () => false };
+  return {
+    permission,
+    matches: (right, name) => patterns[right].test(name),
+    get recentSteps(): number {
+      return patterns.recentSteps;
+    },
+    hasRole: () => false,
+  };
 }
 
 export function lacksRole(user: string, role: Role): Refusal {
@@ -52,6 +64,7 @@ export class Rights {
   }
 
   require(right: Right, resource: Resource): void {
+    this.requireStepsLeft();
     if (!this.may(right, resource)) throw this.#refusal(right, resource);
   }
 
@@ -62,6 +75,7 @@ export class Rights {
   }
 
   requireSchedule(lane: Resource): void {
+    this.requireStepsLeft();
     if (!this.maySchedule(lane)) throw this.#refusal('write', lane);
   }
 
@@ -71,13 +85,23 @@ export class Rights {
     throw new Refusal('access-refused', `user '${this.user}' has no write access in vhost '${this.vhost}'`);
   }
 
-  /** Its name and counts. Messages, their ids and their keys take `read`. */
+  /** Its name and counts. Messages, their ids and their keys take `read`. It refuses a listing that takes too long. */
   maySee(resource: Resource): boolean {
+    this.requireStepsLeft();
     return this.hasRole('monitoring') || this.may('read', resource);
   }
 
   requireSee(resource: Resource): void {
     if (!this.maySee(resource)) throw this.#refusal('read', resource);
+  }
+
+  /** Keeps heavy patterns and many long names from stalling the broker. */
+  requireStepsLeft(): void {
+    if (this.#grants.recentSteps <= MATCH_STEPS_MAX) return;
+    throw new Refusal(
+      'limit-exceeded',
+      `the permission patterns of user '${this.user}' take over the limit of ${MATCH_STEPS_MAX} steps for these names: simplify them, or begin them with ^`,
+    );
   }
 
   hasRole(role: Role): boolean {

@@ -2,11 +2,16 @@ import type { Resource, Rights, Role } from '../access/rights.ts';
 import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
 import type { Services } from '../control/control.ts';
 import { deadLetterTargets } from '../doctor/dead-letter-paths.ts';
+import { orRefusal } from '../engine/plan.ts';
 import { operationOf } from '../engine/requests.ts';
+import { Refusal } from '../errors.ts';
 import type { NodeId } from '../message/entry.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
 import { laneOf } from '../topology/lane.ts';
-import { deletePolicy, type PolicyOptions, putPolicy, requirePolicy } from '../topology/policy-commands.ts';
+import type { Policy } from '../topology/policy.ts';
+import { deletePolicy, type PolicyOptions, putPolicy, requirePolicy, withPolicy } from '../topology/policy-commands.ts';
+import { afterForecast } from '../topology/policy-forecast.ts';
+import type { Vhost } from '../topology/topology.ts';
 import {
   type LimitChanges,
   type ReleaseChange,
@@ -127,11 +132,28 @@ export class Admin {
   }
 
   async putPolicy(name: string, options: PolicyOptions): Promise<{ created: boolean }> {
-    return { created: await this.#as('policymaker', (edit) => putPolicy(edit, this.#vhost, name, options)) };
+    const created = await this.#changePolicies(
+      (vhost) => withPolicy(vhost, name, options).after,
+      (edit) => putPolicy(edit, this.#vhost, name, options),
+    );
+    return { created };
   }
 
   deletePolicy(name: string): Promise<void> {
-    return this.#as('policymaker', (edit) => deletePolicy(edit, this.#vhost, name));
+    return this.#changePolicies(
+      ({ policies }) => policies.filter((policy) => policy.name !== name),
+      (edit) => deletePolicy(edit, this.#vhost, name),
+    );
+  }
+
+  #changePolicies<T>(after: (vhost: Vhost) => readonly Policy[], change: (edit: Edit) => T): Promise<T> {
+    const vhost = this.#services.engine.topology.vhost(this.#vhost);
+    // This node's copy may be behind, so only the step may refuse.
+    const foreseen = (): readonly Policy[] | undefined => {
+      const policies = this.#rights.hasRole('policymaker') ? orRefusal(() => after(vhost)) : undefined;
+      return policies instanceof Refusal ? undefined : policies;
+    };
+    return afterForecast(vhost, foreseen, () => this.#as('policymaker', change));
   }
 
   settings(): Promise<VhostSettings> {

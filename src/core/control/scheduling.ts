@@ -1,7 +1,7 @@
 /* Scheduling a batch: all or nothing, and at most once for an idempotency key or a stretch of an import. */
 import type { Rights } from '../access/rights.ts';
 import { weightOf } from '../engine/gate.ts';
-import { type Checked, checkContent, hasRoute, type Placed, wantKey } from '../engine/publishing.ts';
+import { type Checked, checkContent, type Placed, wantKey } from '../engine/publishing.ts';
 import { LATER, type Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import { Refusal } from '../errors.ts';
@@ -52,7 +52,8 @@ export function scheduleBatch(
       if (progress) wants.memos.add(importMemoOf(rights, progress.id));
     },
     decide(scope) {
-      const { attempt } = scope;
+      const { attempt, forwarding } = scope;
+      const { routeSteps } = forwarding;
       // The first answer has no ids until its step has been accepted.
       if (answerMemo && attempt.changes.memos.get(answerMemo)) return LATER;
       const earlier = answerMemo && attempt.memo(answerMemo);
@@ -63,6 +64,7 @@ export function scheduleBatch(
       const placements = messages.map((message, index) => {
         try {
           const placement = check(scope, rights, message, contents[index] as Content);
+          forwarding.requireRouteStepsLeft(routeSteps);
           if (unheldKeys) refuseToDisplaceInBatch(unheldKeys, message);
           return placement;
         } catch (error) {
@@ -129,7 +131,7 @@ export function check(
   const hold = terms && newHold(terms, rights.user, scope.attempt.now);
   const checked = scope.publishing.checkScheduled({ rights, content, mandatory: false }, { when, held: !!hold });
   if (hold) refuseToDisplace(scope, checked);
-  const routable = hasRoute(checked);
+  const routable = scope.publishing.hasRoute(checked);
   if (mandatory && !routable)
     throw new Refusal('no-route', 'no queue would get this message: declare or bind one first');
   return () => {

@@ -6,6 +6,7 @@ import { type LaneId, type Loaded, type Scheduled, UNNUMBERED } from '../message
 import { idOf } from '../message/id.ts';
 import type { Message } from '../message/journey.ts';
 import { deadline, pluginDelayOf } from '../message/timing.ts';
+import { BATCH_ROUTE_STEPS_MAX, ROUTE_STEPS_MAX } from '../routing/effort.ts';
 import { type Routes, route } from '../routing/route.ts';
 import { retain } from '../topics/retaining.ts';
 import { type Lane, laneFor, laneOf } from '../topology/lane.ts';
@@ -42,9 +43,12 @@ export function laneOfMessage(vhost: Vhost, message: Message): LaneId {
   return destination?.lane ?? laneFor(vhost.name, exchange, routingKey);
 }
 
+const STEPS_PER_COPY = ROUTE_STEPS_MAX / STEP.copies;
+
 export class Forwarding {
-  /** Copies made so far in this step. */
+  /** Copies made so far in this step. A long search for a route counts as some, so that it too ends the step. */
   copies = 0;
+  routeSteps = 0;
   readonly #parts: ForwardingParts;
   readonly #lanes = new Map<LaneId, Lane>();
 
@@ -52,10 +56,30 @@ export class Forwarding {
     this.#parts = parts;
   }
 
+  route(exchange: Exchange, message: Message, waits: () => boolean): Routes {
+    const routes = route(exchange, message, waits);
+    this.routeSteps += routes.steps;
+    this.copies += Math.floor(routes.steps / STEPS_PER_COPY);
+    if (routes.steps <= ROUTE_STEPS_MAX) return routes;
+    throw new Refusal(
+      'limit-exceeded',
+      `routing the message takes over the limit of ${ROUTE_STEPS_MAX} steps: use fewer or shorter routing keys, or simpler bindings`,
+    );
+  }
+
+  /** For messages that must all be made in one step. `since` is `routeSteps` from before the first. */
+  requireRouteStepsLeft(since: number): void {
+    if (this.routeSteps - since <= BATCH_ROUTE_STEPS_MAX) return;
+    throw new Refusal(
+      'limit-exceeded',
+      `routing these messages takes over the limit of ${BATCH_ROUTE_STEPS_MAX} steps: send fewer at once`,
+    );
+  }
+
   /** `x-delay` is read only if the message reaches a delayed exchange, and is served only once. */
   destinations(exchange: Exchange, message: Message): Destinations {
     let delayMs = 0;
-    const { queues, delayed, topics } = route(exchange, message, () => {
+    const { queues, delayed, topics } = this.route(exchange, message, () => {
       if (message.journey.dueAt === undefined) delayMs = pluginDelayOf(message.content.properties.headers);
       return delayMs > 0;
     });
@@ -145,7 +169,8 @@ export class Forwarding {
       next = this.destinations(exchange, message);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      parking.park(stranded, 'bad-delay');
+      if (error.code === 'limit-exceeded') parking.park({ ...stranded, detail: error.message }, 'no-route');
+      else parking.park(stranded, 'bad-delay');
       return;
     }
     if (next.lanes.length === 0 && next.queues.length === 0 && !next.topics) parking.park(stranded, 'no-route');

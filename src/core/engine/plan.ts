@@ -3,6 +3,7 @@ import { invariant, Refusal } from '../errors.ts';
 import { type LaneId, type Loaded, NEVER, type QueueId, type Ready, type Scheduled } from '../message/entry.ts';
 import { deadline } from '../message/timing.ts';
 import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
+import { ROUTE_STEPS_MAX } from '../routing/effort.ts';
 import { FILL_PREFIX, fillSome } from '../topics/filling.ts';
 import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
@@ -138,14 +139,17 @@ export class Plan {
   #serveRequests(requests: readonly MessageRequest[], transactions: ReadonlyMap<TransactionRequest, Checked[]>): void {
     const { admission, forwarding, publishing } = this.scope;
     const copiesMax = forwarding.copies + STEP.copies;
+    const routeStepsMax = forwarding.routeSteps + ROUTE_STEPS_MAX;
     // First, so that nothing comes between their checks and their effects.
     for (const [{ answer }, publishes] of transactions) {
       const outcomes = publishes.map((checked) => publishing.publish(checked));
       this.answers.push(() => answer.resolve(outcomes));
     }
     for (const request of requests) {
-      if (request.kind === 'operation') this.#operate(request);
-      else if (request.kind === 'publish') {
+      if (request.kind === 'operation') {
+        if (forwarding.routeSteps > routeStepsMax) this.postponed.push(request);
+        else this.#operate(request);
+      } else if (request.kind === 'publish') {
         if (forwarding.copies >= copiesMax || admission.judgedBytes >= STEP.requestBytes) this.postponed.push(request);
         else {
           this.published.push(request);

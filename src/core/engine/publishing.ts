@@ -9,7 +9,6 @@ import type { Hold, Pending } from '../message/entry.ts';
 import { JUST_PUBLISHED, type Message } from '../message/journey.ts';
 import { CANCEL_EXCHANGE, FRONT_QUEUE, groupIn, KEY_HEADER, keyIn, modeIn, scopedKey } from '../message/labels.ts';
 import { deadline, dueTimeOf, pluginDelayOf, type TimeContext, ttlOf } from '../message/timing.ts';
-import { route } from '../routing/route.ts';
 import { checkKind } from '../topics/kinds.ts';
 import { describe } from '../topology/arguments.ts';
 import { refuseFrontQueue, requireExchange } from '../topology/edit.ts';
@@ -194,18 +193,28 @@ export class Publishing {
     const key = name === undefined ? name : scopedKey(vhost, name);
     const checked = { rights, message, exchange, lanes, dueAt, queues, topics, key, keeps: modeIn(headers) === 'keep' };
     if (lanes.length === 0) return checked;
-    if (mandatory && !hasRoute(checked)) return { ...checked, lanes: [] };
+    if (mandatory && !this.hasRoute(checked)) return { ...checked, lanes: [] };
     admission.admit(rights, lanes, key);
     return checked;
   }
 
+  /** Whether the message would reach a queue or a topic if it were due now. */
+  hasRoute({ exchange, message }: Checked): boolean {
+    if (exchange.name === '' && exchange.vhost.queues.has(message.content.routingKey)) return true;
+    if (exchange.topic) return true;
+    const { queues, topics } = this.#parts.forwarding.route(exchange, message, () => false);
+    return queues.length > 0 || topics !== undefined;
+  }
+
   /** For publishes that must all be made in one step. */
   checkTogether(publishes: readonly Publish[]): Checked[] {
-    const { admission } = this.#parts;
+    const { admission, forwarding } = this.#parts;
+    const { routeSteps } = forwarding;
     const judgedMax = admission.judgedBytes + BATCH_BYTES_MAX;
     let copies = 0;
     return publishes.map((publish) => {
       const checked = this.check(publish);
+      forwarding.requireRouteStepsLeft(routeSteps);
       if (admission.judgedBytes > judgedMax)
         throw new Refusal('limit-exceeded', `a transaction may replace or cancel at most ${BATCH_BYTES_MAX} bytes`);
       const [lane] = checked.lanes;
@@ -263,12 +272,4 @@ export class Publishing {
     if (pending) lanes.cancel(pending, user);
     return pending ? 'accepted' : 'unroutable';
   }
-}
-
-/** Whether the message would reach a queue or a topic if it were due now. */
-export function hasRoute({ exchange, message }: Checked): boolean {
-  if (exchange.name === '' && exchange.vhost.queues.has(message.content.routingKey)) return true;
-  if (exchange.topic) return true;
-  const { queues, topics } = route(exchange, message, () => false);
-  return queues.length > 0 || topics !== undefined;
 }

@@ -1,5 +1,6 @@
 import { type Field, identityOf, type Table } from '../message/table.ts';
 import { Arguments } from '../topology/arguments.ts';
+import { type Effort, ROUTE_STEPS_MAX } from './effort.ts';
 import { TopicTrie } from './topic-trie.ts';
 
 export const MATCH_TYPES = ['direct', 'fanout', 'topic', 'headers'] as const;
@@ -14,6 +15,8 @@ export interface Subject {
   readonly keys: readonly string[];
   /** Called only by those that match on headers. */
   headers(): Table;
+  /** A matcher adds its steps, and may give up once they are past the limit. */
+  readonly effort: Effort;
 }
 
 /** The bindings of one exchange, indexed for its type. */
@@ -49,8 +52,12 @@ class DirectMatcher<B extends Pattern> implements Matcher<B> {
     if (bindings?.delete(binding) && bindings.size === 0) this.#byKey.delete(binding.routingKey);
   }
 
-  match({ keys }: Subject, into: B[]): void {
-    for (const key of keys) for (const binding of this.#byKey.get(key) ?? []) into.push(binding);
+  match({ keys, effort }: Subject, into: B[]): void {
+    // A key that is repeated would bring all its bindings again.
+    for (const key of keys.length > 1 ? new Set(keys) : keys) {
+      for (const binding of this.#byKey.get(key) ?? []) into.push(binding);
+    }
+    effort.steps += keys.length - 1;
   }
 }
 
@@ -105,10 +112,15 @@ class HeadersMatcher<B extends Pattern> implements Matcher<B> {
 
   match(subject: Subject, into: B[]): void {
     if (this.#tests.size === 0) return;
-    const headers = new Map(Array.from(subject.headers(), ([name, value]) => [name, matchedAs(value)]));
+    const { effort } = subject;
+    const table = subject.headers();
+    effort.steps += table.bytes.length >> 3;
+    const headers = new Map(Array.from(table, ([name, value]) => [name, matchedAs(value)]));
     const holds = ([name, identity]: HeaderTest['pairs'][number]): boolean =>
       identity === undefined ? headers.has(name) : headers.get(name) === identity;
     for (const [binding, { needsAll, pairs }] of this.#tests) {
+      effort.steps += pairs.length;
+      if (effort.steps > ROUTE_STEPS_MAX) return;
       if (needsAll ? pairs.every(holds) : pairs.some(holds)) into.push(binding);
     }
   }

@@ -5,6 +5,7 @@ import { present } from '../message/present.ts';
 import type { Table } from '../message/table.ts';
 import type { Topic } from '../topology/topic-rules.ts';
 import type { Binding, Exchange, Queue } from '../topology/topology.ts';
+import { ROUTE_STEPS_MAX } from './effort.ts';
 
 export interface Routes {
   readonly queues: readonly Queue[];
@@ -12,6 +13,8 @@ export interface Routes {
   readonly delayed: readonly Exchange[];
   /** Those that it passed, if any. A topic takes a message even when no queue does. */
   readonly topics: readonly Topic[] | undefined;
+  /** Past `ROUTE_STEPS_MAX`, the search was given up and the rest is empty. */
+  readonly steps: number;
 }
 
 /**
@@ -21,7 +24,9 @@ export interface Routes {
 export function route(start: Exchange, message: Message, waits: () => boolean): Routes {
   const { vhost } = start;
   let presented: Table | undefined;
+  const effort = { steps: 0 };
   const subject = {
+    effort,
     keys: routingKeysOf(message),
     headers: (): Table => (presented ??= present(message).properties.headers),
   };
@@ -48,6 +53,7 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
       if (exchange.topic) topics = [...(topics ?? []), exchange.topic];
       const matches: Binding[] = [];
       exchange.matcher.match(subject, matches);
+      if (effort.steps > ROUTE_STEPS_MAX) return { queues: [], delayed: [], topics: undefined, steps: effort.steps };
       for (const { destination } of matches) {
         if (destination.kind === 'queue') queues.push(destination);
         else visit(destination);
@@ -56,5 +62,5 @@ export function route(start: Exchange, message: Message, waits: () => boolean): 
       if (matches.length === 0 && alternate !== undefined) visit(vhost.exchanges.get(alternate));
     }
   }
-  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, delayed, topics };
+  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, delayed, topics, steps: effort.steps };
 }

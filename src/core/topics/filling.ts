@@ -10,6 +10,7 @@ import { type Attempt, STEP } from '../engine/step.ts';
 import { routingKeysOf } from '../message/address.ts';
 import type { QueueId, Ready } from '../message/entry.ts';
 import type { Message } from '../message/journey.ts';
+import type { Table } from '../message/table.ts';
 import { Edit } from '../topology/edit.ts';
 import type { Topic } from '../topology/topic-rules.ts';
 import type { Binding, Exchange, Queue } from '../topology/topology.ts';
@@ -69,6 +70,7 @@ function copy({ attempt, queueing, parking }: Scope, entry: Ready, source: Excha
 
 function isWanted({ matcher }: Exchange, queue: Queue, message: Message): boolean {
   const matches: Binding[] = [];
-  matcher.match({ keys: routingKeysOf(message), headers: () => message.content.properties.headers }, matches);
+  const headers = (): Table => message.content.properties.headers;
+  matcher.match({ keys: routingKeysOf(message), headers, effort: { steps: 0 } }, matches);
   return matches.some(({ destination }) => destination === queue);
 }

@@ -1,6 +1,6 @@
 /*
- * A start, or a change of policy, may match all of a vhost's names while nothing else runs. That takes at most the
- * names' length times the policies' weight, so whatever would raise that product too far is refused.
+ * A start, or another node's change of policy, matches all of a vhost's names while nothing else runs. That takes at
+ * most the names' length times the policies' weight, so whatever would raise that product too far is refused.
  */
 import { Refusal } from '../errors.ts';
 import type { Policy } from './policy.ts';

@@ -10,6 +10,7 @@ import {
   POLICY_TARGETS,
   type Policy,
   type PolicyDefinition,
+  type PolicyRecord,
   policyOf,
   ranked,
   successionOf,
@@ -33,6 +34,20 @@ export const isPolicyKey = (key: string): boolean => POLICY_KEYS.includes(key) |
 
 /** Returns whether it is new. */
 export function putPolicy(edit: Edit, vhostName: string, name: string, options: PolicyOptions): boolean {
+  const vhost = edit.topology.vhost(vhostName);
+  const { record, after } = withPolicy(vhost, name, options);
+  edit.put(POLICIES.entry(vhostName, name, record));
+  retimeExpiry(edit, vhost, after);
+  return after.length > vhost.policies.length;
+}
+
+/** Checks it, and gives the policies that the vhost would then have. */
+export function withPolicy(
+  vhost: Vhost,
+  name: string,
+  options: PolicyOptions,
+): { record: PolicyRecord; after: readonly Policy[] } {
+  const vhostName = vhost.name;
   const { pattern, applyTo: target = 'all', priority = 0 } = options;
   const invalid = (why: string): Refusal =>
     new Refusal('invalid-argument', `invalid ${describe('policy', { vhost: vhostName, name })}: ${why}`);
@@ -51,16 +66,13 @@ export function putPolicy(edit: Edit, vhostName: string, name: string, options: 
   const record = { pattern, applyTo, priority, definition: options.definition as PolicyDefinition };
   const policy = policyOf(vhostName, name, record);
 
-  const vhost = edit.topology.vhost(vhostName);
   const others = vhost.policies.filter((other) => other.name !== name);
   if (others.length >= POLICIES_MAX) {
     throw new Refusal('limit-exceeded', `vhost '${vhostName}' has its limit of ${POLICIES_MAX} policies: delete one`);
   }
   const after = ranked([...others, policy]);
   requireRoomForPolicies(vhost, after);
-  edit.put(POLICIES.entry(vhostName, name, record));
-  retimeExpiry(edit, vhost, after);
-  return others.length === vhost.policies.length;
+  return { record, after };
 }
 
 export function deletePolicy(edit: Edit, vhostName: string, name: string): void {

@@ -128,6 +128,23 @@ export function policyFor(policies: readonly Policy[], definition: Governed): Po
   return best;
 }
 
+/** The name of each one's policy, were the policies to become others. */
+type Winners = Map<Governed, string | undefined>;
+
+/** By the policies that are in force, so a forecast is dropped with them. */
+const forecasts = new WeakMap<readonly Policy[], { readonly of: string; readonly winners: Winners }>();
+
+/** A policy is compiled anew once it has been stored, so lists are compared by what they say. */
+const textOf = (policies: readonly Policy[]): string =>
+  JSON.stringify(policies.map((policy) => [policy.name, policy.pattern, sortsOf(policy)]));
+
+/** For the caller to fill. `successionOf` then matches only the names that are missing from it. */
+export function newForecast(before: readonly Policy[], after: readonly Policy[]): Winners {
+  const winners: Winners = new Map();
+  forecasts.set(before, { of: textOf(after), winners });
+  return winners;
+}
+
 /** Finds each one's policy after a change, without matching again the patterns that it has been matched against. */
 export function successionOf(
   before: readonly Policy[],
@@ -135,7 +152,11 @@ export function successionOf(
 ): (governed: { readonly definition: Governed; readonly policy: Policy | undefined }) => Policy | undefined {
   const [old, kept] = [new Set(before), new Set(after)];
   const added = after.filter((policy) => !old.has(policy));
+  const forecast = forecasts.get(before);
+  const winners = forecast?.of === textOf(after) ? forecast.winners : undefined;
+  const byName = new Map<string | undefined, Policy>(after.map((policy) => [policy.name, policy]));
   return ({ definition, policy }) => {
+    if (winners?.has(definition)) return byName.get(winners.get(definition));
     if (policy && !kept.has(policy)) return policyFor(after, definition);
     const rival = policyFor(added, definition);
     return rival && (!policy || byRank(rival, policy) < 0) ? rival : policy;
