@@ -1,4 +1,6 @@
 import type { Scenario } from '../scenario.ts';
+import { kills } from './kills.ts';
+import { sabotage } from './sabotage.ts';
 
 /** In the order in which they run. The one named `soak` runs only with `--soak`, and then alone. */
-export const SCENARIOS: readonly Scenario[] = [];
+export const SCENARIOS: readonly Scenario[] = [sabotage, kills];

@@ -3,6 +3,7 @@ import type { Tarry } from '../../src/client/index.ts';
 /** Every queue and lane of the traffic starts with this. */
 export const PREFIX = 'ledger';
 export const TOPIC = 'ledger-topic';
+export const REMOTING_GROUP = 'remoting';
 
 export const QUEUE = {
   /** Consumed over AMQP. It has no retries, so an id names only the first wait of a message. */
@@ -17,7 +18,7 @@ export const QUEUE = {
   waiting: 'ledger.waiting',
   /** Messages are rejected here, into `plain`. */
   work: 'ledger.work',
-  remoting: `${TOPIC}@remoting`,
+  remoting: `${TOPIC}@${REMOTING_GROUP}`,
   topic: `${TOPIC}@v1`,
 } as const;
 
@@ -40,6 +41,6 @@ export async function declare(tarry: Tarry): Promise<void> {
   await Promise.all([
     ...Object.values(EXCHANGE).flatMap((name) => BOTH.map((queue) => tarry.exchanges.bind(name, { queue }))),
     // Each crash may use up a retry.
-    ...['remoting', 'v1'].map((group) => tarry.topics.groups.put(TOPIC, group, { retries: 1000 })),
+    ...[REMOTING_GROUP, 'v1'].map((group) => tarry.topics.groups.put(TOPIC, group, { retries: 1000 })),
   ]);
 }

@@ -8,6 +8,7 @@ import { type Client, rest, type Visit } from './client.ts';
 import { Crew, sharedController } from './crew.ts';
 import { audit, releaseAll, underWay } from './drain.ts';
 import type { Endpoints } from './nodes.ts';
+import { consumeOverRemoting, sendOverAliyun, sendOverRemoting } from './rocketmq.ts';
 import { declare, QUEUE } from './topology.ts';
 import { consumeOverV1 } from './v1-consumers.ts';
 import { answerCheckBacks, holdAndResolve, scheduleAndChange, scheduleBatches } from './v1-senders.ts';
@@ -42,11 +43,12 @@ function clientsOf(): Record<Role, readonly Client[]> {
     senders: [
       ...[publishBursts, publishBursts, publishToLane, publishToLane, publishToGroups(), publishWithKeys],
       ...[scheduleBatches(), scheduleAndChange, scheduleAndChange, holdAndResolve],
+      ...[sendOverRemoting, sendOverAliyun],
     ],
     consumers: [
       ...[QUEUE.plain, QUEUE.plain, QUEUE.lane, QUEUE.groups, QUEUE.work].map(consumeOverAmqp),
-      ...[QUEUE.leased, QUEUE.groups, QUEUE.topic, QUEUE.remoting].map(consumeOverV1),
-      answerCheckBacks,
+      ...[QUEUE.leased, QUEUE.groups, QUEUE.topic].map(consumeOverV1),
+      ...[consumeOverRemoting, answerCheckBacks],
     ],
   };
 }
