@@ -24,3 +24,8 @@ export function seededRandom(seed: number): Random {
 export function fork(random: Random): Random {
   return seededRandom(random.below(2 ** 32));
 }
+
+export function shuffled<T>(random: Random, items: readonly T[]): T[] {
+  const left = [...items];
+  return items.map(() => left.splice(random.below(left.length), 1)[0] as T);
+}

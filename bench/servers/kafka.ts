@@ -18,6 +18,8 @@ export interface KafkaOptions {
   readonly javaFlags?: readonly string[];
   /** For a second listener, with TLS and SASL. `pem` is a file with a certificate and its key. */
   readonly secure?: { readonly pem: string; readonly user: string; readonly password: string };
+  /** For a listener on `port` that tells its clients to come to `advertised`, where a proxy is. */
+  readonly proxied?: { readonly port: number; readonly advertised: number };
 }
 
 export interface KafkaAddress {
@@ -38,14 +40,14 @@ export function javaCommand(flags: readonly string[], ...args: string[]): [comma
 
 /** One KRaft node. It keeps its ports at a restart. */
 export async function kafkaLaunch(signal: AbortSignal, options: KafkaOptions = {}): Promise<Launch<KafkaAddress>> {
-  const { javaFlags = [], secure } = options;
+  const { javaFlags = [], secure, proxied } = options;
   const [port = 0, controllerPort = 0, securePort = 0] = await freePorts(3);
   const ports = { PLAINTEXT: port, CONTROLLER: controllerPort, ...(secure && { SASL_SSL: securePort }) };
 
   return async ({ directory, own }) => {
     const file = join(directory, 'server.properties');
     if (!existsSync(file)) {
-      const settings = { ...settingsOf(directory, ports), ...(secure && securityOf(secure)) };
+      const settings = { ...settingsOf(directory, ports, proxied), ...(secure && securityOf(secure)) };
       const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
       await writeFile(file, lines.join(''));
       const users = (secure ? [256, 512] : []).map(
@@ -63,15 +65,20 @@ export async function kafkaLaunch(signal: AbortSignal, options: KafkaOptions = {
   };
 }
 
-function settingsOf(directory: string, ports: Readonly<Record<string, number>>): object {
-  const listeners = Object.entries(ports).map(([name, port]) => `${name}://${LOOPBACK}:${port}`);
+function settingsOf(
+  directory: string,
+  ports: Readonly<Record<string, number>>,
+  proxied: KafkaOptions['proxied'],
+): object {
+  const listenersWith = (more?: number): string[] =>
+    Object.entries({ ...ports, ...(more && { PROXIED: more }) }).map(([name, port]) => `${name}://${LOOPBACK}:${port}`);
   return {
     'process.roles': 'broker,controller',
     'node.id': 1,
     'log.dirs': join(directory, 'log'),
-    listeners,
-    'advertised.listeners': listeners,
-    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL',
+    listeners: listenersWith(proxied?.port),
+    'advertised.listeners': listenersWith(proxied?.advertised),
+    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT,SASL_SSL:SASL_SSL',
     'controller.listener.names': 'CONTROLLER',
     'controller.quorum.voters': `1@${LOOPBACK}:${ports.CONTROLLER}`,
     'auto.create.topics.enable': false,

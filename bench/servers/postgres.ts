@@ -47,6 +47,14 @@ export async function withQueueDatabase(use: (postgres: Postgres) => Promise<voi
   await use(postgres).finally(() => postgres.remove());
 }
 
+export interface PostgresOptions {
+  readonly settings?: Record<string, string>;
+  /** It starts as a copy of that server and follows it, under the name `standby`. */
+  readonly standbyOf?: Postgres;
+  /** A free one by default. */
+  readonly port?: number;
+}
+
 /** A PostgreSQL server of our own, on a free loopback port, with its data in a temporary directory. */
 export class Postgres {
   readonly port: number;
@@ -58,9 +66,8 @@ export class Postgres {
     this.directory = directory;
   }
 
-  /** With `standbyOf`, it starts as a copy of that server and follows it, under the name `standby`. */
-  static async start(options: { settings?: Record<string, string>; standbyOf?: Postgres } = {}): Promise<Postgres> {
-    const [port] = await freePorts(1);
+  static async start(options: PostgresOptions = {}): Promise<Postgres> {
+    const [port] = options.port ? [options.port] : await freePorts(1);
     const postgres = new Postgres(port as number, await mkdtemp(join(tmpdir(), 'tarry-postgres-')));
     const { directory } = postgres;
     const owner = account();

@@ -1,11 +1,18 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { findProgram, freePorts, LOOPBACK, searchPath } from './host.ts';
 import type { Site } from './server.ts';
 import { ServerProcess } from './server-process.ts';
+import { PROJECT_ROOT } from './tarry.ts';
 
 const REMEDY = "install conda-forge's rabbitmq-server, and put it on PATH or give --rabbitmq PATH";
+/** Where .ci/run installs it. */
+const INSTALLED = join(PROJECT_ROOT, 'build/rabbitmq/bin/rabbitmq-server');
+
+/** The one for tests and the fault rig. */
+export const RABBITMQ_SERVER: string =
+  process.env.TEST_RABBITMQ_SERVER ?? (existsSync(INSTALLED) ? INSTALLED : 'rabbitmq-server');
 
 export interface RabbitMqInstall {
   readonly server: string;

@@ -1,13 +1,6 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { freePorts, LOOPBACK } from '../../bench/servers/host.ts';
-import { findRabbitMq, startRabbitMq } from '../../bench/servers/rabbitmq.ts';
+import { findRabbitMq, RABBITMQ_SERVER, startRabbitMq } from '../../bench/servers/rabbitmq.ts';
 import { keep } from './kept-server.ts';
-
-/** Where .ci/run installs it. */
-const INSTALLED = join(import.meta.dirname, '../../build/rabbitmq/bin/rabbitmq-server');
-export const RABBITMQ_SERVER =
-  process.env.TEST_RABBITMQ_SERVER ?? (existsSync(INSTALLED) ? INSTALLED : 'rabbitmq-server');
 
 /** A RabbitMQ with its management API, which keeps its ports and data when it is killed and started again. */
 export async function launchRabbitMq(settings = []) {

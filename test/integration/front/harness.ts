@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { startBroker } from '../../support/broker.ts';
+import { startLink } from '../../support/link.ts';
 import { rabbitVhost } from '../../support/rabbitmq.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
 import { method, RawClient } from '../../support/raw-client.ts';
 
 export const delay = (ms, headers = {}) => ({ headers: { 'x-delay': ms, ...headers } });

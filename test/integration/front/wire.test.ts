@@ -121,7 +121,7 @@ test('a client loses its connection with RabbitMQ, and is served again when that
   const { link, broker, connect, open, scheduled } = await startFront({ linked: true });
   const connection = await connect();
   const closed = new Promise((resolve) => connection.on('close', resolve));
-  link.cut();
+  link.reset();
   await closed;
   await expect(connect()).rejects.toThrow();
   expect(broker.log.lines.map(({ msg }) => msg).join()).toContain('RabbitMQ');

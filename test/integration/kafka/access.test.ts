@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { HOUR, SECOND } from '../../support/broker.ts';
 import { sharedKafka } from '../../support/kafka.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
+import { startLink } from '../../support/link.ts';
 import { statusOf, until, untilState } from '../rabbitmq/kit.ts';
 import { clientOf, newRoute, startOn, valuesOf } from './kit.ts';
 
@@ -44,7 +44,7 @@ it('says why it cannot get in, and shows no password', async () => {
 it('reports a Kafka that cannot be reached at the start, serves meanwhile, and goes on when it is back', async () => {
   const kafka = await sharedKafka();
   const link = await startLink({ host: '127.0.0.1', port: kafka.port });
-  link.cut();
+  link.reset();
   const route = await newRoute({ both: { url: `kafka://127.0.0.1:${link.port}` } });
   await route.send([route.later('from the topic')]);
   const { broker, holds } = await startOn(route);

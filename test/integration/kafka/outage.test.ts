@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { HOLD_MS_MAX } from '../../../src/core/engine/hold.ts';
 import { HOUR } from '../../support/broker.ts';
 import { sharedKafka } from '../../support/kafka.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
+import { startLink } from '../../support/link.ts';
 import { retrying, statusOf, untilState } from '../rabbitmq/kit.ts';
 import { cancel, clientOf, newRoute, startOn, valuesOf } from './kit.ts';
 
@@ -14,7 +14,7 @@ it('lets a cancel win that was written while Tarry alone was cut off, and holds 
   await holds({ scheduled: 2 });
 
   // Kafka names its own port, so only a new start goes through the link again.
-  link.cut();
+  link.reset();
   await broker.restart();
   await untilState(broker, 'in', 'failing');
   await route.send([cancel('doomed')]);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { trapCommit } from '../../../faults/network/commit-trap.ts';
 import { Wants } from '../../../src/core/engine/step.ts';
 import { Fenced } from '../../../src/core/errors.ts';
 import { PostgresStore } from '../../../src/store/postgres/postgres-store.ts';
@@ -14,7 +15,7 @@ import {
   statsOf,
   until,
   untilReadiness,
-} from './failover/nodes.ts';
+} from './nodes.ts';
 
 const WAITING = `from pg_stat_activity where wait_event = 'SyncRep'`;
 
@@ -22,14 +23,14 @@ test.for(['before', 'after'])('a link cut just %s COMMIT gives one copy, a confi
   const node = await startProxiedNode((await newSchema()).url);
   const client = await connect(node);
   await client.channel.assertQueue('q');
-  const cut = node.proxy.cutAtCommit(when, 'in-doubt');
+  const cut = trapCommit(node.proxy, when, 'in-doubt').then((pair) => pair.cut());
   expect(await Promise.all([client.send('q', 'in-doubt'), cut])).toEqual([true, undefined]);
   expect(await client.drain('q')).toEqual(['in-doubt']);
 
   // With a consumer waiting, the same commit holds the lease.
   const got = [];
   await client.channel.consume('q', (message) => got.push([String(message.content), message.fields.redelivered]));
-  const cutAgain = node.proxy.cutAtCommit(when, 'in-doubt');
+  const cutAgain = trapCommit(node.proxy, when, 'in-doubt').then((pair) => pair.cut());
   expect(await Promise.all([client.send('q', 'in-doubt'), cutAgain])).toEqual([true, undefined]);
   await until(() => expect(got).toEqual([['in-doubt', false]]));
   expect(await statsOf(node)).toMatchObject({ ready: 0, leased: 1 });

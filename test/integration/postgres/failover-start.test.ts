@@ -2,20 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { chown, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
+import { trapCommit } from '../../../faults/network/commit-trap.ts';
 import { refusalOf } from '../../process/refusal.ts';
+import { startLink } from '../../support/link.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { startTarry } from '../../support/process.ts';
-import {
-  connect,
-  logOf,
-  ownPostgres,
-  startNodes,
-  startProxiedNode,
-  statsOf,
-  until,
-  untilReadiness,
-} from './failover/nodes.ts';
-import { startProxy } from './failover/proxy.ts';
+import { connect, logOf, ownPostgres, startNodes, startProxiedNode, statsOf, until, untilReadiness } from './nodes.ts';
 
 /** The rules of access are read again only at a start. */
 async function restartWithRules(postgres, rules) {
@@ -37,7 +29,7 @@ test('nodes start together on an empty database, and refuse a newer schema', asy
 });
 
 test('a database that cannot be reached is reported in one line, with no password', async () => {
-  const proxy = await startProxy(Number(new URL(inject('postgres')).port));
+  const proxy = await startLink({ port: Number(new URL(inject('postgres')).port) });
   const store = `postgres://tarry:s3cret@127.0.0.1:${proxy.port}/postgres`;
   const start = `tarry: cannot use postgres://127.0.0.1:${proxy.port}/postgres: `;
   proxy.reset();
@@ -129,7 +121,7 @@ test.for(['reset', 'silence'])(
     const node = await startProxiedNode((await newSchema()).url);
     const client = await connect(node);
     await client.channel.assertQueue('q');
-    const holding = node.proxy.holdCommit('under-way');
+    const holding = trapCommit(node.proxy, 'before', 'under-way');
     const confirmed = client.send('q', 'under-way');
     await holding;
     node.proxy[fault]();
@@ -147,11 +139,16 @@ test('idle nodes send nothing but their heartbeats', async () => {
   await client.channel.consume('q', () => {});
   await client.send('q', 'later', { headers: { 'x-deliver-in': '1h' } });
   const beats = async () => Number((await sql('select sum(beats) from nodes'))[0].sum);
-  const statements = () => nodes[0].proxy.statements + nodes[1].proxy.statements;
+  let statements = 0;
+  for (const { proxy } of nodes) {
+    proxy.onRequest = (chunk) => {
+      if ('QP'.includes(String.fromCharCode(chunk[0]))) statements++;
+    };
+  }
   const afterBeats = async (count) => {
     const from = await beats();
     await until(async () => expect(await beats()).toBeGreaterThanOrEqual(from + count));
-    return { beats: await beats(), statements: statements() };
+    return { beats: await beats(), statements };
   };
   const before = await afterBeats(2);
   const after = await afterBeats(6);

@@ -5,7 +5,7 @@ import { startCli } from '../../cli/run.ts';
 import { range } from '../../support/client.ts';
 import { newSchema } from '../../support/postgres.ts';
 import { startTarry } from '../../support/process.ts';
-import { startNodes } from './failover/nodes.ts';
+import { startNodes } from './nodes.ts';
 
 /** A step reads 1,024 messages for one group, so the filling takes 80. A group wants the tag of its name. */
 const GROUPS = range(8);

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { MINUTE, startBroker } from '../../support/broker.ts';
+import { startLink } from '../../support/link.ts';
 import { startTarry } from '../../support/process.ts';
 import { privateRabbit, rabbitVhost } from '../../support/rabbitmq.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
 import { bodiesOf, drain, numbers, parkedIn, publishAll, retrying, until, untilState } from './kit.ts';
 
 const RELEASE = 'tarry.front';
@@ -81,7 +81,7 @@ it.each([false, true])('loses nothing when the link is cut during a release (in 
   await broker.advance(MINUTE);
   await unconfirmed;
   await until(async () => expect((await direct.checkQueue('q')).messageCount).toBeGreaterThan(700));
-  link.cut();
+  link.reset();
   link.mend();
   await until(async () => {
     broker.networkClock.advance(100);
@@ -133,7 +133,7 @@ it('parks what is too large for RabbitMQ, and loses nothing when RabbitMQ is kil
   await broker.advance(MINUTE);
   await underWay;
   await rabbit.kill();
-  link.cut();
+  link.reset();
   await untilState(broker, RELEASE, 'failing');
   await rabbit.start();
   link.mend();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE, SECOND } from '../../support/broker.ts';
+import { startLink } from '../../support/link.ts';
 import { rabbitVhost } from '../../support/rabbitmq.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
 import { certificates } from '../operating/certificates.ts';
 import {
   bodiesOf,

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { MINUTE, SECOND } from '../../support/broker.ts';
+import { startLink } from '../../support/link.ts';
 import { rabbitVhost } from '../../support/rabbitmq.ts';
-import { startLink } from '../../support/rabbitmq-link.ts';
 import {
   bodiesOf,
   bridged,
@@ -82,7 +82,7 @@ it('parks at once what has no usable time or target, and goes on', async () => {
 
 it.each(['classic', 'quorum'])('knows a redelivery from a %s queue by its message id', async (type) => {
   const { far, link, broker, send, holds, delivered } = await setUp({ intake: { 'x-queue-type': type } });
-  link.holdRequests();
+  link.lose('requests');
   await send([
     ['known', later({}, { messageId: '1' })],
     ['same id', later({}, { messageId: '1' })],
@@ -91,7 +91,7 @@ it.each(['classic', 'quorum'])('knows a redelivery from a %s queue by its messag
     ['after its cancel', later({ 'x-schedule-key': 'k' }, { messageId: '2' })],
   ]);
   await holds({ scheduled: 4 });
-  link.cut();
+  link.reset();
   await untilState(broker, 'in', 'failing');
   await until(async () => expect(await far.checkQueue('intake')).toMatchObject({ messageCount: 5 }));
   await send([['last', later()]]);
