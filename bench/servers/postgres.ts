@@ -116,10 +116,12 @@ export class Postgres {
     }
   }
 
-  async resume(): Promise<void> {
+  /** `env` is added to the environment. */
+  async resume(env?: NodeJS.ProcessEnv): Promise<void> {
     const child = spawn(program('postgres'), ['-D', this.directory], {
       ...account(),
       cwd: this.directory,
+      env: { ...process.env, ...env },
       stdio: ['ignore', 'ignore', 'pipe'],
     });
     this.#child = child;

@@ -125,6 +125,16 @@ int ftruncate(int fd, off_t length) {
 }
 ALSO_64(ftruncate);
 
+int truncate(const char *path, off_t length) {
+  int fd = open(path, O_WRONLY);
+  if (fd < 0) return -1;
+  int result = ftruncate(fd, length), kept = errno;
+  close(fd);
+  errno = kept;
+  return result;
+}
+ALSO_64(truncate);
+
 /* A sync covers what was written before it began, and counts once it has ended. Others write meanwhile. */
 static int sync_recorded(int fd, int (*sync)(int)) {
   struct place place;

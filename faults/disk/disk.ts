@@ -1,13 +1,22 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram } from '../../bench/servers/host.ts';
 import { PROJECT_ROOT } from '../../bench/servers/tarry.ts';
 import { History } from './history.ts';
-import { PLAN_BYTES, type Plan, readStruck, type Struck, writePlan } from './plan.ts';
+import { isHalted, PLAN_BYTES, type Plan, readStruck, type Struck, withdrawPlan, writePlan } from './plan.ts';
 import { type Fate, remainsOf, type Tree } from './remains.ts';
 import { eventsIn, type TraceEvent } from './trace.ts';
 
@@ -45,14 +54,38 @@ export class Disk {
     }
   }
 
+  /** Moves a directory onto the disk, where it counts as synced, and leaves a link in its place. */
+  adopt(path: string): void {
+    const target = join(this.root, basename(path));
+    renameSync(path, target);
+    symlinkSync(target, path);
+    this.#history = this.#powerOn();
+  }
+
   /** Replaces the last plan. With none, the disk is sound. */
   plan(plan?: Plan): void {
     writePlan(this.#plan, plan);
   }
 
+  /** Makes the disk sound, and says whether the plan had struck. */
+  withdraw(): boolean {
+    withdrawPlan(this.#plan);
+    return this.struck !== undefined;
+  }
+
   /** What the present plan has struck so far. */
   get struck(): Struck | undefined {
     return readStruck(this.#plan);
+  }
+
+  /** From then on no process can change a file. */
+  get isHalted(): boolean {
+    return isHalted(this.#plan);
+  }
+
+  /** The `at` of the next event. */
+  get now(): number {
+    return statSync(this.#trace).size;
   }
 
   /**

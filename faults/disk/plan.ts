@@ -1,10 +1,20 @@
 /* The rig's side of `struct plan` in recorder.c. */
-import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { constants } from 'node:os';
 
 const CALLS = ['open', 'read', 'create', 'write', 'truncate', 'sync', 'rename', 'remove', 'statfs'] as const;
 const [HALT, FAIL, DELAY] = [1, 2, 3];
-const AT = { calls: 4, skip: 8, times: 12, value: 16, struck: 20, part: 28, struckCall: 128, struckName: 132 };
+const AT = {
+  calls: 4,
+  skip: 8,
+  times: 12,
+  value: 16,
+  struck: 20,
+  halted: 24,
+  part: 28,
+  struckCall: 128,
+  struckName: 132,
+};
 export const PLAN_BYTES = 256;
 const ALWAYS = 2 ** 31 - 1;
 
@@ -43,6 +53,15 @@ export function writePlan(path: string, plan: Plan | undefined): void {
   writeSync(fd, bytes, AT.calls, PLAN_BYTES - AT.calls, AT.calls);
   writeSync(fd, bytes, 0, AT.calls, 0);
   closeSync(fd);
+}
+
+/** Keeps what it has struck. */
+export function withdrawPlan(path: string): void {
+  writeFileSync(path, Buffer.alloc(AT.calls), { flag: 'r+' });
+}
+
+export function isHalted(path: string): boolean {
+  return readFileSync(path).readInt32LE(AT.halted) !== 0;
 }
 
 export function readStruck(path: string): Struck | undefined {
