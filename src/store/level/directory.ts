@@ -4,12 +4,12 @@
  *   bodies/      the segments of the body log
  *   journal      the latest changes, until they are in both
  *   restoring/   the same four, from a backup, until they have all been moved up
- *   repairing    stays until a repair has filled the directory
+ *   repairing/   likewise, from a damaged store
  */
 
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
 import { Corrupt, type Records, readJson } from '../lists/medium.ts';
 import { syncDirectory, writeFileDurably } from './files.ts';
@@ -98,8 +98,13 @@ export async function makeDirectories(path: string): Promise<void> {
   const firstMade = await mkdir(path, { recursive: true, mode: 0o700 });
   for (const name of ['index', 'bodies']) await mkdir(join(path, name), { recursive: true, mode: 0o700 });
   await syncDirectory(path);
-  if (firstMade === undefined) return;
-  for (let made = path; made.length >= firstMade.length; made = dirname(made)) await syncDirectory(dirname(made));
+  // Whoever made the others, such as a start that was killed, may not have synced them. Some we are not allowed to.
+  for (let inner = resolve(path); inner !== dirname(inner); inner = dirname(inner)) {
+    const isOurs = firstMade !== undefined && inner.length >= firstMade.length;
+    await syncDirectory(dirname(inner)).catch((error) => {
+      if (isOurs || error.code === 'EIO') throw error;
+    });
+  }
 }
 
 export async function writeFormat(path: string): Promise<void> {

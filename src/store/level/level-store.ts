@@ -13,6 +13,7 @@ import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../sto
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
 import { checkFormat, hasIndex, makeDirectories, refuseHalfRestored, refuseRemains, writeFormat } from './directory.ts';
+import { forgetUnfinishedIndex } from './first-start.ts';
 import { IndexDb, IndexInUse } from './index-db.ts';
 import { Janitor } from './janitor.ts';
 import { Journal } from './journal.ts';
@@ -21,6 +22,7 @@ import type { TableFile } from './leveldb/manifest.ts';
 import { replay } from './notes.ts';
 import { checkTables, preflight } from './preflight.ts';
 import { type Disk, PressureGauge } from './pressure.ts';
+import { recoveredHead } from './recovery.ts';
 import { Snapshot } from './snapshot.ts';
 
 /** A step waits while this much is gathered behind the commit in progress, so deciding cannot outrun the disk. */
@@ -97,6 +99,7 @@ export class LevelStore extends LedgerQueries implements Store {
     try {
       refuseHalfRestored(path);
       const exists = await checkFormat(path);
+      if (!exists) await forgetUnfinishedIndex(path);
       if (!hasIndex(path)) {
         if (exists) throw new Corrupt('the index is missing');
         await refuseRemains(path);
@@ -106,7 +109,7 @@ export class LevelStore extends LedgerQueries implements Store {
       index = await IndexDb.open(join(path, 'index'), { create: !exists });
       for (const tail of found?.tails ?? [])
         options.log.warn({ reason: 'corrupt' }, `corrupt: ${tail}. ${ABOUT_TAILS}`);
-      const stored = await readHead(index);
+      const stored = await recoveredHead(path, index, found);
       if (exists && !stored) throw new Corrupt('the index is empty');
       if (!stored) {
         await refuseRemains(path);

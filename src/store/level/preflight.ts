@@ -23,6 +23,9 @@ export interface Preflight {
   /** Unreadable ends of files, which do not keep the store from opening. */
   readonly tails: readonly string[];
   readonly unchecked: readonly TableFile[];
+  /** The last in the index. */
+  readonly commit: number | undefined;
+  readonly logs: readonly Buffer[];
 }
 
 /** No key that is stored equals the `lt` of a range but a fence. */
@@ -68,7 +71,7 @@ export async function preflight(path: string, checkedBytesMax = CHECKED_BYTES_MA
       await refuseIfLocked();
       await truncate(files.tornManifest.path, files.tornManifest.soundBytes);
     }
-    return { tails, unchecked };
+    return { tails, unchecked, commit: head?.commit, logs: files.logs };
   } catch (error) {
     // The files of a running broker change while they are read.
     await refuseIfLocked();

@@ -23,6 +23,8 @@ export class IndexFiles {
   readonly tables: readonly TableFile[];
   /** LevelDB would refuse some of the tails that a power cut leaves in its manifest. */
   tornManifest: { readonly path: string; readonly soundBytes: number } | undefined;
+  /** The logs that are not yet in tables, oldest first. */
+  readonly logs: Buffer[] = [];
   readonly #path: string;
   readonly #onDamage: (damage: IndexDamage) => void;
   readonly #logged = new Map<string, Version>();
@@ -145,7 +147,9 @@ export class IndexFiles {
   }
 
   #readLog(name: string, wanted: readonly Span[]): void {
-    const { records, gaps, tail } = readLogFile(readFileSync(join(this.#path, name)));
+    const bytes = readFileSync(join(this.#path, name));
+    this.logs.push(bytes);
+    const { records, gaps, tail } = readLogFile(bytes);
     let hasGap = gaps.length > 0;
     for (const batch of records) {
       const { first, next } = sequencesOf(batch);
