@@ -30,27 +30,27 @@ export class Machine {
   readonly traffic: Traffic;
   readonly faults: Record<string, number> = {};
   readonly problems: string[] = [];
-  /** Added to the broker's environment. */
-  env: NodeJS.ProcessEnv = {};
   /** Pours the ballast without a rest. */
   isBusy = false;
   readonly #context: Context;
+  readonly #main: string | undefined;
   readonly #ballast: Ballast;
   #life: Life | undefined;
   #poured: Promise<void> | undefined;
 
-  private constructor(context: Context, disk: Disk) {
+  private constructor(context: Context, disk: Disk, main: string | undefined) {
     const { random, signal } = context;
     this.#context = context;
+    this.#main = main;
     this.disk = disk;
     this.#ballast = new Ballast(fork(random));
     this.traffic = new Traffic({ random: fork(random), signal, bodyBytesMax: 30_000, patienceMs: PATIENCE_MS });
   }
 
-  /** After `torment`, which leaves no broker running, a last one drains the traffic. */
-  static run(context: Context, torment: (machine: Machine) => Promise<void>): Promise<Outcome> {
+  /** After `torment`, which leaves no broker running, a last one drains the traffic. `main` names another build. */
+  static run(context: Context, torment: (machine: Machine) => Promise<void>, main?: string): Promise<Outcome> {
     return Disk.with(async (disk) => {
-      const machine = new Machine(context, disk);
+      const machine = new Machine(context, disk, main);
       const { faults, problems, traffic } = machine;
       try {
         await torment(machine);
@@ -80,8 +80,7 @@ export class Machine {
     const { disk } = this;
     await this.#poured;
     disk.plan(plan);
-    const env = { ...disk.env, ...this.env };
-    const server = spawnTarry({ data: join(disk.root, 'data'), args: TRAFFIC_ARGS, env });
+    const server = spawnTarry({ data: join(disk.root, 'data'), args: TRAFFIC_ARGS, env: disk.env, main: this.#main });
     const life: Life = { server, output: [] };
     const ended = new AbortController();
     this.#life = life;

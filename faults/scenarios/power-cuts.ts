@@ -1,7 +1,8 @@
 /* The embedded store loses its power under traffic. Each cut is aimed at a sort of call, so that rare ones get their share. */
 import { Machine } from '../disk/machine.ts';
+import { catchMissingSync, MISSING_SYNCS } from '../disk/missing-syncs.ts';
 import { type Aim, CHANGES } from '../disk/plan.ts';
-import type { Context, Outcome, Scenario } from '../scenario.ts';
+import { type Context, type Outcome, type Scenario, sumOf } from '../scenario.ts';
 
 const CUTS = 110;
 const AIM_MS = 4000;
@@ -27,11 +28,11 @@ const TARGETS: readonly Target[] = [
   { name: 'the removal of a segment', calls: ['remove'], part: 'bodies/', spread: 2 },
 ];
 
-async function run(context: Context): Promise<Outcome> {
+async function cutOften(context: Context): Promise<Outcome> {
   const { random, short } = context;
   const hits = new Map(TARGETS.map(({ name }) => [name, 0]));
   const outcome = await Machine.run(context, async (machine) => {
-    for (let turn = 0; (machine.faults['power cuts'] ?? 0) < (short ? 3 : CUTS); turn++) {
+    for (let turn = 0; (machine.faults['power cuts'] ?? 0) < (short ? 2 : CUTS); turn++) {
       const { name, spread, when, ...calls } = TARGETS[turn % TARGETS.length] as Target;
       const aim = { ...calls, skip: random.below(spread) };
       machine.isBusy = when === 'busy';
@@ -51,6 +52,13 @@ async function run(context: Context): Promise<Outcome> {
   });
   const aimed = [...hits].filter(([, count]) => count > 0).map(([name, count]) => `${name} (${count})`);
   return { ...outcome, remarks: [`struck at ${aimed.join(', ')}`] };
+}
+
+async function run(context: Context): Promise<Outcome> {
+  const parts = [await cutOften(context)];
+  for (const flaw of MISSING_SYNCS.slice(0, context.short ? 1 : undefined))
+    parts.push(await catchMissingSync(context, flaw));
+  return sumOf(parts);
 }
 
 export const powerCuts: Scenario = { name: 'power-cuts', run };
