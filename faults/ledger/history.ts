@@ -65,6 +65,8 @@ export interface History extends Sending {
   notBefore: number;
   /** It was confirmed before its due time, so nothing that is due later can have been released ahead of it. */
   timely: boolean;
+  /** Its highest attempt when the next of its group was delivered. It had left by then, so there can be no higher. */
+  lastAttempt?: number;
   /** Only commits and rollbacks may follow one whose answer is unknown. */
   readonly changes: Change[];
   readonly deliveries: Delivery[];

@@ -39,8 +39,8 @@ export class Ledger {
   readonly #keep: number;
   readonly #findings = new Findings();
   readonly #open = new Map<number, History>();
-  /** By holder: the last message whose place in its lane was checked. */
-  readonly #lastInLane = new WeakMap<object, History>();
+  /** By queue: the last message whose place in its lane was checked. */
+  readonly #lastInLane = new Map<string, History>();
   #fates = new Uint8Array(0);
   #sent = 0;
   #judged = 0;
@@ -140,16 +140,19 @@ export class Ledger {
     return this.#findings.verdict(this.#judged);
   }
 
-  #checkOrder(message: History, { queue, marked, holder }: Arrival): void {
+  #checkOrder(message: History, { queue, marked, attempt }: Arrival): void {
     const overtook = (other: History): void =>
       this.report('outOfOrder', `${describe(message)}; against ${describe(other)}`);
     const before = message.follows === undefined ? undefined : this.#open.get(message.follows);
     if (before && !mayBeGone(before, queue)) overtook(before);
+    else if (before && attempt) before.lastAttempt ??= Math.max(...before.deliveries.map((each) => each.attempt ?? 0));
+    if (attempt && message.lastAttempt && attempt > message.lastAttempt)
+      this.report('outOfOrder', `${describe(message)}, after the next of its group`);
 
-    if (!holder || !message.channel || !message.timely || marked || message.changes.length > 0) return;
-    const last = this.#lastInLane.get(holder);
+    if (!message.channel || !message.timely || marked || message.changes.length > 0) return;
+    const last = this.#lastInLane.get(queue);
     if (last && isOvertaken(last, message)) overtook(last);
-    this.#lastInLane.set(holder, message);
+    this.#lastInLane.set(queue, message);
   }
 
   #shrink(): void {

@@ -107,6 +107,20 @@ export const FLAWS: readonly Flaw[] = [
     put: 'body: Math.random() < 0.05 ? content.body.subarray(0, -1) : content.body,',
   },
   {
+    name: 'a reschedule that is only acknowledged',
+    shows: 'late',
+    file: `${ENGINE}/lanes.js`,
+    find: 'move(entry, dueAt, by) {',
+    put: 'move(entry, dueAt, by) { if (dueAt > Date.now()) dueAt = entry.dueAt;',
+  },
+  {
+    name: 'a group that stays locked',
+    shows: 'stuck',
+    file: `${ENGINE}/groups.js`,
+    find: 'if (left.wasOut)',
+    put: 'if (false)',
+  },
+  {
     name: 'a count that is off by one',
     shows: 'miscounted',
     file: 'api/handlers/queues.js',

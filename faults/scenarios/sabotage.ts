@@ -10,6 +10,8 @@ import { type Context, type Outcome, type Scenario, sumOf } from '../scenario.ts
 /** Some flaws show only if the kill falls well, so each try has more kills than the last. */
 const KILLS_BY_TRY = [1, 3, 6, 12];
 const SHORT_FLAWS = 3;
+/** A broker that does not drain is waited for in full. */
+const STUCK_MS = 10_000;
 
 /** Shows that the ledger can fail: a problem here is a flaw that it missed. */
 export const sabotage: Scenario = {
@@ -25,10 +27,11 @@ export const sabotage: Scenario = {
 
 async function hunt({ name, shows }: Flaw, main: string, { random, signal, note }: Context): Promise<Outcome> {
   const faults = { 'planted flaws': 1 };
+  const traffic = { signal, perSecond: 3000, patienceMs: shows === 'stuck' ? STUCK_MS : undefined };
   let checked = 0;
   for (const kills of KILLS_BY_TRY) {
     const moments = Array<MomentName>(kills).fill('inFullFlow');
-    const verdict = await killRepeatedly({ moments, main, random: fork(random), signal, perSecond: 3000 });
+    const verdict = await killRepeatedly({ moments, main, random: fork(random), ...traffic });
     checked += verdict.checked;
     const count = verdict.counts[shows];
     if (count === undefined) continue;
