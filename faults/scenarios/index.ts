@@ -3,10 +3,12 @@ import { bridges } from './bridges.ts';
 import { clock } from './clock.ts';
 import { diskFaults } from './disk-faults.ts';
 import { failover } from './failover.ts';
+import { fuzz } from './fuzz.ts';
 import { kills } from './kills.ts';
 import { maintenance } from './maintenance.ts';
 import { powerCuts } from './power-cuts.ts';
 import { postgresPowerCuts } from './power-cuts-postgres.ts';
+import { rudeClients } from './rude-clients.ts';
 import { sabotage } from './sabotage.ts';
 import { simulation } from './simulation.ts';
 import { soak } from './soak.ts';
@@ -23,5 +25,7 @@ export const SCENARIOS: readonly Scenario[] = [
   bridges,
   clock,
   simulation,
+  fuzz,
+  rudeClients,
   soak,
 ];

@@ -2,6 +2,8 @@
 import { DAY_MS, HOUR_MS } from '../../src/core/time/units.ts';
 
 export const TTL_MS = HOUR_MS;
+/** A held message is checked back once, and parked this much later. */
+export const HELD_MS = 2 * DAY_MS;
 export const RETRY_DELAYS_MS = [1000, 40 * DAY_MS];
 
 /** The queues that get a copy. `fanout` is an exchange, and `nowhere` a queue that does not exist. */

@@ -2,12 +2,13 @@
  * A key holds one pending message or none. Its history is right if the calls can be put in one order, each between its
  * question and its answer, in which this model gives the same answers and releases just the messages that were seen.
  */
-import type { KeyCall, Message } from './history.ts';
+import { HELD_MS, type KeyCall, type Message } from './history.ts';
 import type { Wall } from './wall.ts';
 
 interface Pending {
   readonly message: Message;
-  readonly held: boolean;
+  /** Set while it awaits a commit or a rollback: from then on it may be parked, so that a reschedule replays it. */
+  readonly heldUntil: number | undefined;
   /** Only a lower bound, unless it is `exact`. */
   readonly dueAt: number;
   readonly exact: boolean;
@@ -29,16 +30,19 @@ export function isExplicable(calls: readonly KeyCall[], wall: Wall): boolean {
     const limit = Math.min(...left.map(({ answer, endedAt }) => (answer ? endedAt : Number.POSITIVE_INFINITY)));
     if (now > limit) return false;
     if (released === seen && left.every(({ answer }) => !answer)) return true;
-    if (state && !state.held && state.message.deliveries.length > 0) {
+    if (state && !state.heldUntil && state.message.deliveries.length > 0) {
       const at = wall.reaches(state.dueAt, now);
       if (at <= firstSeen(state.message) && search(left, undefined, at, released + 1)) return true;
     }
     return left.some((call) => {
       const at = Math.max(now, call.askedAt);
       if (at > Math.min(limit, call.endedAt)) return false;
-      const move = moveOf(call, state, wall);
       const others = left.filter((other) => other !== call);
-      return agrees(call, move) && search(others, move.after, at, released);
+      const mayBeParked = state?.heldUntil && wall.reaches(state.heldUntil, now) <= call.endedAt;
+      const replayed = mayBeParked && call.action.kind === 'reschedule' ? [{ ...state, heldUntil: undefined }] : [];
+      return [state, ...replayed]
+        .map((before) => moveOf(call, before, wall))
+        .some((move) => agrees(call, move) && search(others, move.after, at, released));
     });
   };
   return search(calls, undefined, 0, 0);
@@ -55,8 +59,9 @@ function moveOf(call: KeyCall, state: Pending | undefined, wall: Wall): Move {
   if (action.kind === 'put') {
     const { message, held, keeps } = action;
     if (state && keeps) return become('kept', state);
-    if (state && held && !state.held) return { answer: 'conflict', after: state };
-    return become(state ? 'replaced' : 'scheduled', { message, held, ...timed(message.delayMs) });
+    if (state && held && !state.heldUntil) return { answer: 'conflict', after: state };
+    const heldUntil = held ? wall.lowest(call.askedAt, call.endedAt) + HELD_MS : undefined;
+    return become(state ? 'replaced' : 'scheduled', { message, heldUntil, ...timed(message.delayMs) });
   }
   const absent = { answer: 'not-pending', after: state };
   if (!state || (target && target !== state.message)) return absent;
@@ -68,10 +73,12 @@ function moveOf(call: KeyCall, state: Pending | undefined, wall: Wall): Move {
     case 'cancel':
       return { answer: 'ok', after: undefined };
     case 'rollback':
-      return state.held ? { answer: 'ok', after: undefined } : absent;
+      return state.heldUntil ? { answer: 'ok', after: undefined } : absent;
     case 'commit': {
       const { dueAt, exact } = timed(0);
-      return state.held ? become('ok', { ...state, held: false, dueAt: Math.max(dueAt, state.dueAt), exact }) : absent;
+      return state.heldUntil
+        ? become('ok', { ...state, heldUntil: undefined, dueAt: Math.max(dueAt, state.dueAt), exact })
+        : absent;
     }
   }
 }

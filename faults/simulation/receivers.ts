@@ -25,10 +25,11 @@ export class Receivers {
     this.#session = session;
   }
 
-  start(): void {
+  /** `share` picks among the consumers by their number, so that messages must often cross from node to node. */
+  start(share: (consumer: number) => boolean): void {
     const excuse = (error: unknown) => this.#stage.excuse(error);
-    for (const queue of PUSHED) this.#consume(queue).catch(excuse);
-    for (const queue of PULLED) this.#poll(queue).catch(excuse);
+    for (const [n, queue] of PUSHED.entries()) if (share(n)) this.#consume(queue).catch(excuse);
+    for (const [n, queue] of PULLED.entries()) if (share(PUSHED.length + n)) this.#poll(queue).catch(excuse);
   }
 
   get #connected(): boolean {

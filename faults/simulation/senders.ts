@@ -6,7 +6,7 @@ import { Properties } from '../../src/core/message/properties.ts';
 import { field, Table } from '../../src/core/message/table.ts';
 import type { Session } from '../../src/core/session.ts';
 import { DAY_MS } from '../../src/core/time/units.ts';
-import type { Batch, Destination, KeyAction, KeyCall, Message } from './history.ts';
+import { type Batch, type Destination, HELD_MS, type KeyAction, type KeyCall, type Message } from './history.ts';
 import type { Node } from './node.ts';
 import type { Stage } from './stage.ts';
 
@@ -141,7 +141,7 @@ async function carryOut({ control }: Session, call: KeyCall, key: string, target
   if (action.kind === 'put') {
     const { message, keeps, held } = action;
     const content = contentOf(message, { 'x-schedule-key': key, 'x-schedule-mode': keeps ? 'keep' : 'replace' });
-    const hold = held ? { checkEveryMs: DAY_MS, checksMax: 2 } : undefined;
+    const hold = held ? { checkEveryMs: HELD_MS, checksMax: 1 } : undefined;
     const request: NewMessage = { content, when: { delayMs: message.delayMs }, hold };
     const [accepted] = await control.schedule([request]);
     call.dueAt = accepted?.dueAt;

@@ -20,7 +20,6 @@ import { contentOf, DELAY_MS_MAX, Senders } from './senders.ts';
 import { Stage } from './stage.ts';
 import { Weather } from './weather.ts';
 
-const STORMS = 4;
 const ACTS_PER_STORM = 150;
 /** Longer than a lease, a takeover, or a lock that a dead node holds. */
 const CALM_MS = 12_000;
@@ -38,13 +37,20 @@ export interface Result {
   readonly digest: string;
 }
 
-export async function simulate(seed: number, trace?: (line: string) => void): Promise<Result> {
+export interface Options {
+  readonly storms?: number;
+  /** Told of each call, answer, delivery and fault. */
+  readonly trace?: ((line: string) => void) | undefined;
+}
+
+/** Only one may run at a time in a process. */
+export async function simulate(seed: number, { storms = 4, trace }: Options = {}): Promise<Result> {
   const stage = new Stage(seed, trace);
   const { world, wall, network, history, database, problems } = stage;
   const script = new Script(stage);
   const undo = override(world, wall, network, fork(stage.random));
   try {
-    await world.run(() => script.play(), ELAPSED_MS_MAX);
+    await world.run(() => script.play(storms), ELAPSED_MS_MAX);
     for (const problem of judge({ history, wall, retiredAt: database.retiredAt, runsAt: script.runsAt }))
       problems.push(problem);
   } catch (error) {
@@ -61,24 +67,26 @@ class Script {
   readonly runsAt: number[];
   readonly #stage: Stage;
   readonly #senders: Senders;
+  readonly #size: number;
   #lives = 0;
   #declared = false;
 
   constructor(stage: Stage) {
     this.#stage = stage;
     this.#senders = new Senders(stage);
+    this.#size = 1 + stage.random.below(4);
     this.weather = new Weather(stage);
     this.runsAt = Array.from({ length: RUNS }, (_, n) => stage.wall.now + 5000 + n * RUN_EVERY_MS);
   }
 
-  async play(): Promise<void> {
+  async play(storms: number): Promise<void> {
     const stage = this.#stage;
     const { nodes, world, random, wall, history, database, problems } = stage;
     nodes.push(this.#newNode());
     await world.sleep(1000);
     await this.#onFirstNode((_, session) => this.#declare(session));
-    for (let more = random.below(4); more > 0; more--) nodes.push(this.#newNode());
-    for (let storm = 0; storm < STORMS; storm++) {
+    while (nodes.length < this.#size) nodes.push(this.#newNode());
+    for (let storm = 0; storm < storms; storm++) {
       await this.#storm();
       await this.#calm();
       await audit(stage);
@@ -117,17 +125,18 @@ class Script {
   }
 
   async #calm(): Promise<void> {
-    const { world, history, open, problems } = this.#stage;
+    const { world, nodes, history, open, awaited, problems } = this.#stage;
+    let joined: boolean;
     do {
       this.#revive();
+      joined = nodes.every(({ session }) => session);
       await world.sleep(CALM_MS);
-    } while (history.lastDeliveryAt > world.now - CALM_MS / 2 || this.#stage.nodes.some(({ dead }) => dead));
+    } while (!joined || history.lastDeliveryAt > world.now - CALM_MS / 2);
     history.calms.push(world.now);
     for (const call of open) call.endedAt = world.now;
     open.clear();
-    for (const [what, node] of this.#stage.awaited.values())
-      if (!node.dead) problems.push(`unanswered: ${what}, on ${node.name}`);
-    this.#stage.awaited.clear();
+    for (const [what, node] of awaited) if (!node.dead) problems.push(`unanswered: ${what}, on ${node.name}`);
+    awaited.clear();
   }
 
   #revive(): void {
@@ -140,10 +149,17 @@ class Script {
     return new Node({
       name: `node${++this.#lives}`,
       network: stage.network,
-      joined: (node, session) => this.#declared && new Receivers(stage, node, session).start(),
+      joined: (node, session) => this.#declared && this.#receive(node, session),
       trace: (line) => stage.trace(line),
       problem: (line) => stage.problems.push(line),
     });
+  }
+
+  /** Each consumer has a place of its own, and may run in others too. */
+  #receive(node: Node, session: Session): void {
+    const { nodes, random } = this.#stage;
+    const share = (consumer: number): boolean => consumer % this.#size === nodes.indexOf(node) || random.chance(0.3);
+    new Receivers(this.#stage, node, session).start(share);
   }
 
   #onFirstNode(work: (node: Node, session: Session) => Promise<unknown>): Promise<unknown> {
@@ -177,6 +193,6 @@ class Script {
     const content = contentOf({ to: 'plain', body: RECURRING_BODY });
     await session.control.putRecurrence('weekly', { ...rule, missed: 'all' }, content);
     this.#declared = true;
-    new Receivers(this.#stage, this.#stage.nodes[0] as Node, session).start();
+    this.#receive(this.#stage.nodes[0] as Node, session);
   }
 }
