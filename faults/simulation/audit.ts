@@ -1,5 +1,6 @@
 import type { PendingMessage } from '../../src/core/control/types.ts';
 import type { Session } from '../../src/core/session.ts';
+import { UNCONSUMED } from './history.ts';
 import type { Stage } from './stage.ts';
 
 /** An idle node notices within a heartbeat that the database's clock has moved. */
@@ -47,7 +48,7 @@ async function lookThrough({ control }: Session): Promise<{ pending: PendingMess
     pending.push(...found);
   }
   for (const { definition, ready, leased } of queues) {
-    if (definition.name !== 'expiring' && ready + leased > 0)
+    if (!UNCONSUMED.includes(definition.name) && ready + leased > 0)
       problems.push(`stuck: ${ready} ready and ${leased} leased in ${definition.name}`);
   }
   return { pending, problems };

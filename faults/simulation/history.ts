@@ -14,8 +14,15 @@ export const ROUTES = {
   retrying: ['retrying'],
   /** Nobody consumes it, so all that it gets expires into `dead`. */
   expiring: ['dead'],
+  /** The same, but for what its length limit pushes out sooner. */
+  limited: ['dead'],
+  /** It has one active consumer, whose place must pass on when its node ends. */
+  single: ['single'],
   nowhere: [],
 } as const;
+
+/** `purged` shares the fanout's contents, and is emptied now and then. */
+export const UNCONSUMED: readonly string[] = ['expiring', 'limited', 'purged'];
 
 export type Destination = keyof typeof ROUTES;
 

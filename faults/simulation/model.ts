@@ -1,5 +1,14 @@
 /* Judges a history by the promises. It shares no code with the broker. Each problem begins with its sort. */
-import { type Batch, type Delivery, type History, type Message, RETRY_DELAYS_MS, ROUTES, TTL_MS } from './history.ts';
+import {
+  type Batch,
+  type Delivery,
+  type History,
+  type Message,
+  RETRY_DELAYS_MS,
+  ROUTES,
+  TTL_MS,
+  UNCONSUMED,
+} from './history.ts';
 import { firstSeen, isExplicable } from './key-model.ts';
 import type { Wall } from './wall.ts';
 
@@ -43,7 +52,7 @@ function* judgeBatch({ messages, answer, askedAt, endedAt }: Batch, { history, w
     else if (dueAt < askedFor + delayMs)
       yield `early: ${body} was given a due time ${askedFor + delayMs - dueAt} ms short`;
     else if (seenAt < mayComeAt) yield `early: ${body} came at ${seenAt}, and was due at ${mayComeAt}`;
-    else if (message.dueAt !== undefined && to !== 'expiring') {
+    else if (message.dueAt !== undefined && !UNCONSUMED.includes(to)) {
       if (wall.reaches(dueAt - delayMs - 1, askedAt) > endedAt) yield `late: ${body} was given too late a due time`;
       const missed = history.calms.find((at) => at > mayComeAt + ON_ITS_WAY_MS && at < seenAt);
       if (missed) yield `late: ${body} was due at ${mayComeAt}, and had not come at ${missed}`;

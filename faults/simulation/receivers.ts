@@ -9,7 +9,7 @@ import type { Stage } from './stage.ts';
 
 export const RECURRING_BODY = 'run';
 const LEASE_MS = 4000;
-const PUSHED = ['plain', 'pushed', 'ordered', 'retrying', 'dead'];
+const PUSHED = ['plain', 'pushed', 'ordered', 'retrying', 'single', 'dead'];
 const PULLED = ['plain', 'pulled', 'ordered', 'retrying'];
 
 type Verdict = NonNullable<Delivery['settlement']>['verdict'];

@@ -33,7 +33,8 @@ export class Senders {
   act(): void {
     const { random } = this.#stage;
     this.#throughAny((node, session) => {
-      if (random.chance(0.6)) this.#useKey(node, session);
+      if (random.chance(0.02)) session.purgeQueue('purged').catch((error) => this.#stage.excuse(error));
+      else if (random.chance(0.6)) this.#useKey(node, session);
       else if (random.chance(0.4)) this.#publish(node, session);
       else this.#sendBatch(node, session);
     });
@@ -90,7 +91,7 @@ export class Senders {
   #newBatch(count: number): Batch {
     const { history, random } = this.#stage;
     const shared = random.chance(0.5) ? this.#delay() : undefined;
-    const places = ['plain', 'fanout', 'ordered', 'retrying', 'expiring'] as const;
+    const places = ['plain', 'fanout', 'ordered', 'retrying', 'expiring', 'limited', 'single'] as const;
     const anywhere = () => this.#newMessage(count > 20 ? 'plain' : random.pick(places), shared);
     const batch = { ...this.#stage.newCall(), messages: Array.from({ length: count }, anywhere) };
     history.batches.push(batch);

@@ -6,25 +6,24 @@
  * At the end every due time passes, the store must be empty, and the model judges all that the clients saw.
  */
 import { messageOf } from '../../src/core/errors.ts';
-import { field, Table } from '../../src/core/message/table.ts';
 import type { Session } from '../../src/core/session.ts';
 import { DAY_MS } from '../../src/core/time/units.ts';
 import { fork } from '../random.ts';
 import { audit } from './audit.ts';
-import { RETRY_DELAYS_MS, TTL_MS } from './history.ts';
+import { RETRY_DELAYS_MS } from './history.ts';
 import { judge } from './model.ts';
 import { Node } from './node.ts';
 import { override } from './overrides.ts';
-import { RECURRING_BODY, Receivers } from './receivers.ts';
-import { contentOf, DELAY_MS_MAX, Senders } from './senders.ts';
+import { Receivers } from './receivers.ts';
+import { DELAY_MS_MAX, Senders } from './senders.ts';
 import { Stage } from './stage.ts';
+import { declare, RUN_EVERY_MS } from './topology.ts';
 import { Weather } from './weather.ts';
 
 const ACTS_PER_STORM = 150;
 /** Longer than a lease, a takeover, or a lock that a dead node holds. */
 const CALM_MS = 12_000;
 const RUNS = 60;
-const RUN_EVERY_MS = 7 * DAY_MS;
 const ELAPSED_MS_MAX = 3_600_000;
 
 export interface Result {
@@ -84,7 +83,11 @@ class Script {
     const { nodes, world, random, wall, history, database, problems } = stage;
     nodes.push(this.#newNode());
     await world.sleep(1000);
-    await this.#onFirstNode((_, session) => this.#declare(session));
+    await this.#onFirstNode(async (node, session) => {
+      await declare(session, this.runsAt);
+      this.#declared = true;
+      this.#receive(node, session);
+    });
     while (nodes.length < this.#size) nodes.push(this.#newNode());
     for (let storm = 0; storm < storms; storm++) {
       await this.#storm();
@@ -103,6 +106,7 @@ class Script {
         [...history.keys.keys()].map((key) => this.#senders.callOnKey(node, session, key, { kind: 'cancel' })),
       ),
     );
+    await this.#onFirstNode((_, session) => session.purgeQueue('purged'));
     const left = await audit(stage);
     const { size } = database.tables.contents;
     if (left.length + size > 0) problems.push(`left over: ${left.length} pending messages and ${size} contents`);
@@ -114,9 +118,10 @@ class Script {
     stage.stormy = true;
     this.weather.begin();
     const gapMsMax = random.pick([100, 1000, 3000]);
+    const faultsPerAct = random.pick([0.02, 0.05, 0.15]);
     for (let act = 0; act < ACTS_PER_STORM; act++) {
       this.#senders.act();
-      if (random.chance(0.05)) this.weather.strike();
+      if (random.chance(faultsPerAct)) this.weather.strike();
       if (random.chance(0.15)) this.#revive();
       if (random.chance(0.7)) await world.sleep(stage.anyScale(gapMsMax));
     }
@@ -167,32 +172,5 @@ class Script {
     const session = node?.session;
     if (!session) throw new Error('the first node has not joined');
     return this.#stage.world.within(node, () => work(node, session));
-  }
-
-  async #declare(session: Session): Promise<void> {
-    const deadLetters = { 'x-dead-letter-exchange': field.text(''), 'x-dead-letter-routing-key': field.text('dead') };
-    const special: Record<string, Table> = {
-      retrying: Table.of({ ...deadLetters, 'x-retry-delays': field.text(RETRY_DELAYS_MS.join(' ')) }),
-      expiring: Table.of({ ...deadLetters, 'x-message-ttl': field.integer(TTL_MS) }),
-    };
-    const plain = { durable: true, autoDelete: false, arguments: Table.of({}) };
-    for (const name of ['plain', 'pushed', 'pulled', 'ordered', 'retrying', 'expiring', 'dead']) {
-      const options = { ...plain, name, serverNamed: false, exclusive: false };
-      await session.declareQueue({ ...options, arguments: special[name] ?? plain.arguments });
-    }
-    await session.declareExchange({ ...plain, name: 'fanout', type: 'fanout', internal: false });
-    for (const destination of ['pushed', 'pulled'])
-      await session.bind({
-        source: 'fanout',
-        destinationKind: 'queue',
-        destination,
-        routingKey: '',
-        arguments: plain.arguments,
-      });
-    const rule = { repeat: { everyMs: RUN_EVERY_MS }, start: this.runsAt[0], end: this.runsAt.at(-1) };
-    const content = contentOf({ to: 'plain', body: RECURRING_BODY });
-    await session.control.putRecurrence('weekly', { ...rule, missed: 'all' }, content);
-    this.#declared = true;
-    this.#receive(this.#stage.nodes[0] as Node, session);
   }
 }

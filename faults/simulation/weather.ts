@@ -1,4 +1,4 @@
-/* The faults. Each run draws its own few sorts, since a bug often needs one sort to be absent. */
+/* The faults. Each storm draws its own few sorts, since a bug often needs one sort to be absent. */
 import { HOUR_MS } from '../../src/core/time/units.ts';
 import type { Client } from './network.ts';
 import type { Node } from './node.ts';
@@ -6,6 +6,8 @@ import type { Stage } from './stage.ts';
 
 /** Longer than the other nodes wait before they give one up. */
 const LASTS_MS_MAX = 15_000;
+/** Besides a reset, these are aimed at commits too. */
+const AT_COMMIT = ['freezes', 'partitions', 'links half open', 'clock steps'];
 
 export class Weather {
   readonly counts: Record<string, number> = {};
@@ -19,7 +21,7 @@ export class Weather {
   begin(): void {
     const { random, network } = this.#stage;
     this.#sorts = Object.keys(this.#faults).filter(() => random.chance(0.5));
-    network.jitter = random.pick([0, 0, 0.001, 0.01]);
+    network.jitter = random.pick([0, 0, 0.001, 0.01, 0.05]);
     const atCommit = random.pick([0, 0.002, 0.01]);
     network.onCommitting = (client) => random.chance(atCommit) && this.#breakCommit(client);
   }
@@ -27,11 +29,7 @@ export class Weather {
   strike(): void {
     const { random, nodes } = this.#stage;
     const sort = random.pick(this.#sorts);
-    const node = random.pick(nodes);
-    if (sort === undefined || node.dead) return;
-    const lastsMs = random.chance(0.5) ? this.#stage.anyScale(LASTS_MS_MAX) : random.below(LASTS_MS_MAX);
-    this.#count(sort, `${node.name} ${lastsMs}`);
-    this.#faults[sort]?.(node, lastsMs);
+    if (sort !== undefined) this.#inflict(sort, random.pick(nodes));
   }
 
   /** Resolves when the last fault is over. */
@@ -43,6 +41,14 @@ export class Weather {
     wall.catchUp();
   }
 
+  #inflict(sort: string, node: Node): void {
+    if (node.dead) return;
+    const { random } = this.#stage;
+    const lastsMs = random.chance(0.5) ? this.#stage.anyScale(LASTS_MS_MAX) : random.below(LASTS_MS_MAX);
+    this.#count(sort, `${node.name} ${lastsMs}`);
+    this.#faults[sort]?.(node, lastsMs);
+  }
+
   #count(sort: string, detail: string): void {
     this.counts[sort] = (this.counts[sort] ?? 0) + 1;
     this.#stage.trace(`FAULT ${sort}: ${detail}`);
@@ -50,6 +56,7 @@ export class Weather {
 
   #breakCommit(client: Client): void {
     const node = client.actor as Node;
+    if (this.#stage.random.chance(0.2)) return this.#inflict(this.#stage.random.pick(AT_COMMIT), node);
     this.#count('commits in doubt', node.name);
     if (this.#stage.random.chance(0.2)) node.kill();
     client.reset();
