@@ -1,4 +1,4 @@
-/* What a backup, a restore and a migration share. */
+/* What a backup, a restore, a migration and a repair share. */
 
 export type MaintenanceCode =
   | 'usage'

@@ -94,12 +94,12 @@ export function topicAddressOf({ exchange, routingKey }: Address, { topics }: Se
 }
 
 /** The fields that would send this content again. */
-export function payloadOf(content: ContentParts, session: Session): T.Payload {
+export function payloadOf(content: ContentParts, session: Session | undefined): T.Payload {
   const { exchange, routingKey, properties, body } = content;
   const address = exchange === '' && routingKey !== '' ? { queue: routingKey } : { exchange, routingKey };
   const { headers, ...rest } = readProperties(properties);
   return {
-    ...(topicAddressOf(content, session) ?? address),
+    ...((session && topicAddressOf(content, session)) ?? address),
     ...bodyFields(body),
     ...(Object.keys(headers).length > 0 && { headers }),
     ...rest,

@@ -90,7 +90,7 @@ async function compareCounts(path: string, { counts }: Summary, log: Log): Promi
 }
 
 /** Under sudo the store would be root's, and the broker that owns the directory could not open it. */
-async function handOver(path: string, { data, log }: RestoreOptions): Promise<void> {
+export async function handOver(path: string, { data, log }: Pick<RestoreOptions, 'data' | 'log'>): Promise<void> {
   const { uid, gid } = await stat(data);
   if (process.getuid?.() !== 0 || uid === 0) return;
   try {

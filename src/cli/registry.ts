@@ -6,6 +6,7 @@ import type { CommandSpec } from './command.ts';
 import * as specs from './commands/specs.ts';
 import { CHECK_BACKS, COMMIT, GROUPS, ROLLBACK, TOPICS } from './commands/topic-specs.ts';
 import { MIGRATE } from './migrate/spec.ts';
+import { REPAIR, VERIFY } from './repair/specs.ts';
 import { EXPORT, IMPORT } from './transfer/specs.ts';
 
 /** Every command but `serve`, in the order of the help. The files that declare them import no code that runs them. */
@@ -44,4 +45,6 @@ export const COMMANDS: readonly CommandSpec[] = [
   BACKUP,
   RESTORE,
   MIGRATE,
+  VERIFY,
+  REPAIR,
 ];

@@ -11,7 +11,8 @@ import type { Attempt, Wants } from './step.ts';
 
 type Member = Pick<Seat, 'queue' | 'group'>;
 
-const lockOf = ({ queue, group }: Member): string => `group:${queue}:${group}`;
+export const LOCK_PREFIX = 'group:';
+export const lockOf = ({ queue, group }: Member): string => `${LOCK_PREFIX}${queue}:${group}`;
 
 /** Spares a step a second attempt when it knows that it will settle this lease. */
 export function wantGroup(wants: Wants, { queue, group, seq }: Seat): void {

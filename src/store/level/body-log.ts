@@ -38,6 +38,8 @@ export class BodyLog implements Bodies {
   readonly segments: Segment[];
   /** Each run starts a segment of its own, so nothing is ever appended behind a torn write. */
   active: Segment | undefined;
+  /** Told of the first file in which a read has met damage, and of how many contents it lacks in all. */
+  onDamaged: (file: string, count: number) => void = () => {};
   readonly #head: Head;
   readonly #segmentBytes: number;
   readonly #reader: SegmentReader;
@@ -113,6 +115,13 @@ export class BodyLog implements Bodies {
   }
 
   async read(refs: ContentRef[], into: Contents): Promise<void> {
+    await this.readAhead(refs, into);
+    const damaged = refs.filter(({ address }) => into.has(address) && !into.get(address));
+    if (damaged[0]) this.onDamaged(fileNameOf(this.#segmentOf(damaged[0].address)), damaged.length);
+  }
+
+  /** It reports nothing, since a record that is wanted early may have gone by now. */
+  async readAhead(refs: ContentRef[], into: Contents = new Map()): Promise<void> {
     const unwritten = this.#writing.concat(this.#noted, this.#gathering);
     const writtenEnd = unwritten[0]?.address ?? this.#head.logEnd;
     const wanted = new Map<Segment, ContentRef[]>();

@@ -77,6 +77,12 @@ const packedKey = new Scratch();
 
 export const textOf = (key: Buffer): string => packedKey.packed(key, key.length).toString('latin1');
 
+/** The value as it is stored. Good until the next call. */
+export function sealed(key: Buffer, value: ByteWriter): Buffer {
+  value.u32(checksum(value.bytes, 0, value.length, checksum(key, 0, key.length)));
+  return packedValue.packed(value.bytes, value.length);
+}
+
 export class Batch implements Writes {
   readonly native: NativeBatch;
   operations = 0;
@@ -96,8 +102,7 @@ export class Batch implements Writes {
     const value = plainValue.begin();
     write(value);
     this.#note(key, value);
-    value.u32(checksum(value.bytes, 0, value.length, checksum(key, 0, key.length)));
-    this.native._put(packedKey.packed(key, key.length), packedValue.packed(value.bytes, value.length));
+    this.native._put(packedKey.packed(key, key.length), sealed(key, value));
     this.operations++;
   }
 

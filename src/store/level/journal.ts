@@ -179,7 +179,7 @@ export function readJournal(bytes: Buffer, { commit, salt }: Position): JournalR
   const endsWell = (number: number): boolean => {
     const half = halfOf(number);
     const last = found.findLast((record) => record.commit === number);
-    if (!last) return recordAt(half, 0, salt) !== undefined || half.subarray(0, PAGE.length).equals(PAGE);
+    if (!last) return recordAt(half, 0, salt) !== undefined || half.equals(Buffer.alloc(HALF_BYTES));
     const end = endOf(last);
     return end + END_BYTES <= half.length && half.readUInt32BE(end) === endMark(number, end, salt);
   };

@@ -85,7 +85,9 @@ export class LevelStore extends LedgerQueries implements Store {
     this.#committer = committer;
     this.#ledger = new Ledger({ records: index, commits: committer, bodies }, this.node, clock);
     // Reading leaves them in the page cache.
-    this.readAhead = new ReadAhead(clock, (refs) => bodies.read(refs, new Map()));
+    this.readAhead = new ReadAhead(clock, (refs) => bodies.readAhead(refs));
+    bodies.onDamaged = (file, count) =>
+      log.warn({ reason: 'corrupt', count }, `corrupt: a message in bodies/${file} fails its checksum`);
     this.#ledger.catalog.onLane = (lane) => this.readAhead.review(lane);
     this.#gauge = new PressureGauge(path, index, log, freeBytesMin);
     this.janitor = new Janitor({ index, committer, ledger: this.#ledger, bodies, log });

@@ -13,6 +13,8 @@ import type { Piece } from './snapshot.ts';
 /** Far more than a broker numbers between a backup and its loss. */
 const SKIPPED_SEQS_MIN = 2 ** 36;
 
+export const seqsToSkip = (): number => randomInt(SKIPPED_SEQS_MIN, 16 * SKIPPED_SEQS_MIN);
+
 /** Makes a store from the pieces of a snapshot, in a directory that holds none. */
 export async function rebuild(path: string, pieces: AsyncIterable<Piece>): Promise<void> {
   await makeDirectories(path);
@@ -48,7 +50,7 @@ export async function rebuild(path: string, pieces: AsyncIterable<Piece>): Promi
 async function skipSeqs(index: IndexDb): Promise<void> {
   const head = await readHead(index);
   if (!head) throw new Corrupt('the index is empty');
-  head.nextSeq += randomInt(SKIPPED_SEQS_MIN, 16 * SKIPPED_SEQS_MIN);
+  head.nextSeq += seqsToSkip();
   const batch = index.newBatch();
   putHead(batch, head);
   await index.write(batch);

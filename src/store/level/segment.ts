@@ -17,7 +17,7 @@ import { checksum } from './checksum.ts';
 import { readAt } from './files.ts';
 
 export const RECORD_HEADER_BYTES = 8;
-const ROW_BYTES = 12;
+export const ROW_BYTES = 12;
 
 /** A segment's summary, as it is stored in the index. */
 export interface Segment {
@@ -60,7 +60,7 @@ export function readRecord(ref: ContentRef, bytes: Buffer, at: number): Content 
   return readContent(ref, bytes, at + RECORD_HEADER_BYTES);
 }
 
-function sumOf(bytes: Buffer, start: number, end: number, address: number): number {
+export function sumOf(bytes: Buffer, start: number, end: number, address: number): number {
   return checksum(bytes, start + 4, end, address >>> 0);
 }
 
@@ -103,7 +103,7 @@ export function packFile(survivors: readonly Survivor[]): Buffer {
   return writer.finish();
 }
 
-function tableIn(start: Buffer): Buffer | undefined {
+export function tableIn(start: Buffer): Buffer | undefined {
   const end = start.length < 8 ? start.length : 4 + start.readUInt32BE(0);
   if (end + 4 > start.length || start.readUInt32BE(end) !== checksum(start, 0, end)) return undefined;
   return start.subarray(4, end);

@@ -4,7 +4,7 @@ import type { Catalog } from './catalog.ts';
 import { CODECS, type ItemCodec, type Items, type Kind } from './items.ts';
 
 /** Whether a kind of list is where entries live, or a second copy that a step makes. A migration moves the first sort. */
-const IS_HOME: { readonly [K in Kind]: Items[K] extends Entry ? boolean : false } = {
+export const IS_HOME: { readonly [K in Kind]: Items[K] extends Entry ? boolean : false } = {
   scheduled: true,
   held: true,
   parked: true,

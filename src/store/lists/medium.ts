@@ -6,9 +6,11 @@ import type { Range } from './keys.ts';
 /** Stored bytes that fail their check. */
 export class Corrupt extends Error {
   override readonly name = 'Corrupt';
+  readonly what: string;
 
   constructor(what: string) {
     super(`the store is corrupt: ${what}`);
+    this.what = what;
   }
 }
 

@@ -15,7 +15,7 @@ const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enabl
     set jit = off set plan_cache_mode = force_generic_plan`;
 
 /** Never change one that has been released: add another. */
-const MIGRATIONS: readonly ((schema: string) => string)[] = [
+export const MIGRATIONS: readonly ((schema: string) => string)[] = [
   (schema) => `
     create table "${schema}".records (key bytea primary key, value bytea not null) with (${VACUUM_OFTEN});
     comment on table "${schema}".records is 'Lists of messages, keys, memos and topology. Only Tarry may write here.';

@@ -29,7 +29,7 @@ interface Head extends Counters {
   nextAddress: number;
 }
 
-interface Summary {
+export interface Summary {
   readonly head: Head;
   readonly nodes: NodeId[];
   readonly topology: [string, string | null][];

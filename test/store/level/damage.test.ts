@@ -5,25 +5,11 @@ import { ByteWriter } from '../../../src/core/bytes.ts';
 import { SetupError } from '../../../src/core/errors.ts';
 import { IndexDb } from '../../../src/store/level/index-db.ts';
 import { LevelStore } from '../../../src/store/level/level-store.ts';
+import { readLogFile } from '../../../src/store/level/leveldb/log-file.ts';
 import { pack } from '../../../src/store/level/septets.ts';
 import { startBroker } from '../../support/broker.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
-import { filesOf } from './files.ts';
-
-const fileIn = (path, folder, suffix) =>
-  join(
-    path,
-    folder,
-    readdirSync(join(path, folder)).find((n) => n.endsWith(suffix)),
-  );
-
-function flip(file, text) {
-  const bytes = readFileSync(file);
-  const at = typeof text === 'number' ? text : bytes.indexOf(text);
-  expect(at).toBeGreaterThan(0);
-  bytes[at] ^= 1;
-  writeFileSync(file, bytes);
-}
+import { fileIn, filesOf, flip } from './files.ts';
 
 async function closedWith(texts) {
   const driver = await driveLevelStore();
@@ -83,6 +69,7 @@ test('a damaged body is parked and logged, and its neighbours are delivered', as
 test.each([
   ['a missing segment', (path) => rmSync(fileIn(path, 'bodies', '.log')), /corrupt: bodies\/.* is missing/],
   ['a shortened segment', (path) => truncateSync(fileIn(path, 'bodies', '.log'), 5), /corrupt: bodies\/.* cut short/],
+  ["a missing log of LevelDB's", (path) => rmSync(fileIn(path, 'index', '.log')), /corrupt: index.\d+.log is missing/],
   ['a missing journal', (path) => rmSync(join(path, 'journal')), /corrupt: the journal is missing/],
   ['a missing index', (path) => rmSync(join(path, 'index'), { recursive: true }), /cannot open .*index/],
   ['an unreadable format', (path) => writeFileSync(join(path, 'tarry.json'), '{'), /corrupt: tarry.json/],
@@ -94,7 +81,9 @@ test.each([
 ])('%s is refused', async (_, damage, message) => {
   const driver = await closedWith(['a']);
   damage(driver.path);
+  const before = filesOf(driver.path);
   const error = await driver.open().catch((thrown) => thrown);
+  expect(filesOf(driver.path)).toEqual(before);
   expect(error).toBeInstanceOf(SetupError);
   expect(error.message).toMatch(message);
 });
@@ -144,4 +133,38 @@ test('a flipped bit in an index table is not taken for data', async () => {
   pack(Buffer.from('{"id":1'), 7, start);
   flip(fileIn(driver.path, 'index', '.ldb'), start.finish());
   await expect(driver.open()).rejects.toThrow(/corrupt: index.\d+.ldb fails its checksum/);
+});
+
+test('a table that the start had no time for is checked after it, and stops the store', async () => {
+  const driver = await closedWith(['a']);
+  await driver.open();
+  await driver.close();
+  // In the filter, which nothing else would notice.
+  const table = fileIn(driver.path, 'index', '.ldb');
+  flip(table, readFileSync(table).indexOf('filter.leveldb') - 16);
+  const store = await LevelStore.open({ ...driver, checkedBytesMax: 0 });
+  const failure = await new Promise((failed) => store.watch({ due() {}, changed() {}, pressure() {}, failed }));
+  await store.close();
+  expect(failure.message).toMatch(/corrupt: index.\d+.ldb fails its checksum/);
+});
+
+test('after a clean stop, a last commit that is cut off is missed', async () => {
+  const driver = await closedWith(['a', 'too large for the journal'.padEnd(50_000)]);
+  const log = fileIn(driver.path, 'index', '.log');
+  truncateSync(log, readLogFile(readFileSync(log)).lastAt);
+  await expect(driver.open()).rejects.toThrow(/corrupt: .* the index its last commit/);
+});
+
+test.each([['.log'], [/MANIFEST/]])('an unreadable tail of %s is logged, and the store opens', async (name) => {
+  const driver = await closedWith(['a']);
+  await driver.open();
+  await driver.close();
+  expect(driver.log.lines).toEqual([]);
+  // A fragment of three bytes, with a wrong sum.
+  appendFileSync(fileIn(driver.path, 'index', name), Buffer.of(1, 2, 3, 4, 3, 0, 1, 0, 0, 0));
+  await driver.open();
+  expect(driver.log.lines).toMatchObject([
+    { level: 'warn', msg: expect.stringMatching(/^corrupt: index.* unreadable/) },
+  ]);
+  expect(bodies(await driver.heads('the-queue'))).toEqual(['a']);
 });

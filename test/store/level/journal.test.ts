@@ -1,10 +1,10 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { deferred } from '../../../src/core/deferred.ts';
 import { IndexDb } from '../../../src/store/level/index-db.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
-import { filesOf } from './files.ts';
+import { filesOf, flip } from './files.ts';
 
 async function start() {
   const driver = await driveLevelStore();
@@ -46,13 +46,6 @@ function stallIndex(driver) {
   return reached.promise;
 }
 
-function flip({ path }, text) {
-  const bytes = readFileSync(join(path, 'journal'));
-  expect(bytes.includes(text)).toBe(true);
-  bytes[bytes.indexOf(text)] ^= 1;
-  writeFileSync(join(path, 'journal'), bytes);
-}
-
 async function heldBy(crashed) {
   await crashed.open();
   await crashed.reopen();
@@ -79,15 +72,19 @@ test('steps become durable while a commit is stalled, and both halves are replay
   await add('in the stalled commit');
   await stallIndex(driver);
   await add('behind it', 'the last');
-  expect(await heldBy(await crash())).toEqual(texts);
+  const whole = await crash();
+  expect([await heldBy(whole), whole.log.lines]).toEqual([texts, []]);
 
   const torn = await crash();
-  flip(torn, 'the last');
+  flip(join(torn.path, 'journal'), 'the last');
   expect(await heldBy(torn)).toEqual(texts.slice(0, -1));
+  expect(torn.log.lines).toMatchObject([
+    { msg: expect.stringMatching(/^corrupt: the end of the journal is unreadable/) },
+  ]);
 
   for (const text of ['in the stalled commit', 'behind it']) {
     const damaged = await crash();
-    flip(damaged, text);
+    flip(join(damaged.path, 'journal'), text);
     await expect(damaged.open()).rejects.toThrow(/corrupt: the journal has lost a record/);
   }
 });
@@ -106,7 +103,7 @@ test('a replay does not hide that a file has been cut short', async () => {
   await add('filed', 'noted');
   const crashed = await crash();
   truncateSync(join(crashed.path, 'bodies', readdirSync(join(crashed.path, 'bodies'))[0]), 5);
-  const before = filesOf(crashed.path, /^index/);
+  const before = filesOf(crashed.path);
   await expect(crashed.open()).rejects.toThrow(/corrupt: bodies.* cut short/);
-  expect(filesOf(crashed.path, /^index/)).toEqual(before);
+  expect(filesOf(crashed.path)).toEqual(before);
 });

@@ -6,7 +6,7 @@ const HOUR = 3_600_000;
 
 async function start() {
   const driver = await driveLevelStore();
-  const read = vi.spyOn(BodyLog.prototype, 'read');
+  const read = vi.spyOn(BodyLog.prototype, 'readAhead');
   onTestFinished(() => read.mockRestore());
   return {
     driver,
