@@ -1,6 +1,7 @@
 import type { Scenario } from '../scenario.ts';
 import { bridges } from './bridges.ts';
 import { clock } from './clock.ts';
+import { corruption } from './corruption.ts';
 import { diskFaults } from './disk-faults.ts';
 import { failover } from './failover.ts';
 import { fuzz } from './fuzz.ts';
@@ -20,6 +21,7 @@ export const SCENARIOS: readonly Scenario[] = [
   powerCuts,
   postgresPowerCuts,
   diskFaults,
+  corruption,
   maintenance,
   failover,
   bridges,

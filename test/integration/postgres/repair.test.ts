@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { repaired, run, verified } from '../../repair/commands.ts';
+import { expectToCarryOn, populate, serve } from '../../store/every-record.ts';
+import { newSchema } from '../../support/postgres.ts';
+
+test('a schema with every sort of record is sound, and a repair of it carries on as it would have', async () => {
+  const { url } = await newSchema();
+  expect((await run('verify', url)).code).toBe(3);
+  const left = await populate({ settings: { store: url } });
+  expect(await verified(url)).toMatchObject({ problems: [] });
+  await expectToCarryOn((await repaired(url)).place, left);
+});
+
+test('damaged and missing rows are found beside a running node, and the rest is saved', async () => {
+  const { url, sql } = await newSchema();
+  const { client, stop } = await serve({ settings: { store: url } });
+  await client.scheduleBatch(['a', 'b', 'c', 'd'].map((body) => ({ queue: 'q', delay: '1h', body })));
+  const item = (n) => `(select key from records where get_byte(key, 0) = ascii('e') order by key offset ${n} limit 1)`;
+  await sql(`update contents set bytes = set_bit(bytes, 9, 1 - get_bit(bytes, 9)) where address = 1`);
+  await sql(`update records set value = '\\xff' where key = ${item(2)}`);
+  await sql(`delete from records where key = ${item(1)}`);
+  expect((await verified(url)).problems).toEqual([
+    'the content at address 1 fails its checksum',
+    expect.stringMatching(/^the record \w+ cannot be decoded$/),
+    'the scheduled list of ["/","queue","q"] should hold 4, and holds 2',
+    'messages whose body is damaged or gone: 1',
+    'bodies whose message is in no list: 2',
+  ]);
+  await stop();
+  const { result, linesOf } = await repaired(url);
+  expect(result).toMatchObject({ saved: 2, withoutBody: 1 });
+  expect(linesOf('unplaced')).toMatchObject([{ body: 'b' }, { body: 'c' }]);
+});
