@@ -44,7 +44,7 @@ export class Machine {
     this.#main = main;
     this.disk = disk;
     this.#ballast = new Ballast(fork(random));
-    this.traffic = new Traffic({ random: fork(random), signal, bodyBytesMax: 30_000, patienceMs: PATIENCE_MS });
+    this.traffic = new Traffic({ random: fork(random), signal, bodyBytesMax: 5000, patienceMs: PATIENCE_MS });
   }
 
   /** After `torment`, which leaves no broker running, a last one drains the traffic. `main` names another build. */

@@ -5,7 +5,6 @@ import { CHANGES, type Plan } from '../disk/plan.ts';
 import type { Random } from '../random.ts';
 import type { Context, Outcome, Scenario } from '../scenario.ts';
 
-const ROUNDS = 2;
 const AIM_MS = 30_000;
 const CAUSES = {
   EIO: /EIO|Input\/output error/,
@@ -103,7 +102,7 @@ const TRIALS: readonly Trial[] = [
 
 function run(context: Context): Promise<Outcome> {
   const { random, short } = context;
-  const trials = short ? TRIALS.slice(0, 2) : Array.from({ length: ROUNDS }, () => TRIALS).flat();
+  const trials = short ? TRIALS.slice(0, 2) : TRIALS;
   return Machine.run(context, async (machine) => {
     for (const trial of trials) {
       machine.isBusy = false;

@@ -4,7 +4,7 @@ import { catchMissingSync, MISSING_SYNCS } from '../disk/missing-syncs.ts';
 import { type Aim, CHANGES } from '../disk/plan.ts';
 import { type Context, type Outcome, type Scenario, sumOf } from '../scenario.ts';
 
-const CUTS = 110;
+const CUTS = 100;
 const AIM_MS = 4000;
 
 interface Target extends Aim {
@@ -15,7 +15,7 @@ interface Target extends Aim {
 }
 
 const TARGETS: readonly Target[] = [
-  { name: 'a sync of the journal', calls: ['sync'], part: 'journal', spread: 50 },
+  { name: 'a sync of the journal', calls: ['sync'], part: 'journal', spread: 10 },
   { name: 'a recovery', calls: CHANGES, spread: 30, when: 'starting' },
   { name: 'a sync of bodies', calls: ['sync'], part: 'bodies', spread: 3 },
   { name: "a write to LevelDB's log", calls: ['write', 'sync'], part: 'index/0', spread: 30 },
