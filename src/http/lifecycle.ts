@@ -3,6 +3,7 @@ import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Log } from '../core/log.ts';
 import type { InFlight } from './in-flight.ts';
+import { guardAgainstSlowReaders } from './slow-readers.ts';
 
 const CONNECTIONS_MAX = 10_000;
 
@@ -15,6 +16,7 @@ export interface Lifecycle {
 
 export function lifecycleOf(server: Server, inFlight: InFlight, log: Log): Lifecycle {
   server.maxConnections = CONNECTIONS_MAX;
+  guardAgainstSlowReaders(server, log);
   let state: 'new' | 'serving' | 'closed' = 'new';
   // A failure to listen is the caller's to report. Later ones, such as running out of descriptors, pass.
   server.once('listening', () => {

@@ -106,7 +106,7 @@ it('ends a long poll when its queue is deleted, or the server stops', async () =
 it('leases nothing to long polls whose client has gone, pipelined ones too', async () => {
   const { api } = await start();
   const polls = ['10s', '20s'].map((wait) => rawPost('/v1/queues/q/receive', JSON.stringify({ wait })));
-  const { answer } = await api.whenPolling(20 * SECOND, () => api.socket(...polls));
+  const { answer } = await api.whenPolling(10 * SECOND, () => api.socket(...polls));
   (await answer).destroy();
   await api.post('/v1/messages/batch', { messages: [{ queue: 'q' }, { queue: 'q' }] });
   await expect.poll(() => api.broker.counts(), { timeout: 10_000 }).toMatchObject({ ready: 2, leased: 0 });
