@@ -6,7 +6,7 @@
  *   B  a part of a body file: base (varint), generation (varint), offset (varint), bytes
  *   E  the end: the totals, as JSON
  */
-import { ByteReader, type ByteWriter } from '../core/bytes.ts';
+import { ByteReader, type ByteWriter, Malformed } from '../core/bytes.ts';
 import { holdsRetained } from '../core/topology/topic-rules.ts';
 import { MaintenanceError } from '../maintenance.ts';
 import { FORMAT_VERSION } from '../store/level/directory.ts';
@@ -25,7 +25,8 @@ export interface Origin {
   readonly vhostsLeftOut: readonly string[];
 }
 
-export type Totals = Record<'scheduled' | 'held' | 'parked' | 'ready' | 'leased' | 'retained', number>;
+const STATES = ['scheduled', 'held', 'parked', 'ready', 'leased', 'retained'] as const;
+export type Totals = Record<(typeof STATES)[number], number>;
 
 export interface Summary extends Origin {
   /** Of the Tarry that made it. */
@@ -78,13 +79,15 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
     await frames.begin();
     const first = await frames.next();
     if (first.type !== 'H') throw frames.damaged();
-    const { format, storeFormat, version, takenAt, vhosts, vhostsLeftOut }: Header = JSON.parse(`${first.payload}`);
+    const { format, storeFormat, version, takenAt, vhosts, vhostsLeftOut } = objectIn<Header>(first.payload);
+    if (!Number.isInteger(format) || typeof version !== 'string') throw frames.damaged();
     if (format !== BACKUP_FORMAT || storeFormat !== FORMAT_VERSION) {
       throw new MaintenanceError(
         'backup-too-new',
         `Tarry ${version} made this backup, in a newer format: upgrade Tarry`,
       );
     }
+    if (typeof takenAt !== 'string' || ![vhosts, vhostsLeftOut].every(Array.isArray)) throw frames.damaged();
     for (;;) {
       const { type, payload } = await frames.next();
       const reader = new ByteReader(payload);
@@ -94,20 +97,20 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
         yield { kind: 'bodies', file, offset: reader.varint(), bytes: payload.subarray(reader.at) };
       } else if (type === 'E') {
         await frames.end();
-        return {
-          takenAt,
-          version,
-          vhosts,
-          vhostsLeftOut,
-          bytes: frames.bytes,
-          counts: JSON.parse(`${payload}`).counts,
-        };
+        const { counts } = objectIn<{ counts: Totals }>(payload);
+        if (!STATES.every((state) => Number.isInteger(counts?.[state]))) throw frames.damaged();
+        return { takenAt, version, vhosts, vhostsLeftOut, bytes: frames.bytes, counts };
       } else throw frames.damaged();
     }
+  } catch (error) {
+    // Checksums hold for whatever a faulty program wrote, too.
+    throw error instanceof Malformed || error instanceof SyntaxError ? frames.damaged() : error;
   } finally {
     await frames.close();
   }
 }
+
+const objectIn = <T>(payload: Buffer): T => JSON.parse(`${payload}`) ?? {};
 
 export async function checkArchive(source: AsyncIterable<Uint8Array>): Promise<Summary> {
   for (const pieces = readArchive(source); ; ) {

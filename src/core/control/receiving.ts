@@ -71,7 +71,7 @@ export function describeDelivery(delivery: Delivery): ReceivedMessage {
   };
 }
 
-function parseReceipt(receipt: string): Pick<Leased, 'queue' | 'seq' | 'deadline' | 'deliveries'> | undefined {
+export function parseReceipt(receipt: string): Pick<Leased, 'queue' | 'seq' | 'deadline' | 'deliveries'> | undefined {
   const [, queue, seq, deadline, deliveries] =
     /^(\w{1,32})\.([0-9a-z]{1,10})\.([0-9a-z]{1,9})\.(\d{1,15})$/.exec(receipt) ?? [];
   if (!queue || !seq || !deadline) return undefined;
