@@ -2,6 +2,7 @@
 import { existsSync, type FSWatcher, watch } from 'node:fs';
 import { join } from 'node:path';
 import type { Random } from '../random.ts';
+import type { WayName } from '../traffic/amqp-senders.ts';
 import { rest, SOON_MS_MAX } from '../traffic/client.ts';
 import type { Traffic } from '../traffic/traffic.ts';
 
@@ -23,6 +24,7 @@ export type Moment = (life: Life) => Promise<string>;
 const TIDYING_MS_MAX = 3500;
 /** A start makes about this many changes to files. */
 const START_CHANGES = 24;
+const FLOOD = 1200;
 
 type Choose = (path: string, isNewOrGone: boolean) => boolean;
 
@@ -56,12 +58,22 @@ const inFullFlow: Moment = async (life) => {
   return afterConfirm(life);
 };
 
-/** Releases, expiries and rejections, of which every start finds a backlog. */
+/** Every start finds some that are overdue. */
 const whileDelivering: Moment = async ({ ready, traffic, random }) => {
   await ready;
   await traffic.progress(1 + random.below(300), 'delivered');
   return 'just after a delivery';
 };
+
+/** Part of the way through a move that takes several commits. */
+function inFlood(way: WayName): Moment {
+  return async (life) => {
+    await life.ready;
+    await life.traffic.flood(way, FLOOD);
+    await whileDelivering(life);
+    return `in a mass ${way}`;
+  };
+}
 
 const inCommit: Moment = async (life) => {
   await underLoad(life);
@@ -117,6 +129,7 @@ const withNoConsumers: Moment = async (life) => {
 
 export const MOMENTS = {
   ...{ afterConfirm, inFullFlow, whileDelivering, inCommit, inRecovery, afterDrain, withNoConsumers },
+  ...{ inRelease: inFlood('release'), inExpiry: inFlood('expiry'), inRejection: inFlood('rejection') },
   ...{ inSegmentRewrite, inSegmentDeletion, inIndexCompaction },
 } as const;
 

@@ -107,11 +107,11 @@ export const FLAWS: readonly Flaw[] = [
     put: 'body: Math.random() < 0.05 ? content.body.subarray(0, -1) : content.body,',
   },
   {
-    name: 'a reschedule that is only acknowledged',
+    name: 'a reschedule to the wrong year',
     shows: 'late',
     file: `${ENGINE}/lanes.js`,
     find: 'move(entry, dueAt, by) {',
-    put: 'move(entry, dueAt, by) { if (dueAt > Date.now()) dueAt = entry.dueAt;',
+    put: 'move(entry, dueAt, by) { if (dueAt > Date.now()) dueAt += 365 * 86_400_000;',
   },
   {
     name: 'a group that stays locked',

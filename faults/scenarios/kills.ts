@@ -13,7 +13,10 @@ const SHARES: Readonly<Record<MomentName, number>> = {
   inCommit: 22,
   afterConfirm: 9,
   inFullFlow: 3,
-  whileDelivering: 12,
+  whileDelivering: 9,
+  inRelease: 1,
+  inExpiry: 1,
+  inRejection: 1,
   inIndexCompaction: 12,
   inSegmentDeletion: 4,
   inSegmentRewrite: 4,
@@ -23,16 +26,8 @@ const SHARES: Readonly<Record<MomentName, number>> = {
 
 /** Each sort at least once. The first meets an empty directory. */
 const SHORT: readonly MomentName[] = [
-  ...([
-    'inRecovery',
-    'inFullFlow',
-    'afterConfirm',
-    'inCommit',
-    'withNoConsumers',
-    'whileDelivering',
-    'inRecovery',
-  ] as const),
-  ...(['inIndexCompaction', 'inCommit', 'whileDelivering', 'inIndexCompaction', 'afterDrain'] as const),
+  ...(['inRecovery', 'inFullFlow', 'afterConfirm', 'inRelease', 'inRecovery', 'inCommit', 'inExpiry'] as const),
+  ...(['inIndexCompaction', 'withNoConsumers', 'whileDelivering', 'inRejection', 'afterDrain'] as const),
   ...(['inSegmentRewrite', 'inSegmentDeletion', 'inCommit'] as const),
 ];
 

@@ -19,7 +19,7 @@ export function consumeOverAmqp(queue: string): Client {
       const attempt: number | undefined = message.properties.headers?.['x-attempt'];
       const marked = message.fields.redelivered || (attempt ?? 1) > 1;
       const settle = ledger.deliver(message.content.toString('latin1'), { queue, marked, attempt, holder });
-      if (random.chance(0.05)) await rest(random.below(100), leave);
+      if (random.chance(queue === QUEUE.groups ? 0.3 : 0.05)) await rest(random.below(100), leave);
       if (!open || leave.aborted) return;
 
       // AMQP answers none of these.

@@ -1,10 +1,13 @@
 import type { ConfirmChannel, Options } from 'amqplib';
 import type { Sending } from '../ledger/history.ts';
 import { overAmqp } from './amqp.ts';
-import { type Client, compose, restBeforeChange, someDelayMs, someDueTime, type Visit } from './client.ts';
+import { type Client, compose, rest, restBeforeChange, someDelayMs, someDueTime, type Visit } from './client.ts';
 import { BOTH, EXCHANGE, QUEUE } from './topology.ts';
 
 const BURST_MAX = 60;
+/** Sent with no pause, so that the next of a group arrives while the last is out. */
+const GROUP_RUN = 3;
+const FLOOD_DELAY_MS = 300;
 const TO_PLAIN = [QUEUE.plain];
 
 interface Route {
@@ -22,19 +25,26 @@ interface Group {
 type Way = (delayMs: number, at: number) => Route & Sending;
 
 /** Each way in which a message can wait and move. */
-const WAYS: readonly Way[] = [
-  () => ({ queues: TO_PLAIN, routingKey: QUEUE.plain }),
-  (delayMs) => ({
+const WAYS = {
+  atOnce: () => ({ queues: TO_PLAIN, routingKey: QUEUE.plain }),
+  delay: (delayMs) => ({
     queues: TO_PLAIN,
     delayMs,
     routingKey: QUEUE.plain,
     options: { headers: { 'x-deliver-in': delayMs } },
   }),
-  (_, at) => ({ queues: BOTH, at, exchange: EXCHANGE.fanout, options: { headers: { 'x-deliver-at': at } } }),
-  (delayMs) => ({ queues: BOTH, delayMs, exchange: EXCHANGE.delayed, options: { headers: { 'x-delay': delayMs } } }),
-  (delayMs) => ({ queues: TO_PLAIN, delayMs, routingKey: QUEUE.waiting, options: { expiration: delayMs } }),
-  () => ({ queues: [QUEUE.work, QUEUE.plain], routingKey: QUEUE.work }),
-];
+  release: (_, at) => ({ queues: BOTH, at, exchange: EXCHANGE.fanout, options: { headers: { 'x-deliver-at': at } } }),
+  plugin: (delayMs) => ({
+    queues: BOTH,
+    delayMs,
+    exchange: EXCHANGE.delayed,
+    options: { headers: { 'x-delay': delayMs } },
+  }),
+  expiry: (delayMs) => ({ queues: TO_PLAIN, delayMs, routingKey: QUEUE.waiting, options: { expiration: delayMs } }),
+  rejection: () => ({ queues: [QUEUE.work, QUEUE.plain], routingKey: QUEUE.work }),
+} satisfies Record<string, Way>;
+
+export type WayName = keyof typeof WAYS;
 
 /** Resolves with whether it was confirmed. */
 function publish(
@@ -55,14 +65,27 @@ async function send(visit: Visit, channel: ConfirmChannel, way: Route & Sending)
   return confirmed ? message.number : undefined;
 }
 
-/** Bursts of one way, so that releases, expiries and rejections come in bursts too. */
-export const publishBursts: Client = overAmqp(async (visit, channel) => {
-  const { random } = visit;
-  for (let count = 1; await visit.turn(count); count = 1 + random.below(BURST_MAX)) {
-    const way = random.pick(WAYS)(someDelayMs(visit), someDueTime(visit));
+/** Bursts of each way in turn, so that even a short run has them all. */
+export function publishBursts(): Client {
+  const ways: Way[] = Object.values(WAYS);
+  let bursts = 0;
+  return overAmqp(async (visit, channel) => {
+    for (let count = 10; await visit.turn(count); count = 1 + visit.random.below(BURST_MAX)) {
+      const way = (ways[bursts++ % ways.length] as Way)(someDelayMs(visit), someDueTime(visit));
+      await Promise.all(Array.from({ length: count }, () => send(visit, channel, way)));
+    }
+  });
+}
+
+/** One burst, of any size. Returns when it is due. */
+export function publishFlood(name: WayName, count: number): Client {
+  return overAmqp(async (visit, channel) => {
+    const at = Math.floor(visit.ledger.now()) + FLOOD_DELAY_MS;
+    const way = (WAYS[name] as Way)(FLOOD_DELAY_MS, at);
     await Promise.all(Array.from({ length: count }, () => send(visit, channel, way)));
-  }
-});
+    if (way.at ?? way.delayMs) await rest(Math.max(0, at - visit.ledger.now()), visit.leave);
+  });
+}
 
 /** Due times out of order, with many ties. */
 export const publishToLane: Client = overAmqp(async (visit, channel) => {
@@ -87,7 +110,9 @@ export function publishToGroups(): Client {
       const way = { queues: [QUEUE.groups], routingKey: QUEUE.groups, follows: group.last, options };
       group.last = (await send(visit, channel, way)) ?? group.last;
     };
-    while (await visit.turn(groups.length)) await Promise.all(groups.map(sendNext));
+    while (await visit.turn(GROUP_RUN * groups.length)) {
+      for (let sent = 0; sent < GROUP_RUN; sent++) await Promise.all(groups.map(sendNext));
+    }
   });
 }
 

@@ -13,15 +13,19 @@ export function overAmqp(use: (visit: Visit, channel: ConfirmChannel) => Promise
     // These go on to `net.connect`, whose signal destroys the socket.
     const socketOptions = { noDelay: true, timeout: CALL_MS_MAX, signal: visit.cut };
     const connection = await connect(url, socketOptions);
-    const ended = new Promise<never>((_, reject) => {
+    const ended = new Promise<void>((resolve, reject) => {
+      let isDone = false;
       const fail = (error?: Error & { code?: unknown }): void =>
         reject(UNEXPECTED_CODES.has(error?.code) ? new Unexpected(error?.message) : (error ?? new Error('closed')));
-      connection.on('error', fail).on('close', fail);
+      connection.on('error', fail).on('close', (error) => (isDone ? resolve() : fail(error)));
       void once(visit.cut, 'abort').then(() => fail());
       connection
         .createConfirmChannel()
         .then((channel) => use(visit, channel.on('error', fail)))
-        .then(() => connection.close(), fail)
+        .then(() => {
+          isDone = true;
+          return connection.close();
+        })
         .catch(fail);
     });
     await ended.catch((error: unknown) => {

@@ -3,7 +3,14 @@ import type { Verdict } from '../ledger/findings.ts';
 import { Ledger } from '../ledger/ledger.ts';
 import { fork, type Random } from '../random.ts';
 import { consumeOverAmqp } from './amqp-consumers.ts';
-import { publishBursts, publishToGroups, publishToLane, publishWithKeys } from './amqp-senders.ts';
+import {
+  publishBursts,
+  publishFlood,
+  publishToGroups,
+  publishToLane,
+  publishWithKeys,
+  type WayName,
+} from './amqp-senders.ts';
 import { type Client, rest, type Visit } from './client.ts';
 import { Crew, sharedController } from './crew.ts';
 import { audit, releaseAll, underWay } from './drain.ts';
@@ -39,10 +46,11 @@ const ROLES: readonly Role[] = ['senders', 'consumers'];
 const POLL_MS = 25;
 
 function clientsOf(): Record<Role, readonly Client[]> {
+  const bursts = publishBursts();
   return {
     senders: [
-      ...[publishBursts, publishBursts, publishToLane, publishToLane, publishToGroups(), publishWithKeys],
-      ...[scheduleBatches(), scheduleAndChange, scheduleAndChange, holdAndResolve],
+      ...[bursts, bursts, publishToLane, publishToLane, publishToGroups(), publishWithKeys],
+      ...[scheduleBatches(), scheduleAndChange, scheduleAndChange, scheduleAndChange, holdAndResolve],
       ...[sendOverRemoting, sendOverAliyun],
     ],
     consumers: [
@@ -98,6 +106,12 @@ export class Traffic {
         );
       await rest(2, this.#closed.signal);
     }
+  }
+
+  /** Sends many at once, beside the rest and beyond `perSecond`. Resolves when they begin to fall due. */
+  async flood(way: WayName, count: number): Promise<void> {
+    await this.#patiently(() => this.#declared);
+    await this.#patiently(publishFlood(way, count));
   }
 
   /** Resolves when those clients, or all, have finished what they began. */

@@ -58,7 +58,7 @@ export const scheduleAndChange: Client = async (visit) => {
     if (!accepted) return;
     reply('done');
     let pending: Pending | undefined = { message, key, id: accepted.id, at };
-    while (pending && random.chance(0.8)) {
+    while (pending && random.chance(0.65)) {
       await restBeforeChange(visit, pending.at);
       const target: Target = random.chance(0.5) ? { key } : { id: pending.id };
       pending = await random.pick([cancel, reschedule, replace])(visit, pending, target);

@@ -33,7 +33,7 @@ export const numbered = (index, bytes = 16) => Buffer.alloc(bytes, `${index} `);
 export const upTo = (count) => Array.from({ length: count }, (_, index) => index);
 
 /** Takes all that is ready in the queue. */
-export async function drain(port, queue) {
+async function drain(port, queue) {
   const client = await RawClient.open(port);
   const { messageCount } = await client.call(1, 'queue.declare', { queue, passive: true });
   client.write(method(1, 'basic.consume', { queue, noAck: true, noWait: true }));
