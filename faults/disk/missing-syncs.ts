@@ -23,7 +23,7 @@ export const MISSING_SYNCS: readonly Flaw[] = [
 ];
 
 async function cutOnce(machine: Machine): Promise<void> {
-  await machine.start();
+  await machine.start(undefined, { pour: false });
   await machine.work(50);
   await machine.halt({ calls: ['write'], part: 'journal', skip: 5 }, 10_000);
   machine.cutPower({ unsynced: 'dropped' });
