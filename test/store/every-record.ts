@@ -1,4 +1,7 @@
-/* For whatever moves a whole store. A place is `{ settings }`, which name a data directory or a database. */
+/*
+ * For whatever moves a whole store. A place is `{ settings }`, which name a data directory or a database. The fixtures of
+ * test/upgrade/ come from earlier versions of `populate`, so a check of something new must ask whether `left` has it.
+ */
 import { createHmac } from 'node:crypto';
 import { expect } from 'vitest';
 import { readItem } from '../../src/bridges/headers.ts';
