@@ -56,10 +56,13 @@ export class Weather {
 
   #breakCommit(client: Client): void {
     const node = client.actor as Node;
-    if (this.#stage.random.chance(0.2)) return this.#inflict(this.#stage.random.pick(AT_COMMIT), node);
-    this.#count('commits in doubt', node.name);
-    if (this.#stage.random.chance(0.2)) node.kill();
-    client.reset();
+    const { random } = this.#stage;
+    if (random.chance(0.2)) this.#inflict(random.pick(AT_COMMIT), node);
+    else {
+      this.#count('commits in doubt', node.name);
+      if (random.chance(0.2)) node.kill();
+      client.reset();
+    }
   }
 
   readonly #faults: Record<string, (node: Node, lastsMs: number) => void> = {
