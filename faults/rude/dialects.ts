@@ -132,7 +132,7 @@ const heartbeat = (topic: string, groupName: string): object => ({
 });
 const json = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 const PULL = { queueId: 0, queueOffset: 0, sysFlag: 2, maxMsgNums: 32, suspendTimeoutMillis: 100 };
-const STOCK_PULL = { ...PULL, topic: TOPIC.stock, consumerGroup: 'remoting' };
+const STOCK_PULL = { ...PULL, topic: TOPIC.stock, consumerGroup: 'remoting', suspendTimeoutMillis: 30_000 };
 const REMOTING_FIELDS = {
   ...{ ...PULL, topic: TOPIC.junk, consumerGroup: 'g', group: 'g', producerGroup: 'shop', commitOffset: 1, offset: 1 },
   ...{ delayLevel: 1, commitLogOffset: 1, tranStateTableOffset: 1, commitOrRollback: 8, recallHandle: 'djE' },

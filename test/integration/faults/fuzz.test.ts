@@ -19,12 +19,12 @@ test('no parser crashes, hangs or swells', async ({ signal }) => {
 
 test.for([
   ['crashes', 'null.field', /input \d+: TypeError/],
-  ['hangs', 'for (;;);', /from input 0: the worker ended: it hung/],
+  ['hangs', 'for (;;);', /from input 0: the worker ended: it hung/, 700],
   ['believes a length', 'Buffer.allocUnsafe(2 ** 31)', /input \d+: RangeError/],
-])('one that %s is caught', async ([, fault, problem], { signal }) => {
+])('one that %s is caught', async ([, fault, problem, silenceMsMax], { signal }) => {
   const read = `(input) => { if (input.length < 4) { ${fault} } }`;
   const target = `{ name: 'planted', samples: [Buffer.from('sound')], refusals: [], read: ${read} }`;
   const worker = fromSource('worker.ts', `await module.work([${target}], JSON.parse(process.argv[1]))`);
-  const { problems } = await supervise({ worker, seed: 1, inputs: 100, signal, silenceMsMax: 700 });
+  const { problems } = await supervise({ worker, seed: 1, inputs: 100, signal, silenceMsMax });
   expect(problems).toEqual([expect.stringMatching(problem)]);
 });
