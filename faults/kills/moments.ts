@@ -46,7 +46,7 @@ function change({ data, over }: Life, choose: Choose): Promise<void> {
 
 async function underLoad({ ready, traffic, random }: Life): Promise<void> {
   await ready;
-  await traffic.progress(1 + random.below(random.chance(0.1) ? 1000 : 200));
+  await traffic.progress(1 + random.below(random.chance(0.05) ? 1000 : 120));
 }
 
 const afterConfirm: Moment = (life) => underLoad(life).then(() => 'just after a confirm');

@@ -9,18 +9,18 @@ const KILLS_PER_STORE = 225;
 
 /** How many of 100 kills. The slow ones are few. */
 const SHARES: Readonly<Record<MomentName, number>> = {
-  inRecovery: 30,
-  inCommit: 22,
-  afterConfirm: 9,
-  inFullFlow: 3,
-  whileDelivering: 9,
+  inRecovery: 44,
+  inCommit: 20,
+  afterConfirm: 7,
+  inFullFlow: 2,
+  whileDelivering: 7,
   inRelease: 1,
   inExpiry: 1,
   inRejection: 1,
-  inIndexCompaction: 12,
-  inSegmentDeletion: 4,
-  inSegmentRewrite: 4,
-  withNoConsumers: 3,
+  inIndexCompaction: 9,
+  inSegmentDeletion: 3,
+  inSegmentRewrite: 3,
+  withNoConsumers: 1,
   afterDrain: 1,
 };
 
