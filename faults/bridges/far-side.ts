@@ -3,6 +3,8 @@ import type { FaultProxy } from '../network/proxy.ts';
 /** The names that the outside broker has for the source's intake and the sink's target. */
 export const INTAKE = 'intake';
 export const TARGET = 'target';
+/** What `bodyOf` puts in every body with no filler. */
+export const IN_BODY = ':0:';
 
 /** An outside broker. Tarry reaches it through the proxy, and the clients here go straight to it. */
 export interface FarSide {
@@ -10,6 +12,8 @@ export interface FarSide {
   /** Options of the two bridges. */
   readonly source: object;
   readonly sink: object;
+  /** Bytes that are only in a request which hands over the sink's messages. */
+  readonly sending: string;
   /** Hands the source a message. */
   schedule(body: string, dueAt: number, key: string): Promise<unknown>;
   cancel?(key: string): Promise<unknown>;

@@ -3,7 +3,7 @@ import { freePorts, LOOPBACK } from '../../bench/servers/host.ts';
 import { kafkaLaunch, QUICK_START } from '../../bench/servers/kafka.ts';
 import { Server } from '../../bench/servers/server.ts';
 import { FaultProxy } from '../network/proxy.ts';
-import { type FarSide, INTAKE, TARGET, type WithFarSide } from './far-side.ts';
+import { type FarSide, IN_BODY, INTAKE, TARGET, type WithFarSide } from './far-side.ts';
 
 export const withKafka: WithFarSide = async (signal, use) => {
   const [port = 0] = await freePorts(1);
@@ -48,6 +48,7 @@ async function withClients<T>(port: number, proxy: FaultProxy, use: (far: FarSid
       proxy,
       source: { url, topic: INTAKE, sessionTimeout: '3s' },
       sink: { url, topic: TARGET },
+      sending: IN_BODY,
       schedule: (body, dueAt, key) => hand(key, body, { 'x-deliver-at': String(dueAt), 'x-schedule-key': key }),
       cancel: (key) => hand(key, '', { 'x-schedule-cancel': key }),
       async read(arrived) {

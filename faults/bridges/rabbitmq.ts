@@ -5,7 +5,7 @@ import { findRabbitMq, RABBITMQ_SERVER, startRabbitMq } from '../../bench/server
 import { Server } from '../../bench/servers/server.ts';
 import { connect } from '../cluster/probe.ts';
 import { FaultProxy } from '../network/proxy.ts';
-import { INTAKE, TARGET, type WithFarSide } from './far-side.ts';
+import { IN_BODY, INTAKE, TARGET, type WithFarSide } from './far-side.ts';
 
 export const withRabbitMq: WithFarSide = (signal, use) =>
   Server.with(
@@ -22,6 +22,7 @@ export const withRabbitMq: WithFarSide = (signal, use) =>
           proxy,
           source: { url, queue: INTAKE },
           sink: { url, queue: TARGET },
+          sending: IN_BODY,
           schedule: (body, dueAt, key) => hand(body, { 'x-deliver-at': String(dueAt), 'x-schedule-key': key }),
           cancel: (key) => hand('', { 'x-schedule-cancel': key }),
           async read(arrived) {

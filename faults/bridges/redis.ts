@@ -17,6 +17,7 @@ export const withRedis: WithFarSide = (signal, use) =>
         proxy,
         source: { url, zset: INTAKE },
         sink: { url, stream: TARGET },
+        sending: 'EXEC',
         schedule: (body, dueAt) => writer.zadd(INTAKE, dueAt, body),
         async read(arrived) {
           for (let last = '0'; ; ) {

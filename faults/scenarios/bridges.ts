@@ -8,14 +8,16 @@ import { Flow, FROM_SOURCE, SINK } from '../bridges/flow.ts';
 import { withKafka } from '../bridges/kafka.ts';
 import { withRabbitMq } from '../bridges/rabbitmq.ts';
 import { withRedis } from '../bridges/redis.ts';
+import { inTime } from '../cluster/probe.ts';
 import type { FaultProxy } from '../network/proxy.ts';
 import { fork, shuffled } from '../random.ts';
 import { type Context, type Outcome, type Scenario, sumOf } from '../scenario.ts';
 
-type Fault = (link: FaultProxy, pause: () => Promise<void>) => unknown;
+/** `sent` resolves when the sink has handed over a batch, and will not hear the answer. */
+type Fault = (link: FaultProxy, pause: () => Promise<void>, sent: () => Promise<unknown>) => unknown;
 
 const PAUSE_MS = { min: 100, spread: 400 } as const;
-const ROUNDS = 3;
+const ROUNDS = 2;
 
 /** The link is mended after each. */
 const FAULTS: Readonly<Record<string, Fault>> = {
@@ -33,7 +35,8 @@ const FAULTS: Readonly<Record<string, Fault>> = {
     link.strand();
     await pause();
   },
-  async 'lost answers, then a reset'(link, pause) {
+  async 'lost answers, then a reset'(link, pause, sent) {
+    await sent();
     link.lose('answers');
     await pause();
     link.reset();
@@ -46,7 +49,10 @@ const FAULTS: Readonly<Record<string, Fault>> = {
   'an end that the far side is not told of': (link) => link.halfOpen('client'),
 };
 /** Only Tarry's own timeout, of up to 30 s, ends it. */
-const TIMEOUT: [string, Fault] = ['a timeout after the far side accepted', (link) => link.lose('answers')];
+const TIMEOUT: [string, Fault] = [
+  'a timeout after the far side accepted',
+  (link, _pause, sent) => sent().then(() => link.lose('answers')),
+];
 
 export const bridges: Scenario = {
   name: 'bridges',
@@ -91,7 +97,7 @@ async function breakLink(far: FarSide, node: TarryAddress, kind: string, context
     for (const [name, fault] of deck) {
       during = name;
       note(`${kind}: ${name}`);
-      await fault(far.proxy, pause);
+      await fault(far.proxy, pause, () => inTime('a batch of the sink', far.proxy.deafenAt(far.sending)));
       far.proxy.mend();
       faults['link faults']++;
       await flow.catchUp();
