@@ -43,6 +43,17 @@ export class Database {
     await until(async () => assert.deepEqual(await this.primary.query(sql), [{ sync_state: 'sync' }]), signal);
   }
 
+  /** What the nodes' busy connections are waiting for, which tells a slow disk from a node that keeps the lock. */
+  async activity(): Promise<string> {
+    const rows = await this.primary
+      .query<{ line: string }>(
+        `select concat_ws(' ', application_name, state, wait_event, now() - xact_start, left(query, 60)) as line
+          from pg_stat_activity where application_name like 'tarry %' and state <> 'idle'`,
+      )
+      .catch(() => [{ line: 'no answer' }]);
+    return rows.map(({ line }) => line).join('; ') || 'idle';
+  }
+
   async remove(): Promise<void> {
     await Promise.all([this.primary.remove(), this.standby.remove()]);
   }

@@ -82,7 +82,8 @@ async function runCluster({ random, signal, note }: Context, deck: Card[], takeo
     return { faults, checked: verdict.checked, problems: [...problems, ...verdict.problems, ...deathsOf(nodes)] };
   } catch (error) {
     signal.throwIfAborted();
-    return { faults, checked: 0, problems: [...problems, `${during}: ${messageOf(error)}`, ...deathsOf(nodes)] };
+    const problem = `${during}: ${messageOf(error)} (the primary: ${await database.activity()})`;
+    return { faults, checked: 0, problems: [...problems, problem, ...deathsOf(nodes)] };
   } finally {
     await Promise.all([traffic.close(), ...nodes.map((node) => node.remove())]);
     await database.remove();
