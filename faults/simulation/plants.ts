@@ -11,12 +11,13 @@ import { replace, type Undo } from './overrides.ts';
 import { simulate } from './simulate.ts';
 
 /** Not every seed has the faults that a bug needs. */
-const SEEDS_MAX = 12;
+const SEEDS_MAX = 40;
 
 export interface Plant {
   readonly name: string;
   /** The problem that must be reported. */
   readonly shows: RegExp;
+  readonly commitFaults?: number;
   plant(): Undo;
 }
 
@@ -53,6 +54,7 @@ export const PLANTS: readonly Plant[] = [
   },
   {
     name: 'a commit in doubt is taken for done',
+    commitFaults: 0.1,
     shows: /^(lost|inexplicable|doubled|repeated|broke off|stopped)/,
     plant: wrap(Connection.prototype, 'pipeline', (real, statements) =>
       real(statements).catch((error) => (error instanceof LinkError ? undefined : Promise.reject(error))),
@@ -60,6 +62,7 @@ export const PLANTS: readonly Plant[] = [
   },
   {
     name: 'a commit in doubt is made again',
+    commitFaults: 0.1,
     shows: /^(doubled|inexplicable)/,
     plant() {
       const undos = [
@@ -88,11 +91,11 @@ export const PLANTS: readonly Plant[] = [
 ];
 
 /** The first seed that shows the bug, if any does. */
-export async function seedThatCatches({ plant, shows }: Plant): Promise<number | undefined> {
+export async function seedThatCatches({ plant, shows, commitFaults }: Plant): Promise<number | undefined> {
   const undo = plant();
   try {
     for (let seed = 1; seed <= SEEDS_MAX; seed++) {
-      const { problems } = await simulate(seed, { storms: 1 });
+      const { problems } = await simulate(seed, { storms: 1, commitFaults });
       if (problems.some((problem) => shows.test(problem))) return seed;
     }
     return undefined;

@@ -38,18 +38,20 @@ export interface Result {
 
 export interface Options {
   readonly storms?: number;
+  /** The chance of a fault on each side of a commit. Otherwise each storm draws its own. */
+  readonly commitFaults?: number | undefined;
   /** Told of each call, answer, delivery and fault. */
   readonly trace?: ((line: string) => void) | undefined;
 }
 
 /** Only one may run at a time in a process. */
-export async function simulate(seed: number, { storms = 4, trace }: Options = {}): Promise<Result> {
+export async function simulate(seed: number, { storms = 4, commitFaults, trace }: Options = {}): Promise<Result> {
   const stage = new Stage(seed, trace);
   const { world, wall, network, history, database, problems } = stage;
   const script = new Script(stage);
   const undo = override(world, wall, network, fork(stage.random));
   try {
-    await world.run(() => script.play(storms), ELAPSED_MS_MAX);
+    await world.run(() => script.play(storms, commitFaults), ELAPSED_MS_MAX);
     for (const problem of judge({ history, wall, retiredAt: database.retiredAt, runsAt: script.runsAt }))
       problems.push(problem);
   } catch (error) {
@@ -78,7 +80,7 @@ class Script {
     this.runsAt = Array.from({ length: RUNS }, (_, n) => stage.wall.now + 5000 + n * RUN_EVERY_MS);
   }
 
-  async play(storms: number): Promise<void> {
+  async play(storms: number, commitFaults: number | undefined): Promise<void> {
     const stage = this.#stage;
     const { nodes, world, random, wall, history, database, problems } = stage;
     nodes.push(this.#newNode());
@@ -90,7 +92,7 @@ class Script {
     });
     while (nodes.length < this.#size) nodes.push(this.#newNode());
     for (let storm = 0; storm < storms; storm++) {
-      await this.#storm();
+      await this.#storm(commitFaults);
       await this.#calm();
       await audit(stage);
       if (random.chance(0.3)) for (const node of nodes) node.kill();
@@ -112,11 +114,11 @@ class Script {
     if (left.length + size > 0) problems.push(`left over: ${left.length} pending messages and ${size} contents`);
   }
 
-  async #storm(): Promise<void> {
+  async #storm(commitFaults: number | undefined): Promise<void> {
     const stage = this.#stage;
     const { random, world } = stage;
     stage.stormy = true;
-    this.weather.begin();
+    this.weather.begin(commitFaults);
     const gapMsMax = random.pick([100, 1000, 3000]);
     const faultsPerAct = random.pick([0.02, 0.05, 0.15]);
     for (let act = 0; act < ACTS_PER_STORM; act++) {

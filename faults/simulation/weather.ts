@@ -18,11 +18,11 @@ export class Weather {
     this.#stage = stage;
   }
 
-  begin(): void {
+  begin(commitFaults: number | undefined): void {
     const { random, network } = this.#stage;
     this.#sorts = Object.keys(this.#faults).filter(() => random.chance(0.5));
     network.jitter = random.pick([0, 0, 0.001, 0.01, 0.05]);
-    const atCommit = random.pick([0, 0.002, 0.01]);
+    const atCommit = commitFaults ?? random.pick([0, 0.002, 0.01]);
     network.onCommitting = (client) => random.chance(atCommit) && this.#breakCommit(client);
   }
 

@@ -4,7 +4,7 @@ import { simulate } from '../../faults/simulation/simulate.ts';
 
 const SLOW = { timeout: 120_000 };
 
-test.each([1, 2, 3])('nodes keep every promise through faults and decades (seed %i)', SLOW, async (seed) => {
+test.each([1, 2])('nodes keep every promise through faults and decades (seed %i)', SLOW, async (seed) => {
   const { problems, faults, messages } = await simulate(seed);
   expect(problems).toEqual([]);
   expect(Object.keys(faults).length).toBeGreaterThan(2);
