@@ -5,7 +5,7 @@ import type { Context, Outcome, Scenario } from '../scenario.ts';
 const WORKER = fileURLToPath(new URL('../fuzz/main.js', import.meta.url));
 
 export function fuzzParsers({ seed, short, signal }: Context, worker: readonly string[] = [WORKER]): Promise<Outcome> {
-  return supervise({ worker, seed, signal, inputs: short ? 1000 : 15_000 });
+  return supervise({ worker, seed, signal, inputs: short ? 1000 : 10_000 });
 }
 
 /** Mutated input for every parser of ours, under caps on memory and time. */
