@@ -131,6 +131,15 @@ export class IndexInUse extends Error {}
 /** LevelDB refuses these too, but closes the lock's file as it does, which frees the lock for other processes. */
 const openHere = new Set<string>();
 
+/** Only for comparing: a path into another mount namespace, through /proc, has no real path in ours. */
+function identityOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
 export class IndexDb implements Records {
   readonly shared = false;
   readonly #path: string;
@@ -145,22 +154,22 @@ export class IndexDb implements Records {
 
   static async open(path: string, { create }: { create: boolean }): Promise<IndexDb> {
     if (create) mkdirSync(path, { recursive: true });
-    const realPath = realpathSync(path);
-    if (openHere.has(realPath)) throw new IndexInUse();
-    const db = new ClassicLevel<string, string>(realPath, { ...OPTIONS, createIfMissing: create });
-    openHere.add(realPath);
-    db.once('closed', () => openHere.delete(realPath));
+    const identity = identityOf(path);
+    if (openHere.has(identity)) throw new IndexInUse();
+    const db = new ClassicLevel<string, string>(path, { ...OPTIONS, createIfMissing: create });
+    openHere.add(identity);
+    db.once('closed', () => openHere.delete(identity));
     await db.open().catch((error) => {
-      openHere.delete(realPath);
+      openHere.delete(identity);
       throw isLockedError(error) ? new IndexInUse() : error;
     });
-    return new IndexDb(realPath, db);
+    return new IndexDb(path, db);
   }
 
   /** LevelDB takes its lock first, and with these options then gives up before it has read or mended anything. */
   static async isLocked(path: string): Promise<boolean> {
     if (!existsSync(join(path, 'LOCK'))) return false;
-    if (openHere.has(realpathSync(path))) return true;
+    if (openHere.has(identityOf(path))) return true;
     const db = new ClassicLevel(path, { createIfMissing: false, errorIfExists: true });
     return db.open().then(() => db.close().then(() => false), isLockedError);
   }
