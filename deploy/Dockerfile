@@ -2,11 +2,10 @@
 FROM node:20-bookworm-slim AS build
 WORKDIR /opt/tarry
 COPY package.json package-lock.json .npmrc tsconfig.json ./
-RUN npm ci --include=dev --no-audit --no-fund
 COPY scripts scripts
 COPY src src
 COPY console console
-RUN npm run build && npm prune --omit=dev --no-audit --no-fund
+RUN npm ci --include=dev --no-audit --no-fund && npm prune --omit=dev --no-audit --no-fund
 
 FROM node:20-bookworm-slim
 COPY --from=build /opt/tarry/package.json /opt/tarry/package.json
