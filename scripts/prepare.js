@@ -10,7 +10,9 @@ try {
   if (existsSync('node_modules/typescript')) {
     if (!isBuilt()) await build();
   } else if (process.env.npm_config_global === 'true' && !existsSync('dist')) {
-    throw new Error('npm leaves out the build tools in a global install. Run "npm pack" in a clone, and install that file');
+    throw new Error(
+      'npm leaves out the build tools in a global install. Run "npm pack" in a clone, and install that file',
+    );
   }
 } catch (error) {
   console.error(`tarry: ${error.message}`);

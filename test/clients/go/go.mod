@@ -1,0 +1,5 @@
+module delays
+
+go 1.21
+
+require github.com/rabbitmq/amqp091-go v1.17.0
