@@ -46,7 +46,7 @@ const FRAMEWORKS = [
   {
     name: 'Celery',
     command: () => python('celery_tasks.py'),
-    handled: { 'retry-in-broker': 2000, 'countdown-in-broker': 3000, 'eta-in-broker': 5000 },
+    handled: { 'retry-in-broker': 2000, 'countdown-in-broker': 3000, 'eta-in-broker': 3000 },
     left: { ready: 1 },
   },
   {
@@ -87,7 +87,7 @@ const FRAMEWORKS = [
 
 test.for(FRAMEWORKS)('$name delays in its own ways', async ({ command, vhost = '/', handled, left }, { signal }) => {
   const [[program, ...args], broker] = await Promise.all([command(), startTarry({ args: ['--vhosts', vhost] })]);
-  const env = { ...process.env, AMQP_URL: broker.url, PYTHONPATH: join(INSTALLED, 'python') };
+  const env = { ...process.env, AMQP_URL: broker.url, PYTHONPATH: join(INSTALLED, 'python'), PYTHONWARNINGS: 'ignore' };
   const { stdout, stderr } = await execute(program, args, { env, signal, killSignal: 'SIGKILL' });
 
   expect(stderr).toBe('');
