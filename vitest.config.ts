@@ -19,7 +19,7 @@ export default defineConfig({
           ...common,
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/integration/**', ...ISOLATED],
+          exclude: ['test/integration/**', 'test/clients/**', ...ISOLATED],
           // Loading and warming the broker again for each file would take longer than most files do.
           isolate: false,
         },
