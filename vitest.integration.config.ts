@@ -1,7 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const CONSOLE = 'test/integration/console/**/*.test.ts';
-const common = { maxWorkers: '100%', testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
+const BENCH = 'test/integration/bench/*.test.ts';
+// One more than the cores, since some test is always waiting for a real delay or a server.
+const common = { maxWorkers: availableParallelism() + 1, testTimeout: 120_000, hookTimeout: 120_000, isolate: false };
 const POSTGRES = 'test/support/postgres-setup.ts';
 const RABBITMQ = 'test/support/rabbitmq-setup.ts';
 const KAFKA = 'test/support/kafka-setup.ts';
@@ -16,7 +19,7 @@ export default defineConfig({
           name: 'integration',
           globalSetup: [POSTGRES, RABBITMQ, KAFKA, ROCKETMQ],
           include: ['test/integration/**/*.test.ts'],
-          exclude: [CONSOLE],
+          exclude: [CONSOLE, BENCH],
         },
       },
       {
@@ -44,6 +47,8 @@ export default defineConfig({
           provide: { cluster: true },
         },
       },
+      { test: { ...common, name: 'clients', include: ['test/clients/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...common, name: 'bench', include: [BENCH] } },
     ],
   },
 });

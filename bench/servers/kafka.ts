@@ -32,7 +32,7 @@ export interface KafkaAddress {
 /** The command that runs a class or a source file with Kafka's jars. */
 export function javaCommand(flags: readonly string[], ...args: string[]): [command: string, args: string[]] {
   if (!existsSync(JARS)) {
-    throw new Error(`cannot find Kafka's jars: run mvn -f test/support/kafka in ${PROJECT_ROOT}, as .ci/run does`);
+    throw new Error(`cannot find Kafka's jars: run mvn -f test/support/kafka in ${PROJECT_ROOT}, as .ci/setup does`);
   }
   const java = findProgram('java', 'apt-get install default-jdk-headless');
   return [java, [...flags, '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn', '-cp', join(JARS, '*'), ...args]];

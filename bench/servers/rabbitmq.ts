@@ -7,7 +7,7 @@ import { ServerProcess } from './server-process.ts';
 import { PROJECT_ROOT } from './tarry.ts';
 
 const REMEDY = "install conda-forge's rabbitmq-server, and put it on PATH or give --rabbitmq PATH";
-/** Where .ci/run installs it. */
+/** Where .ci/setup installs it. */
 const INSTALLED = join(PROJECT_ROOT, 'build/rabbitmq/bin/rabbitmq-server');
 
 /** The one for tests and the fault rig. */

@@ -16,7 +16,14 @@ const SMALL = '--warm-up 100 --lateness-count 100 --burst 300 --backlog 500 --ru
 
 beforeAll(async () => {
   const tsc = join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc');
-  await promisify(execFile)(process.execPath, [tsc, '-p', join(PROJECT_ROOT, 'bench')]);
+  await promisify(execFile)(process.execPath, [
+    tsc,
+    '-p',
+    join(PROJECT_ROOT, 'bench'),
+    '--noCheck',
+    '--declaration',
+    'false',
+  ]);
 }, SLOW.timeout);
 
 function startBench(...args: string[]) {

@@ -18,7 +18,7 @@ export const classPath = (...libraries) => libraries.map((name) => join(JARS, na
 async function compile() {
   if (!existsSync(JARS)) {
     throw new Error(
-      `cannot find RocketMQ's jars: run mvn -f test/support/rocketmq in ${PROJECT_ROOT}, as .ci/run does`,
+      `cannot find RocketMQ's jars: run mvn -f test/support/rocketmq in ${PROJECT_ROOT}, as .ci/setup does`,
     );
   }
   const home = await mkdtemp(join(tmpdir(), 'tarry-java-'));

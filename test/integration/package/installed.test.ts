@@ -10,7 +10,7 @@ import { PROJECT_ROOT, tarryReady } from '../../../bench/servers/tarry.ts';
 import { temporaryDirectory } from '../../support/process.ts';
 
 const INSTALL_MS_MAX = 400_000;
-/** Where .ci/run puts the current LTS and the newest Node. */
+/** Where .ci/setup puts the current LTS and the newest Node. */
 const OTHER_NODES = ['node-lts', 'node-newest'].map((name) => join(PROJECT_ROOT, 'build', name, 'bin/node'));
 
 const scratch = mkdtempSync(join(tmpdir(), 'tarry-package-'));
@@ -93,7 +93,7 @@ describe('the package, installed outside the clone', () => {
   test('serves, shows its console, runs its demo, and gives both clients', () => expectToWork(application));
 
   test.each(OTHER_NODES)('does so on %s', async (node) => {
-    expect(existsSync(node), `.ci/run installs ${node}`).toBe(true);
+    expect(existsSync(node), `.ci/setup installs ${node}`).toBe(true);
     await expectToWork(application, node);
   });
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { formatFront, runFront } from '../../bench/front/run.ts';
-import { parseOptions } from '../../bench/options.ts';
-import { describeMachine } from '../../bench/report.ts';
-import { RABBITMQ_SERVER } from '../../bench/servers/rabbitmq.ts';
+import { formatFront, runFront } from '../../../bench/front/run.ts';
+import { parseOptions } from '../../../bench/options.ts';
+import { describeMachine } from '../../../bench/report.ts';
+import { RABBITMQ_SERVER } from '../../../bench/servers/rabbitmq.ts';
 
 test('the run through the front measures pairs of rounds soundly', async () => {
   const sizes = '--rounds 1 --round-count 50 --warm-up 50'.split(' ');

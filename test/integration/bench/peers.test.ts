@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { runComparison } from '../../bench/compare/run.ts';
-import { parseOptions } from '../../bench/options.ts';
-import { describeMachine } from '../../bench/report.ts';
+import { runComparison } from '../../../bench/compare/run.ts';
+import { parseOptions } from '../../../bench/options.ts';
+import { describeMachine } from '../../../bench/report.ts';
 
 const WORKS = '--works burst,backlog-lateness,restart,keyed';
 const SIZES = '--runs 1 --warm-up 50 --burst 100 --backlog 300 --lateness-count 100 --keyed 50 --body-bytes 16384';

@@ -1,10 +1,10 @@
 import { chmod, readdir } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseOptions } from '../../bench/options.ts';
-import { formatPostgres } from '../../bench/postgres/report.ts';
-import { runPostgres } from '../../bench/postgres/run.ts';
-import { describeMachine } from '../../bench/report.ts';
-import { temporaryDirectory } from '../support/process.ts';
+import { parseOptions } from '../../../bench/options.ts';
+import { formatPostgres } from '../../../bench/postgres/report.ts';
+import { runPostgres } from '../../../bench/postgres/run.ts';
+import { describeMachine } from '../../../bench/report.ts';
+import { temporaryDirectory } from '../../support/process.ts';
 
 const SIZES =
   '--warm-up 50 --backlog 500 --burst 200 --lateness-count 100 --large-backlog 1500 --churn 300 --held-churn 300';
