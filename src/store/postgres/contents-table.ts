@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import type { ByteReader } from '../../core/bytes.ts';
+import type { Log } from '../../core/log.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
 import type { Bodies, Contents } from '../lists/medium.ts';
 import { ByteaArray, elementsOf, fromHex, numbers, runsOf } from './arrays.ts';
@@ -11,16 +12,18 @@ export class ContentsTable implements Bodies {
   readonly #link: Link;
   readonly #schema: string;
   readonly #head: { nextAddress: number };
+  readonly #log: Log;
   readonly #cache = new ContentCache();
   #readingAhead: Promise<void> | undefined;
   #added: Content[] = [];
   /** By address. */
   readonly #changes = new Map<number, number>();
 
-  constructor(link: Link, schema: string, head: { nextAddress: number }) {
+  constructor(link: Link, schema: string, head: { nextAddress: number }, log: Log) {
     this.#link = link;
     this.#schema = schema;
     this.#head = head;
+    this.#log = log;
   }
 
   append(contents: readonly Content[]): void {
@@ -43,7 +46,13 @@ export class ContentsTable implements Bodies {
       missing = supply(missing, this.#cache, into);
     }
     if (missing.length === 0) return;
-    for (const { address } of supply(missing, await this.#fetch(missing), into)) into.set(address, undefined);
+    const damaged = supply(missing, await this.#fetch(missing), into);
+    for (const { address } of damaged) into.set(address, undefined);
+    if (!damaged[0]) return;
+    this.#log.warn(
+      { reason: 'corrupt', count: damaged.length },
+      `corrupt: the content at address ${damaged[0].address} is missing, or fails its checksum`,
+    );
   }
 
   /**

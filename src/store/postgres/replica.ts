@@ -7,6 +7,7 @@
  */
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../../core/clock.ts';
+import type { Log } from '../../core/log.ts';
 import type { LaneId, NodeId, QueueId } from '../../core/message/entry.ts';
 import type { Claim } from '../lists/claim.ts';
 import { Ledger, newCounters } from '../lists/ledger.ts';
@@ -61,11 +62,11 @@ export class Replica implements Commits {
   #since = 0;
   #nodesAtLastWrite: ReadonlySet<NodeId> | undefined;
 
-  constructor(link: Link, schema: string, node: NodeId, clock: Clock) {
+  constructor(link: Link, schema: string, node: NodeId, clock: Clock, log: Log) {
     this.link = link;
     this.#schema = schema;
     this.batch = new RecordsTable(link, schema);
-    this.#contents = new ContentsTable(link, schema, this.head);
+    this.#contents = new ContentsTable(link, schema, this.head, log);
     this.ledger = new Ledger({ records: this.batch, commits: this, bodies: this.#contents }, node, clock);
     this.ledger.catalog.setNodes([]);
   }

@@ -211,7 +211,7 @@ export class Transactor {
       );
       return this.#replica;
     }
-    const replica = new Replica(link, address.schema, node, clock);
+    const replica = new Replica(link, address.schema, node, clock, this.#options.log);
     const gains = await replica.load();
     if (this.#known && !(await this.#exists(replica, this.#known))) {
       throw new Fenced(

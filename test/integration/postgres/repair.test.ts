@@ -31,3 +31,20 @@ test('damaged and missing rows are found beside a running node, and the rest is 
   expect(result).toMatchObject({ saved: 2, withoutBody: 1 });
   expect(linesOf('unplaced')).toMatchObject([{ body: 'b' }, { body: 'c' }]);
 });
+
+test('a damaged body is logged when it is listed', async () => {
+  const { url, sql } = await newSchema();
+  const place = { settings: { store: url } };
+  const first = await serve(place);
+  await first.client.scheduleBatch(['a', 'b'].map((body) => ({ queue: 'q', delay: '1h', body })));
+  // A node keeps what it has written in its cache.
+  await first.stop();
+  await sql(`update contents set bytes = set_bit(bytes, 9, 1 - get_bit(bytes, 9)) where address = 1`);
+  const { client, broker } = await serve(place);
+  const bodies = [];
+  for await (const { body } of client.list({})) bodies.push(body);
+  expect(bodies).toEqual(['', 'b']);
+  expect(broker.log.lines.filter(({ reason }) => reason === 'corrupt')).toMatchObject([
+    { level: 'warn', count: 1, msg: expect.stringMatching(/^corrupt: the content at address 1 /) },
+  ]);
+});
