@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as turn } from 'node:timers/promises';
 import { ByteWriter } from '../core/bytes.ts';
@@ -25,6 +25,14 @@ const TAIL = ', as a crash can leave it';
 
 const readIfThere = (path: string): Buffer => (existsSync(path) ? readFileSync(path) : Buffer.alloc(0));
 
+/** Any start or write of a broker changes it. The lock alone tells nothing through a read-only mount. */
+function stampOf(path: string): Buffer {
+  const index = join(path, 'index');
+  const names = existsSync(index) ? readdirSync(index).filter((name) => !name.startsWith('LO')) : [];
+  const sizes = names.sort().map((name) => [name, statSync(join(index, name), { throwIfNoEntry: false })?.size]);
+  return Buffer.concat([Buffer.from(JSON.stringify(sizes)), readIfThere(join(path, 'journal'))]);
+}
+
 export interface LevelRemainsOptions {
   readonly path: string;
   readonly problems: Problems;
@@ -39,8 +47,7 @@ export class LevelRemains implements Remains {
   readonly lists = new Map<number, ListRecord>();
   readonly #options: LevelRemainsOptions;
   readonly #files: IndexFiles;
-  /** LevelDB starts a manifest each time that it opens. */
-  readonly #current: Buffer;
+  readonly #stamp: Buffer;
   readonly #noted: NotedContents[] = [];
   /** By address. A stray has no summary. */
   readonly #segments: (FileId & Partial<Segment>)[] = [];
@@ -50,7 +57,7 @@ export class LevelRemains implements Remains {
   private constructor(options: LevelRemainsOptions) {
     const { path, problems } = options;
     this.#options = options;
-    this.#current = readIfThere(join(path, 'index', 'CURRENT'));
+    this.#stamp = stampOf(path);
     this.#files = new IndexFiles(join(path, 'index'), ({ what, isTail }) => problems.add(isTail ? what + TAIL : what));
   }
 
@@ -107,6 +114,8 @@ export class LevelRemains implements Remains {
       const range = { gte: keys.references(base, foldedThrough + 1), lt: keys.references(base + 1, 0) };
       for (const { value } of this.#rows(range)) sumChanges(value, changes);
       yield records.map((record) => {
+        // A dead segment's changes are deleted before it is, so a crash can leave it without them.
+        if (segment.references === 0 && record.place < fileBytes) return { ...record, references: 0 };
         return { ...record, references: record.references + (changes.get(record.address - base) ?? 0) };
       });
     }
@@ -130,7 +139,7 @@ export class LevelRemains implements Remains {
 
   async confirm(): Promise<void> {
     const { path } = this.#options;
-    if (!readIfThere(join(path, 'index', 'CURRENT')).equals(this.#current)) throw inUse(path);
+    if (!stampOf(path).equals(this.#stamp)) throw inUse(path);
   }
 
   close(): void {}

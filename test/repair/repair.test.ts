@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { verify } from '../../src/repair/verify.ts';
 import { IndexDb } from '../../src/store/level/index-db.ts';
 import { wholeSpace } from '../../src/store/level/keys.ts';
 import { readLogFile } from '../../src/store/level/leveldb/log-file.ts';
@@ -170,6 +171,26 @@ test('a damaged table of a rewritten segment costs only the record of that row',
   await driver.close();
   flip(fileIn(driver.path, 'bodies', '.1.log'), 4 + 12 + 3);
   expect(bodiesOf((await repaired(driver.path)).linesOf('unplaced'))).toEqual(['a', 'c']);
+});
+
+test('a crash while a dead segment is being dropped is no damage, and brings no message back', async () => {
+  const data = await storeOf(async (client) => {
+    await client.schedule(later('a'));
+    await client.cancel({ key: 'key-a' });
+  });
+  // The janitor's first move.
+  await dropRecords(data, wholeSpace('r'));
+  expect(await verified(data)).toMatchObject({ problems: [], messages: 0 });
+  expect((await repaired(data)).result).toMatchObject({ saved: 0, unplaced: 0 });
+});
+
+test.each([
+  ['journal', (data) => flip(join(data, 'journal'), 100)],
+  ['index', (data) => appendFileSync(fileIn(data, 'index', '.log'), 'more')],
+])('a store whose %s is written while it is read is in use, whatever its lock says', async (_, write) => {
+  const data = await ofThree();
+  const options = { place: { shown: data }, signal: new AbortController().signal, onProgress: () => write(data) };
+  await expect(verify(options)).rejects.toMatchObject({ code: 'store-in-use' });
 });
 
 test('what cannot be done is refused, and nothing is made', async () => {
