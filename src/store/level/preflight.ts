@@ -69,7 +69,9 @@ export async function preflight(path: string, checkedBytesMax = CHECKED_BYTES_MA
     else await refuseRemains(path);
     if (files.tornManifest) {
       await refuseIfLocked();
-      await truncate(files.tornManifest.path, files.tornManifest.soundBytes);
+      // Its writer may have been a broker that has gone on, and then stopped.
+      const { tornManifest } = new IndexFiles(join(path, 'index'), () => {}, []);
+      if (tornManifest) await truncate(tornManifest.path, tornManifest.soundBytes);
     }
     return { tails, unchecked, commit: head?.commit, logs: files.logs };
   } catch (error) {

@@ -1,11 +1,13 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ByteWriter } from '../../../src/core/bytes.ts';
 import { SetupError } from '../../../src/core/errors.ts';
+import { castagnoli, masked } from '../../../src/store/level/checksum.ts';
 import { IndexDb } from '../../../src/store/level/index-db.ts';
 import { LevelStore } from '../../../src/store/level/level-store.ts';
-import { readLogFile } from '../../../src/store/level/leveldb/log-file.ts';
+import { blocksOfFile, readLog, readLogFile } from '../../../src/store/level/leveldb/log-file.ts';
+import { preflight } from '../../../src/store/level/preflight.ts';
 import { pack } from '../../../src/store/level/septets.ts';
 import { startBroker } from '../../support/broker.ts';
 import { bodies, content, driveLevelStore, ready } from '../harness.ts';
@@ -167,4 +169,41 @@ test.each([['.log'], [/MANIFEST/]])('an unreadable tail of %s is logged, and the
     { level: 'warn', msg: expect.stringMatching(/^corrupt: index.* unreadable/) },
   ]);
   expect(bodies(await driver.heads('the-queue'))).toEqual(['a']);
+});
+
+test('a log that is read block by block, as a manifest is, gives the same records and the same damage', async () => {
+  const driver = await closedWith(Array.from({ length: 250 }, String));
+  const log = fileIn(driver.path, 'index', '.log');
+  const compared = () => {
+    const records = [];
+    const shape = readLog(blocksOfFile(log), (record) => records.push(record.toString('hex')));
+    const whole = readLogFile(readFileSync(log));
+    expect({ ...shape, records }).toEqual({ ...whole, records: whole.records.map((one) => one.toString('hex')) });
+    return shape;
+  };
+  const { lastAt, ...damage } = compared();
+  expect(lastAt).toBeGreaterThan(64 << 10);
+  expect(damage).toEqual({ gaps: [], tail: undefined });
+  flip(log, 40_000);
+  truncateSync(log, lastAt + 20);
+  expect(compared()).toMatchObject({ gaps: [expect.closeTo(40_000, -4)], tail: lastAt });
+});
+
+test('a manifest that looked torn while another broker wrote it is not cut once that one has stopped', async () => {
+  const driver = await closedWith(['a']);
+  await driver.open();
+  await driver.close();
+  const manifest = fileIn(driver.path, 'index', /MANIFEST/);
+  // An edit that sets the previous log to 0, as all do.
+  const edit = Buffer.of(0, 0, 0, 0, 2, 0, 1, 9, 0);
+  edit.writeUInt32LE(masked(castagnoli(edit, 6, edit.length)));
+  const whole = Buffer.concat([readFileSync(manifest), edit]);
+  writeFileSync(manifest, whole.subarray(0, -1));
+  const isLocked = vi.spyOn(IndexDb, 'isLocked').mockImplementation(async () => {
+    writeFileSync(manifest, whole);
+    return false;
+  });
+  onTestFinished(() => isLocked.mockRestore());
+  await preflight(driver.path);
+  expect(readFileSync(manifest)).toEqual(whole);
 });

@@ -118,7 +118,7 @@ export class IndexFiles {
       if (current === undefined) return refuse('the index is missing its file CURRENT');
       return refuse(name ? `index/${name} is missing` : 'index/CURRENT names no manifest');
     }
-    const { records, lastAt, gaps, tail } = readLogFile(readFileSync(join(this.#path, name)));
+    const { manifest, earlier, lastAt, gaps, tail } = readManifest(join(this.#path, name));
     if (gaps.length > 0) return refuse(`index/${name} is damaged`);
     const lackOf = ({ tables, firstLog }: Manifest): string | undefined => {
       if (firstLog === undefined) return `index/${name} has been cut short`;
@@ -131,12 +131,10 @@ export class IndexFiles {
       this.#onDamage({ what: `index/${name} is unreadable from byte ${soundBytes} on`, isTail: true });
       return manifest;
     };
-    const manifest = readManifest(records);
     const lack = lackOf(manifest);
     if (!lack) return tail === undefined ? manifest : upTo(tail, manifest);
     if (tail !== undefined) return refuse(`index/${name} is damaged from byte ${tail} on`);
     // An edit can reach the disk before the name of its new table does. The files that it replaces are then all there.
-    const earlier = readManifest(records.slice(0, -1));
     if (earlier.firstLog && !lackOf(earlier)) return upTo(lastAt, earlier);
     this.loseChange();
     return refuse(lack);

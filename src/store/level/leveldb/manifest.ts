@@ -1,5 +1,6 @@
 /* The manifest is a log of edits to the set of tables. An edit is a row of fields, each behind its tag. */
 import { Fields, type Span, TAG_BYTES } from './fields.ts';
+import { blocksOfFile, type LogShape, readLog } from './log-file.ts';
 
 const TAG = { comparator: 1, log: 2, compactionKey: 5, removed: 6, added: 7 } as const;
 
@@ -18,10 +19,11 @@ export interface Manifest {
 
 export const numbered = (number: number, suffix: string): string => `${String(number).padStart(6, '0')}.${suffix}`;
 
-export function readManifest(edits: readonly Buffer[]): Manifest {
+/** `earlier` is without the last edit. */
+export function readManifest(path: string): LogShape & { manifest: Manifest; earlier: Manifest } {
   const tables = new Map<string, TableFile>();
   let firstLog: number | undefined;
-  for (const edit of edits) {
+  const apply = (edit: Buffer): void => {
     for (const fields = new Fields(edit); !fields.done; ) {
       const tag = fields.varint();
       if (tag === TAG.comparator) {
@@ -39,6 +41,13 @@ export function readManifest(edits: readonly Buffer[]): Manifest {
         tables.set(`${number} ${name}`, { name, level: number, bytes, first, last });
       }
     }
-  }
-  return { tables: [...tables.values()], firstLog };
+  };
+  let last: Buffer = Buffer.alloc(0);
+  const shape = readLog(blocksOfFile(path), (edit) => {
+    apply(last);
+    last = edit;
+  });
+  const earlier = { tables: [...tables.values()], firstLog };
+  apply(last);
+  return { ...shape, earlier, manifest: { tables: [...tables.values()], firstLog } };
 }
