@@ -57,3 +57,13 @@ test('it agrees with the built-in engine', () => {
     { numRuns: 2000 },
   );
 });
+
+test.for(['^shop-.*', 'shop', '^(amq\\.gen.*|shop-.*)'])(
+  '%s spends nothing on the rest of a name that matches',
+  (text) => {
+    const spent = [];
+    const pattern = compilePattern(text, (steps) => spent.push(steps));
+    expect(['shop-a', 'shop-'.padEnd(255, 'a')].map(pattern.test)).toEqual([true, true]);
+    expect(spent[1]).toBe(spent[0]);
+  },
+);

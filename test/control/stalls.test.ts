@@ -83,6 +83,16 @@ test('a batch and a transaction have a limit together', async () => {
   expect(await client.broker.counts()).toMatchObject({ scheduled: 0, ready: 0 });
 });
 
+test('a binding of a headers exchange costs only the headers that are tried', async () => {
+  const client = await startAdmin();
+  await client.queue('q');
+  const others = Object.fromEntries(range(100).map((n) => [`h${n}`, 'x']));
+  for (const tenant of range(3)) await client.channel.bindQueue('q', 'amq.headers', '', { a: tenant, ...others });
+  const { mock } = spy(Forwarding.prototype, 'route');
+  await connect(httpUrl(client.broker)).schedule({ exchange: 'amq.headers', body: '', delay: '1m' });
+  expect(mock.results.at(-1).value.steps).toBeLessThan(101);
+});
+
 test('messages that are slow to route are spread over steps, when scheduled and when due', async () => {
   const { client } = await startMaze();
   const headers = Table.of({ CC: field.array(Array(50).fill(field.text(KEY))) });

@@ -51,7 +51,7 @@ export function compilePattern(text: string, spent?: (steps: number) => void): P
       let answer = answers.get(name);
       if (answer === undefined) {
         const search = new Search([...name]);
-        answer = search.ends(start, false, anchored).includes(true);
+        answer = search.ends(start, false, { anchored, firstOnly: true }).includes(true);
         spent?.(search.steps);
         if (answers.size === REMEMBERED_MAX) answers.clear();
         answers.set(name, answer);
@@ -148,7 +148,7 @@ class Search {
   }
 
   /** For each place in the name, whether a match that began anywhere ends there. Read backwards, that is a lookahead. */
-  ends(start: State, backwards: boolean, anchored = false): boolean[] {
+  ends(start: State, backwards: boolean, { anchored = false, firstOnly = false } = {}): boolean[] {
     const name = this.#name;
     const ends = new Array<boolean>(name.length + 1).fill(false);
     let here: State[] = [];
@@ -170,6 +170,7 @@ class Search {
         else if (state.kind === 'end') ends[at] = true;
         else if (state.kind === 'place' ? state.holds(before, after) : this.#sees(state, at)) here.push(state.next);
       }
+      if (firstOnly && ends[at]) break;
       [here, arriving] = [arriving, here];
     }
     return ends;

@@ -116,10 +116,11 @@ class HeadersMatcher<B extends Pattern> implements Matcher<B> {
     const table = subject.headers();
     effort.steps += table.bytes.length >> 3;
     const headers = new Map(Array.from(table, ([name, value]) => [name, matchedAs(value)]));
-    const holds = ([name, identity]: HeaderTest['pairs'][number]): boolean =>
-      identity === undefined ? headers.has(name) : headers.get(name) === identity;
+    const holds = ([name, identity]: HeaderTest['pairs'][number]): boolean => {
+      effort.steps++;
+      return identity === undefined ? headers.has(name) : headers.get(name) === identity;
+    };
     for (const [binding, { needsAll, pairs }] of this.#tests) {
-      effort.steps += pairs.length;
       if (effort.steps > ROUTE_STEPS_MAX) return;
       if (needsAll ? pairs.every(holds) : pairs.some(holds)) into.push(binding);
     }
