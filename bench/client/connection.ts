@@ -7,7 +7,7 @@ import { field, Table, textOf } from '../../src/core/message/table.ts';
 import { nowMs } from '../clock.ts';
 
 export const CHANNEL = 1;
-export const FRAME_BYTES_MAX = 131_072;
+const FRAME_BYTES_MAX = 131_072;
 
 /** Class 60, method 60. */
 const BASIC_DELIVER = 0x003c_003c;

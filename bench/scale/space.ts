@@ -7,7 +7,7 @@ import { DAY_MS, distantDueMs, load } from './load.ts';
 import { settle } from './rest.ts';
 import { Rig, type ScaleContext } from './rig.ts';
 
-export const SURVIVOR_EVERY = 1000;
+const SURVIVOR_EVERY = 1000;
 /** Space has come back when no more than this share is still taken. */
 export const LEFT_SHARE_MAX = 0.1;
 const SURVIVOR_DELAY_MS = 100 * DAY_MS;

@@ -19,7 +19,7 @@ import { quote } from '../core/time/typed.ts';
 
 export const TAGS = 'TAGS';
 export const UNIQUE_KEY = 'UNIQ_KEY';
-export const SHARDING_KEY = '__SHARDINGKEY';
+const SHARDING_KEY = '__SHARDINGKEY';
 
 /** Epoch milliseconds. AMQP's `timestamp` has only seconds. */
 const SENT_AT_HEADER = 'x-sent-at';

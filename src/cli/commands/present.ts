@@ -27,7 +27,7 @@ export function shortDestination({ queue, topic, tag, exchange = topic, routingK
   return queue ?? (exchange ? `${exchange} -> ${routingKey ?? ''}`.replace(/ -> $/, '') : (routingKey ?? ''));
 }
 
-export function preview({ body, bodyBase64 }: Body): string {
+function preview({ body, bodyBase64 }: Body): string {
   if (bodyBase64 !== undefined) return `<binary, ${count(Buffer.byteLength(bodyBase64, 'base64'), 'byte')}>`;
   if (body === undefined) return '<unreadable>';
   const start = body.length > PREVIEW_CHARS_MAX ? `${body.slice(0, PREVIEW_CHARS_MAX)}...` : body;

@@ -17,7 +17,7 @@ export const REFRESH_MS = MINUTE_MS;
 export const NO_VHOST = '';
 
 /** The prefix of all of a vhost's sightings. */
-export const advisoryMemosOf = (vhost: string): string => `advisory:${scopedKey(vhost, '')}`;
+const advisoryMemosOf = (vhost: string): string => `advisory:${scopedKey(vhost, '')}`;
 export const sightingMemoOf = (vhost: string, advisory: Pick<Advisory, 'code' | 'subject'>): string =>
   advisoryMemosOf(vhost) + identityOfAdvisory(advisory);
 

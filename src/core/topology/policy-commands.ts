@@ -20,7 +20,7 @@ import { queueRulesOf } from './queue-rules.ts';
 import { forgetUse, noteUse } from './queue-use.ts';
 import type { Vhost } from './topology.ts';
 
-export const POLICIES_MAX = 1000;
+const POLICIES_MAX = 1000;
 
 export interface PolicyOptions {
   readonly pattern: string;

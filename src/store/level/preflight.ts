@@ -31,7 +31,7 @@ export interface Preflight {
 /** No key that is stored equals the `lt` of a range but a fence. */
 export const spanOf = ({ gte, lt }: Range): Span => ({ first: textOf(gte), last: textOf(lt) });
 
-export function recordsIn(files: IndexFiles): Pick<Records, 'read' | 'getMany'> {
+function recordsIn(files: IndexFiles): Pick<Records, 'read' | 'getMany'> {
   const read = (range: Range): Row[] => rowsOf(Array.from(files.scan(spanOf(range)), ({ key, value }) => [key, value]));
   return {
     read: async (range) => read(range).filter(({ key }) => !key.equals(range.lt)),

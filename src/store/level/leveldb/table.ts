@@ -34,7 +34,7 @@ export interface TableCheck {
   readonly isSound: boolean;
 }
 
-export const readerOfBytes =
+const readerOfBytes =
   (bytes: Buffer): Read =>
   (offset, length) =>
     bytes.subarray(offset, offset + length);
