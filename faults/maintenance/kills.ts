@@ -20,12 +20,16 @@ export async function killMigrationsToDirectory(shop: Workshop, random: Random, 
   const from = await shop.copyOf(shop.original);
   const migrate = async (to: string, kill?: Trigger) =>
     succeeded(await runTarry(['migrate', '--from', from, '--to', to], shop.signal, kill));
-  const { tookMs } = await migrate(await shop.newDirectory());
+  let { tookMs } = await migrate(await shop.newDirectory());
   let kills = 0;
   while (kills < wanted) {
     const data = await shop.newDirectory();
     const most = Math.min(KILLS_IN_A_ROW, wanted - kills);
-    for (let row = 0; row < most && (await migrate(data, during(random, tookMs))).killed; row++) {
+    for (let row = 0; row < most; row++) {
+      const run = await migrate(data, during(random, tookMs));
+      // The machine has become less busy, and kills that are aimed by the old time would go on missing.
+      if (!run.killed && row === 0) tookMs = run.tookMs;
+      if (!run.killed) break;
       kills++;
       await shop.expectRefusedOrWhole(data, 'unfinished migration', shop.stock, NOTHING);
     }
