@@ -35,6 +35,17 @@ export function describeConformance(start) {
       ]);
     });
 
+    test('a step whose needs depend on the time comes to an end, however long reading takes', async () => {
+      const driver = await start();
+      const times = [];
+      await driver.step({}, ({ now }) => {
+        driver.clock.advance(1);
+        if (times.at(-1) === now || times.length === 100) return {};
+        times.push(now);
+      });
+      expect(times).toEqual([NOW, NOW + 1, NOW + 2, NOW + 3]);
+    });
+
     test('a step sees the one before it at once, and they become durable in order', async () => {
       const driver = await start();
       const order = [];

@@ -46,11 +46,12 @@ export class Jobs {
     }
     const known = 'filter' in order ? await this.#scan(rights, order.filter).knownCount() : undefined;
     const suffix = randomBytes(4).toString('hex');
+    let id: string | undefined;
     const record = await this.#decide((scope) => {
       const { attempt, time } = scope;
       const startedAt = Math.floor(attempt.now);
-      // Ids count down, so that the newest job is listed first.
-      const id = (2 ** 46 - startedAt).toString(36) + suffix;
+      // Ids count down, so that the newest job is listed first. A new one in each attempt would need a new read.
+      id ??= (2 ** 46 - startedAt).toString(36) + suffix;
       const total = order.action === 'redrive' ? checkRedrive(scope, caller, order) : known;
       const job: Job = { id, action: order.action, state: 'running', done: 0, skipped: 0, total, startedAt };
       const fixed = order.action === 'reschedule' ? { ...order, when: { at: dueTimeFor(order.when, time) } } : order;

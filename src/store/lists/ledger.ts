@@ -12,6 +12,9 @@ import { type Contents, type Counters, type Medium, pagesOf, readJson } from './
 import { Memos } from './memos.ts';
 import { PendingIndex } from './pending-index.ts';
 
+/** After these the time stands still, or a step whose needs depend on it could ask for more without end. */
+const TIMED_ATTEMPTS_MAX = 4;
+
 const CLEARED_PER_COMMIT = 2048;
 
 /** Each store numbers from a start of its own, so that ids which are imported from another do not meet its own. */
@@ -64,11 +67,14 @@ export class Ledger {
   async decide(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Decided> {
     const upkeep = this.catalog.toFold.size > 0 ? await this.#prepareFold() : undefined;
     const contents: Contents = new Map([[LOST_ADDRESS, undefined]]);
-    for (;;) {
-      const claim = new Claim(this, this.#clock.now(), contents);
+    let now = 0;
+    for (let attempt = 1; ; attempt++) {
+      const timeRuns = attempt <= TIMED_ATTEMPTS_MAX;
+      const claim = new Claim(this, timeRuns ? this.#clock.now() : now, contents);
       await claim.load(needs);
       // Reading may have taken a while, and delays count from here.
-      claim.now = Math.max(claim.now, this.#clock.now());
+      if (timeRuns) claim.now = Math.max(claim.now, this.#clock.now());
+      now = claim.now;
       const changes = decide(claim);
       if (changes) return { claim, changes, upkeep };
     }
