@@ -95,7 +95,8 @@ const V1_CALLS: readonly (readonly [string, string, object])[] = [
   ['POST', `queues/${JUNK_QUEUE}/receive`, { max: 5, lease: '1s' }],
   ['POST', `queues/${JUNK_QUEUE}/nack`, { receipts: ['q1.1b2c3d4e5.o1ulkao0.1'], delay: '1s' }],
   ['PUT', 'schedules/s', { cron: '0 9 * * *', timezone: 'UTC', message: { queue: 'made', body: '' } }],
-  ['PUT', 'policies/p', { pattern: '^made', priority: 1, definition: { 'max-length': 5, overflow: 'drop-head' } }],
+  // Its pattern may come to match the stock, so it must drop nothing.
+  ['PUT', 'policies/p', { pattern: '^made', priority: 1, definition: { 'dead-letter-exchange': 'made' } }],
   ['POST', 'exchanges/made/bind', { queue: 'made', routingKey: 'a.#', arguments: { 'x-match': 'any' } }],
   ['POST', 'jobs', { action: 'cancel', filter: { keyPrefix: 'k', dueBefore: '2020-01-01T00:00:00Z' } }],
 ];
