@@ -3,8 +3,7 @@ import { SetupError } from '../../core/errors.ts';
 import type { Connection } from './link.ts';
 
 /** The arguments of an advisory lock that is this schema's own. */
-const lockOf = (schema: string, purpose: string): string =>
-  `${crc32(`tarry ${purpose}`) | 0}, ${crc32(schema) | 0}`;
+const lockOf = (schema: string, purpose: string): string => `${crc32(`tarry ${purpose}`) | 0}, ${crc32(schema) | 0}`;
 
 /** The defaults wait until a fifth of a table is dead, which in a large backlog is millions of rows. */
 const VACUUM_OFTEN =
