@@ -79,7 +79,7 @@ export function formatScale(report: ScaleReport): string {
       `short measurements are medians of ${settings.runs}.`,
     ...stages
       .filter(({ idle }) => idle?.settled === false)
-      .map(({ name }) => `At ${name} the broker was still writing when its idle CPU was measured.`),
+      .map(({ name }) => `At ${name} the broker was still busy with its files when its idle CPU was measured.`),
     ...(report.problems.length === 0 ? ['No message was lost, early or repeated.'] : []),
     ...report.problems.map((problem) => `FAILED: ${problem}`),
   ].join('\n');

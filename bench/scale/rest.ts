@@ -15,18 +15,20 @@ export interface Idle {
   readonly settled: boolean;
 }
 
-/** `wchar` is what a process has passed to write calls, and `read_bytes` what it has had fetched from a disk. */
-export function ioBytesOf(pid: number, counter: 'wchar' | 'read_bytes'): number {
+/** `rchar` and `wchar` are what a process's calls have read and written, and `read_bytes` what came from a disk. */
+export function ioBytesOf(pid: number, counter: 'rchar' | 'wchar' | 'read_bytes'): number {
   return Number(new RegExp(`^${counter}: (\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/io`, 'latin1'))?.[1]);
 }
 
+/** Reads count too: after a start, the index's tables are checked once. */
 async function rests(rig: Rig, forMs: number): Promise<boolean> {
-  const before = ioBytesOf(rig.pid, 'wchar');
+  const moved = (): number => ioBytesOf(rig.pid, 'rchar') + ioBytesOf(rig.pid, 'wchar');
+  const before = moved();
   await rig.sleep(forMs);
-  return ioBytesOf(rig.pid, 'wchar') - before < RESTING_BYTES_PER_MS * forMs;
+  return moved() - before < RESTING_BYTES_PER_MS * forMs;
 }
 
-/** Waits until the broker has stopped writing, and says whether it did so by the deadline. */
+/** Waits until the broker has stopped reading and writing, and says whether it did so by the deadline. */
 export async function settle(rig: Rig, deadlineMs: number): Promise<boolean> {
   do {
     if (await rests(rig, rig.settings.idleMs)) return true;
@@ -34,7 +36,7 @@ export async function settle(rig: Rig, deadlineMs: number): Promise<boolean> {
   return false;
 }
 
-/** The moment is chosen by writes and not by CPU time, which would pick the answer. */
+/** The moment is chosen by files and not by CPU time, which would pick the answer. */
 export async function measureIdle(rig: Rig): Promise<Idle> {
   const waitedFromMs = nowMs();
   const settled = await settle(rig, waitedFromMs + rig.settings.settle * 1000);
