@@ -6,7 +6,7 @@ import type { BridgeParts } from './bridges/sink.ts';
 import type { Config } from './config/config.ts';
 import { FrontDoor } from './core/bridging/front.ts';
 import { Health } from './core/bridging/status.ts';
-import { type Holders, OUTBOX_HOLDER, sourceHolder } from './core/engine/hold.ts';
+import { type Holders, OUTBOX_HOLDER, sourceHolder } from './core/engine/release-holds.ts';
 import { laneFor } from './core/topology/lane.ts';
 
 export interface Bridging {
@@ -43,10 +43,11 @@ export async function prepareBridges(config: Config): Promise<{ holders: Holders
 
 async function prepareFront({ frontPort, frontTlsPort, handshakeTimeoutMs }: Config, text: string): Promise<Start> {
   const { keepFrontSinks } = await import('./bridges/front-sinks.ts');
-  const { parseUpstream, releaseTo } = await import('./bridges/rabbitmq/index.ts');
+  const { parseAddress } = await import('./bridges/rabbitmq/address.ts');
+  const { releaseTo } = await import('./bridges/rabbitmq/index.ts');
   const { FrontListener } = await import('./bridges/rabbitmq/front/listener.ts');
   const url = new URL(text);
-  const upstream = within('--front-upstream', () => parseUpstream(url));
+  const upstream = within('--front-upstream', () => parseAddress(url));
   return (parts) => {
     const { broker, clock, log } = parts;
     const kind = RABBITMQ.name;

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { LOOPBACK } from '../../bench/servers/host.ts';
 import { spawnTarry, tarryReady } from '../../bench/servers/tarry.ts';
 import { connect } from '../../src/client/index.ts';
-import { Side } from '../../src/migrate/side.ts';
+import { Side } from '../../src/maintenance/side.ts';
 import { type Position, Source } from '../../src/migrate/source.ts';
 import { UNPLACED_FILE } from '../../src/repair/loss-files.ts';
 import { repair } from '../../src/repair/repair.ts';

@@ -30,7 +30,7 @@ export const PROPERTIES: readonly Properties[] = [
     { 'x-deliver-in': field.text('50ms'), 'x-schedule-key': field.text('k'), 'x-schedule-mode': field.text('keep') },
     { 'x-deliver-at': field.timestamp(1_700_000_000), 'x-message-group': field.integer(7) },
     { 'x-delay': { type: 'float', value: 20 } as const, CC: field.array([field.text('a.b')]) },
-    { 'x-delay-level': field.integer(1), 'x-sent-at': field.integer(5), 'x-queue-number': field.integer(2) },
+    { 'x-delay-level': field.integer(1), 'x-rocketmq-sent-at': field.integer(5), 'x-rocketmq-queue': field.integer(2) },
     { 'x-death': field.array([field.table({ count: field.integer(1), queue: field.text('q') })]) },
   ].map((headers) => Properties.of({ headers: Table.of(headers), messageId: 'm', replyTo: 'r' })),
 ];

@@ -10,7 +10,7 @@ import { ByteReader, ByteWriter, Malformed } from '../../src/core/bytes.ts';
 import { newContent } from '../../src/core/message/content.ts';
 import { NEVER } from '../../src/core/message/entry.ts';
 import type { Properties } from '../../src/core/message/properties.ts';
-import { MaintenanceError } from '../../src/maintenance.ts';
+import { MaintenanceError } from '../../src/maintenance/errors.ts';
 import { readRecord, survivorsOf, writeRecord } from '../../src/store/level/segment.ts';
 import { pack, unpack } from '../../src/store/level/septets.ts';
 import { CODECS, type ItemCodec, type Kind } from '../../src/store/lists/items.ts';

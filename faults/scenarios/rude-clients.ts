@@ -110,7 +110,7 @@ async function endure(broker: Broker, { random, short, ...context }: Context, pr
 
 /** Gives the rude clients their vhost, their login and something to take. */
 async function moveIn({ httpPort }: Endpoints): Promise<Tarry> {
-  const root = connect(`http://guest:guest@127.0.0.1:${httpPort}`, { timeout: PATIENCE_MS });
+  const root = connect(`http://guest:guest@127.0.0.1:${httpPort}`, { timeoutMs: PATIENCE_MS });
   await root.admin.vhosts.put(RUDE);
   const tarry = root.withVhost(RUDE);
   await root.admin.users.put(RUDE, { password: SECRET, roles: ['policymaker'] });

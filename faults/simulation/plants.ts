@@ -3,7 +3,7 @@ import { Groups } from '../../src/core/engine/groups.ts';
 import { Lanes } from '../../src/core/engine/lanes.ts';
 import { Settling } from '../../src/core/engine/settling.ts';
 import { Waiters } from '../../src/core/engine/waiters.ts';
-import { Ledger } from '../../src/store/lists/ledger.ts';
+import { Lists } from '../../src/store/lists/lists.ts';
 import { ContentsTable } from '../../src/store/postgres/contents-table.ts';
 import { Connection, LinkError } from '../../src/store/postgres/link.ts';
 import { Replica } from '../../src/store/postgres/replica.ts';
@@ -82,7 +82,7 @@ export const PLANTS: readonly Plant[] = [
     shows: /^(stuck|late)/,
     plant: wrap(Waiters.prototype, 'wake', () => {}),
   },
-  { name: 'a timer is not set', shows: /^(stuck|late)/, plant: wrap(Ledger.prototype, 'review', () => {}) },
+  { name: 'a timer is not set', shows: /^(stuck|late)/, plant: wrap(Lists.prototype, 'review', () => {}) },
   {
     name: 'contents are never freed',
     shows: /^left over/,

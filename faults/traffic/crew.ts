@@ -110,7 +110,7 @@ export class Crew {
 }
 
 function open(endpoints: Endpoints): Node {
-  const tarry = connect(`http://guest:guest@${LOOPBACK}:${endpoints.httpPort}`, { retries: 0, timeout: CALL_MS_MAX });
+  const tarry = connect(`http://guest:guest@${LOOPBACK}:${endpoints.httpPort}`, { retries: 0, timeoutMs: CALL_MS_MAX });
   return { endpoints, tarry, gone: sharedController() };
 }
 

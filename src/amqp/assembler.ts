@@ -23,19 +23,19 @@ const NO_BODY: Buffer = Buffer.alloc(0);
  *   method ─basic.publish─► header ─► body, until its length is reached ─► method
  */
 export class Assembler {
-  readonly #link: Pick<Link, 'held'>;
+  readonly #link: Pick<Link, 'unfinished'>;
   #method: Method<'basic.publish'> | undefined;
   #properties: Properties | undefined;
   #bodyBytes = 0;
   /** Only for a body of several frames. */
   #body: Buffer | undefined;
   #filled = 0;
-  #heldBytes = 0;
+  #unfinishedBytes = 0;
   #skipping = false;
   /** A transaction keeps its messages for long, and each would keep the whole chunk that it was read in. */
   #copying = false;
 
-  constructor(link: Pick<Link, 'held'>) {
+  constructor(link: Pick<Link, 'unfinished'>) {
     this.#link = link;
   }
 
@@ -85,7 +85,7 @@ export class Assembler {
       );
     }
     this.#properties = Properties.parse(this.#kept(properties));
-    this.#hold(properties.length);
+    this.#count(properties.length);
     this.#bodyBytes = bodyBytes;
     return bodyBytes === 0 ? this.#finish(NO_BODY) : undefined;
   }
@@ -99,7 +99,7 @@ export class Assembler {
     }
     if (part.length === this.#bodyBytes) return this.#finish(this.#kept(part));
     if (!this.#body) {
-      this.#hold(this.#bodyBytes);
+      this.#count(this.#bodyBytes);
       this.#body = Buffer.allocUnsafe(this.#bodyBytes);
     }
     this.#filled += part.copy(this.#body, this.#filled);
@@ -120,14 +120,14 @@ export class Assembler {
     return copy;
   }
 
-  #hold(bytes: number): void {
-    this.#link.held(bytes);
-    this.#heldBytes += bytes;
+  #count(bytes: number): void {
+    this.#link.unfinished(bytes);
+    this.#unfinishedBytes += bytes;
   }
 
   #reset(): void {
-    this.#link.held(-this.#heldBytes);
-    this.#heldBytes = 0;
+    this.#link.unfinished(-this.#unfinishedBytes);
+    this.#unfinishedBytes = 0;
     this.#method = undefined;
     this.#properties = undefined;
     this.#body = undefined;

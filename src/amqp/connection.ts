@@ -14,11 +14,11 @@ import { AmqpError } from './errors.ts';
 import { GetTurns } from './get-turns.ts';
 import { admit, greeting, handshake, orNotAllowed, type Terms } from './handshake.ts';
 import { startHeartbeat } from './heartbeat.ts';
-import { countHeld } from './held.ts';
 import { Intake } from './intake.ts';
 import { CLOSE_TIMEOUT_MS, STOP_GRACE_MS } from './limits.ts';
 import type { Link } from './link.ts';
 import { Output } from './output.ts';
+import { countUnfinished } from './unfinished.ts';
 
 export interface ConnectionOptions {
   readonly broker: Broker;
@@ -185,7 +185,7 @@ export class Connection {
       gets: this.#gets,
       log: withFields(this.#log, { vhost: session.vhost, user: session.user }),
       waiting: (change) => intake.waiting(change),
-      held: countHeld(),
+      unfinished: countUnfinished(),
       fail: (error, method) => this.#close(error, method),
       channelClosed: (id) => {
         if (this.#channels.delete(id)) admission.channelClosed();

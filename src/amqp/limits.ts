@@ -15,7 +15,7 @@ export const UNACKED_MAX = 250_000;
 /** A connection is not read while it has this much waiting for the broker. */
 export const WAITING_BYTES_MAX = 8 << 20;
 /** Unfinished messages and uncommitted transactions of one connection. Waiting would not free them, so more is an error. */
-export const HELD_BYTES_MAX = 128 << 20;
+export const UNFINISHED_BYTES_MAX = 128 << 20;
 /** Deliveries stop while a socket has this much unsent. */
 export const OUTLET_BYTES = 2 << 20;
 /** A client that lets this much pile up, in replies and returns, is not read until it reads. */

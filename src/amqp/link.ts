@@ -15,7 +15,7 @@ export interface Link {
   /** Counts bytes that wait for the broker, and will go by themselves. The socket is not read while there are too many. */
   waiting(change: number): void;
   /** Counts bytes that only more input can free. Throws if there are too many. */
-  held(change: number): void;
+  unfinished(change: number): void;
   fail(error: AmqpError, method: MethodName | undefined): void;
   channelClosed(id: number): void;
 }

@@ -1,3 +1,4 @@
+import { toPublish } from '../core/access/rules.ts';
 import { weightOf } from '../core/engine/gate.ts';
 import type { Publish, Settlement, Verdict } from '../core/engine/requests.ts';
 import { Refusal } from '../core/errors.ts';
@@ -21,7 +22,7 @@ export class Transaction {
   #settlements: (Settlement & { readonly tagged: Tagged })[] = [];
   /** Content that the commit will have in memory: what is published, and what is rejected or requeued. */
   #bytes = 0;
-  #heldBytes = 0;
+  #unfinishedBytes = 0;
   /** Looking an exchange up takes a step, so each is looked up once. The commit checks everything again. */
   readonly #exchangesSeen = new Set<string>();
 
@@ -35,14 +36,14 @@ export class Transaction {
   publish(publish: Publish): Promise<void> | void {
     const { rights, content } = publish;
     const isCancel = content.exchange === CANCEL_EXCHANGE;
-    if (!isCancel) rights.require('write', { kind: 'exchange', name: content.exchange });
+    toPublish(rights, content.exchange);
     ttlOf({ content, journey: JUST_PUBLISHED });
     if (this.#publishes.length === BATCH_MESSAGES_MAX) {
       throw new Refusal('limit-exceeded', `a transaction may publish at most ${BATCH_MESSAGES_MAX} messages`);
     }
     this.#grow(content.ref.bytes);
-    this.#link.held(weightOf(content));
-    this.#heldBytes += weightOf(content);
+    this.#link.unfinished(weightOf(content));
+    this.#unfinishedBytes += weightOf(content);
     this.#publishes.push(publish);
     if (isCancel || content.exchange === '' || this.#exchangesSeen.has(content.exchange)) return;
     if (this.#exchangesSeen.size === EXCHANGES_SEEN_MAX) this.#exchangesSeen.clear();
@@ -80,10 +81,10 @@ export class Transaction {
   }
 
   #clear(): void {
-    this.#link.held(-this.#heldBytes);
+    this.#link.unfinished(-this.#unfinishedBytes);
     this.#publishes = [];
     this.#settlements = [];
     this.#bytes = 0;
-    this.#heldBytes = 0;
+    this.#unfinishedBytes = 0;
   }
 }

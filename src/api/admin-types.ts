@@ -58,11 +58,10 @@ export interface NewToken extends Token {
   token: string;
 }
 
+/** Its clients work in the vhost of the call. */
 export interface AccessKeyInput {
   /** Whose permissions it has: the caller's unless set. */
   user?: string;
-  /** Where its clients work: the vhost of the call, unless set. */
-  vhost?: string;
   /** What it is for. */
   description?: string;
   /** For a key that programs have already. Each is made up unless it is set. */

@@ -10,6 +10,7 @@ import { createHash } from 'node:crypto';
 import type { Static } from 'typebox';
 import { Malformed } from '../core/bytes.ts';
 import type { NewMessage, PendingMessage, When } from '../core/control/types.ts';
+import { TAKEN_PROPERTIES_BYTES_MAX } from '../core/limits.ts';
 import { routingKeysOf } from '../core/message/address.ts';
 import { type ContentParts, newContent } from '../core/message/content.ts';
 import { parseId } from '../core/message/id.ts';
@@ -21,7 +22,6 @@ import type { Session } from '../core/session.ts';
 import { canonicalJson, child, defined, fromBase64, inField, invalid } from './fields.ts';
 import { tableOf } from './headers.ts';
 import { holdInputOf } from './hold.ts';
-import { RESTORED_PROPERTIES_BYTES_MAX } from './limits.ts';
 import { addressOf, bodyOf, payloadOf } from './payload.ts';
 import { ProblemError, problem } from './problem.ts';
 import { labelOf, propertiesOf } from './properties.ts';
@@ -79,8 +79,8 @@ export function restoredOf(input: T.MessageInput, when: When | undefined, path: 
   // Bounds the nesting before the digest walks it.
   if (encoded !== undefined && input.headers) tableOf(input.headers, child(path, 'headers'));
   const properties = encoded === undefined ? propertiesOf(input, path) : decode(child(field, 'properties'), encoded);
-  if (properties.bytes.length > RESTORED_PROPERTIES_BYTES_MAX) {
-    const complaint = `the properties take ${properties.bytes.length} bytes, and the limit is ${RESTORED_PROPERTIES_BYTES_MAX}`;
+  if (properties.bytes.length > TAKEN_PROPERTIES_BYTES_MAX) {
+    const complaint = `the properties take ${properties.bytes.length} bytes, and the limit is ${TAKEN_PROPERTIES_BYTES_MAX}`;
     throw problem('limit-exceeded', complaint, { field });
   }
   const content = { ...addressOf(input, path), properties, body: bodyOf(input, path) };

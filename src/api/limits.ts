@@ -11,7 +11,5 @@ export const LEASE_MS_DEFAULT = 30_000;
 export const LEASE_MS_MAX = 12 * 3_600_000;
 /** An AMQP client must get a message's properties in one frame. This leaves half of the usual frame for `x-death`. */
 export const PROPERTIES_BYTES_MAX = 64 * 1024;
-/** What was published over AMQP may fill the whole frame. */
-export const RESTORED_PROPERTIES_BYTES_MAX = 128 * 1024;
 /** How long a publisher waits for the store to catch up. */
 export const GATE_WAIT_MS_MAX = 30_000;

@@ -139,7 +139,7 @@ export interface Operations {
   releaseByKey: [T.BodyLimit, T.PendingMessage];
   /** As `list`, in the form that `scheduleBatch` restores exactly. */
   export: [T.Filter & T.Paging, T.Page<T.MessageInput>];
-  /** 0 for an import that has not begun. The count is the user's, is shared by all vhosts, and is kept for ever. */
+  /** 0 for an import that has not begun. The count is the user's in this vhost, and is kept for ever. */
   getImport: [undefined, { done: number }];
   due: [T.When, { dueAt: T.Timestamp }];
   /** Milliseconds, from level 1 on. */
@@ -271,3 +271,12 @@ export function isReceive(operation: Operation): boolean {
 export function isPoll(operation: Operation): boolean {
   return isReceive(operation) || operation === 'takeCheckBacks';
 }
+
+/** What the user knows a route's `{name}` as. */
+export function fieldInPath(path: string): string {
+  if (/^\/v1\/(keys|trace)\//.test(path)) return 'key';
+  return /^\/v1\/(messages|jobs|imports|tokens|access-keys)\//.test(path) ? 'id' : 'name';
+}
+
+/** A route's path as the manual and the OpenAPI document write it. */
+export const publicPath = (path: string): string => path.replace('{name}', `{${fieldInPath(path)}}`);

@@ -1,4 +1,5 @@
 /* Carries out the operations of `/v1`, for the HTTP server and for the embedded broker alike. */
+
 import type { Login } from '../core/access/login.ts';
 import type { Broker } from '../core/broker.ts';
 import type { Clock } from '../core/clock.ts';
@@ -19,7 +20,7 @@ import { topics } from './handlers/topics.ts';
 import { topology } from './handlers/topology.ts';
 import { transactions } from './handlers/transactions.ts';
 import { watching } from './handlers/watching.ts';
-import { type Call, type Operation, type ResultOf, ROUTES } from './operations.ts';
+import { type Call, fieldInPath, type Operation, type ResultOf, ROUTES } from './operations.ts';
 import { problem } from './problem.ts';
 import { SCHEMAS } from './schemas/operations.ts';
 import { name, object } from './schemas/parts.ts';
@@ -91,12 +92,6 @@ export async function perform<O extends Operation>(context: Context, call: Call<
     if (error instanceof Refusal) throw problemOf(error, input as When);
     throw error instanceof Unavailable ? problem('not-ready', error.message) : error;
   }
-}
-
-/** What the user knows a route's `{name}` as. */
-function fieldInPath(path: string): string {
-  if (path.startsWith('/v1/keys/')) return 'key';
-  return /^\/v1\/(messages|jobs|imports|tokens|access-keys)\//.test(path) ? 'id' : 'name';
 }
 
 /** For the result of a `receive` that never reached its receiver. The delivery does not count as an attempt. */

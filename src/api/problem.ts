@@ -18,6 +18,7 @@ export const STATUS_OF: Readonly<Record<ProblemCode, number>> = {
   'no-route': 422,
   'idempotency-mismatch': 422,
   locked: 423,
+  throttled: 429,
   internal: 500,
   'not-ready': 503,
 };

@@ -65,7 +65,7 @@ export interface QueueRules {
   /** How long the queue may go unused. */
   expires?: number;
   lengthMax?: number;
-  bodyBytesMax?: number;
+  lengthBytesMax?: number;
   /** What happens at either of those two limits. */
   overflow: 'drop-head' | 'reject-publish' | 'reject-publish-dlx';
   /** Without a `routingKey`, a message keeps its own. */

@@ -141,8 +141,8 @@ export interface PendingMessage extends ShownBody, MessageProperties, TopicAddre
   front?: true;
   /** Set if it is held. `dueAt` is then the earliest that a commit releases it. */
   hold?: Hold;
-  /** Why it is parked. */
-  reason?: string;
+  /** Why it is parked. More reasons may be added. */
+  reason?: ParkReason;
   /** For `refused`, the words of the sink's far side. For `unusable` and some `no-route`, what is wrong. */
   detail?: string;
   /** For `unusable`: where the source found it. */
@@ -296,6 +296,8 @@ export interface QueueInfo extends Counts {
   policy?: string;
   /** Set if it is a consumer group's. */
   consumerGroup?: { topic: string; name: string };
+  /** Whether a plain nack brings a message back only after a delay, by its arguments, policy or consumer group. */
+  delaysRetries: boolean;
   consumers: number;
 }
 
@@ -384,6 +386,7 @@ export type ProblemCode =
   | 'idempotency-mismatch'
   | 'import-moved'
   | 'limit-exceeded'
+  | 'throttled'
   | 'timeout'
   | 'not-ready'
   | 'internal';

@@ -66,9 +66,7 @@ export function peekedView(
 }
 
 function lastDeathOf({ deaths: [last] }: DeadLetter): T.Death | undefined {
-  return (
-    last && { queue: last.queue, reason: last.reason, count: last.count, firstAt: timestampOf(last.seconds * 1000) }
-  );
+  return last && { queue: last.queue, reason: last.reason, count: last.count, firstAt: timestampOf(last.firstAt) };
 }
 
 export function receivedView(received: ReceivedMessage, session: Session): T.ReceivedMessage {

@@ -8,7 +8,7 @@
  */
 import { ByteReader, type ByteWriter, Malformed } from '../core/bytes.ts';
 import { holdsRetained } from '../core/topology/topic-rules.ts';
-import { MaintenanceError } from '../maintenance.ts';
+import { MaintenanceError } from '../maintenance/errors.ts';
 import { FORMAT_VERSION } from '../store/level/directory.ts';
 import type { Piece, Snapshot } from '../store/level/snapshot.ts';
 import type { Row } from '../store/lists/medium.ts';

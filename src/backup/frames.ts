@@ -8,7 +8,7 @@
 import { crc32 } from 'node:zlib';
 import { ByteWriter } from '../core/bytes.ts';
 import { invariant } from '../core/errors.ts';
-import { MaintenanceError } from '../maintenance.ts';
+import { MaintenanceError } from '../maintenance/errors.ts';
 
 export const MAGIC = Buffer.from('tarry backup\n');
 /** Above the largest record, which is a recurring schedule with the largest body. */

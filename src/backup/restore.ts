@@ -4,13 +4,13 @@
  * one moves aside and the new one moves up. No broker starts while `restoring/` is there, so a crash misleads none.
  */
 import { existsSync } from 'node:fs';
-import { lchown, readdir, rm, stat } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { systemClock } from '../core/clock.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { inUse, MaintenanceError, notADirectory } from '../maintenance.ts';
+import { inUse, MaintenanceError, notADirectory } from '../maintenance/errors.ts';
+import { handOver } from '../maintenance/hand-over.ts';
 import { FORMAT_DRAFT, RESTORING, STORE_NAMES } from '../store/level/directory.ts';
 import { IndexDb } from '../store/level/index-db.ts';
 import { LevelStore } from '../store/level/level-store.ts';
@@ -87,22 +87,4 @@ async function compareCounts(path: string, { counts }: Summary, log: Log): Promi
     'backup-damaged',
     'the restored counts are not those that were checked; did the file change?',
   );
-}
-
-/** Under sudo the store would be root's, and the broker that owns the directory could not open it. */
-export async function handOver(path: string, { data, log }: Pick<RestoreOptions, 'data' | 'log'>): Promise<void> {
-  const { uid, gid } = await stat(data);
-  if (process.getuid?.() !== 0 || uid === 0) return;
-  try {
-    // From the inside out, so that the owner cannot change what is still to come.
-    for (const name of (await readdir(path, { recursive: true })).sort().reverse()) {
-      await lchown(join(path, name), uid, gid);
-    }
-    await lchown(path, uid, gid);
-  } catch (error) {
-    log.warn(
-      {},
-      `cannot give the files to the owner of ${data} (${messageOf(error)}); use chown before a broker starts`,
-    );
-  }
 }

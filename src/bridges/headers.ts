@@ -1,6 +1,7 @@
 /* The headers by which a message from outside says when it is due, what it cancels, and where a sink is to send it. */
 import type { SourceItem } from '../core/control/source.ts';
 import { Refusal } from '../core/errors.ts';
+import { TAKEN_PROPERTIES_BYTES_MAX } from '../core/limits.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import { labelIn } from '../core/message/labels.ts';
 import { type Table, textOf } from '../core/message/table.ts';
@@ -36,6 +37,10 @@ export function readItem(arrival: Arrival, to: string, checkTarget: (headers: Ta
   try {
     const cancel = labelIn(headers, CANCEL_HEADER);
     if (cancel !== undefined) return { id, once, cancel };
+    if (properties.bytes.length > TAKEN_PROPERTIES_BYTES_MAX) {
+      const why = `its headers take ${properties.bytes.length} bytes, and the limit is ${TAKEN_PROPERTIES_BYTES_MAX}`;
+      throw new Refusal('limit-exceeded', why);
+    }
     if (!hasTimingHeader(headers) && !headers.has('x-delay'))
       throw new Refusal('invalid-time', 'it has no time: give it x-deliver-in, x-deliver-at or x-delay');
     checkTarget(headers);

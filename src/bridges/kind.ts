@@ -3,7 +3,7 @@ import type { Health } from '../core/bridging/status.ts';
 import type { Clock } from '../core/clock.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
 import type { Advisory } from '../core/doctor/types.ts';
-import type { ReleaseHold } from '../core/engine/hold.ts';
+import type { ReleaseHold } from '../core/engine/release-holds.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import type { Table } from '../core/message/table.ts';
 import type { Options } from './options.ts';

@@ -85,3 +85,11 @@ export function within<Value>(place: string, read: () => Value): Value {
     throw error;
   }
 }
+
+export function decodeUrlPart(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw new SetupError('write a % in the URL as %25');
+  }
+}

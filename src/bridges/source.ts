@@ -5,7 +5,7 @@ import { Health } from '../core/bridging/status.ts';
 import { Control } from '../core/control/control.ts';
 import type { SourceBatch, SourceOutcome } from '../core/control/source.ts';
 import { raiseAdvisory } from '../core/doctor/sightings.ts';
-import { sourceHolder } from '../core/engine/hold.ts';
+import { sourceHolder } from '../core/engine/release-holds.ts';
 import { Unavailable } from '../core/errors.ts';
 import type { SinkPlan, SourcePlan } from './kind.ts';
 import type { BridgeParts } from './sink.ts';
@@ -71,7 +71,7 @@ export class Source {
           ...{ clock, health: this.#health, signal, name, to, checkTarget },
           take: ({ stream, ...batch }) => this.#take({ ...batch, source: this.#streamName(stream) }, signal),
           position: async (stream) => this.#control().sourcePosition(this.#streamName(stream)),
-          hold: () => broker.servicesOf(vhost).engine.hold.of(sourceHolder(name)),
+          hold: () => broker.servicesOf(vhost).engine.releaseHolds.of(sourceHolder(name)),
           advise: (advisory) => raiseAdvisory(broker, this.#health.log, vhost, advisory),
           onNodesChanged: (listener) => {
             const { onNodesChanged } = broker.servicesOf(vhost).engine;
@@ -99,10 +99,7 @@ export class Source {
     }
     const outcome = await this.#control().take(batch);
     this.#backOff.reset();
-    if ('refused' in outcome) {
-      this.#health.count('messages', batch.items.length - outcome.refused.length);
-      this.#health.count('parked', outcome.refused.length);
-    }
+    this.#health.took(batch, outcome);
     return outcome;
   }
 

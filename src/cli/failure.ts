@@ -14,26 +14,51 @@ export const EXIT = {
   closedPipe: 141,
 } as const;
 
-/** By the stable code of an error: the command's own, the core's or the API's. Any other exits with 1. */
-const EXIT_BY_CODE: Readonly<Record<string, number>> = {
-  usage: EXIT.badInput,
-  'bad-request': EXIT.badInput,
-  'invalid-argument': EXIT.badInput,
-  'invalid-time': EXIT.badInput,
-  'limit-exceeded': EXIT.badInput,
-  'not-found': EXIT.notFound,
-  'not-pending': EXIT.notFound,
-  'connection-failed': EXIT.unreachable,
-  'bad-response': EXIT.unreachable,
-  timeout: EXIT.unreachable,
-  'not-ready': EXIT.unreachable,
-  throttled: EXIT.unreachable,
-  unauthorized: EXIT.denied,
-  'access-refused': EXIT.denied,
-  unconfirmed: EXIT.unconfirmed,
-  interrupted: EXIT.interrupted,
-  'closed-pipe': EXIT.closedPipe,
-};
+/** Every stable code of an error, the command's own, the core's or the API's, by its exit code. */
+export const CODES_BY_EXIT = {
+  failed: [
+    'failed',
+    'internal',
+    'conflict',
+    'locked',
+    'no-route',
+    'lease-lost',
+    'import-moved',
+    'idempotency-mismatch',
+    'unsupported',
+    'incomplete',
+    'job-stopped',
+    'not-parked',
+    'parked-again',
+    'advisories',
+    'bridge-failing',
+    'output-failed',
+    'corrupt',
+    'store-in-use',
+    'target-not-empty',
+    'disk-low',
+    'not-a-backup',
+    'backup-damaged',
+    'backup-incomplete',
+    'backup-too-new',
+    'source-unfinished',
+    'source-changed',
+    'counts-differ',
+  ],
+  badInput: ['usage', 'bad-request', 'invalid-argument', 'invalid-time', 'limit-exceeded'],
+  notFound: ['not-found', 'not-pending'],
+  unreachable: ['connection-failed', 'bad-response', 'timeout', 'not-ready', 'throttled'],
+  denied: ['unauthorized', 'access-refused'],
+  unconfirmed: ['unconfirmed'],
+  interrupted: ['interrupted'],
+  closedPipe: ['closed-pipe'],
+} as const satisfies Partial<Record<keyof typeof EXIT, readonly string[]>>;
+
+const EXIT_BY_CODE: ReadonlyMap<string, number> = new Map(
+  Object.entries(CODES_BY_EXIT).flatMap(([exit, codes]) =>
+    codes.map((code) => [code, EXIT[exit as keyof typeof EXIT]] as const),
+  ),
+);
 
 /** Ends a command with one line, and with the exit code that `code` stands for. */
 export class Failure extends Error {
@@ -44,12 +69,13 @@ export class Failure extends Error {
 
   constructor(code: string, message: string, details: object = {}) {
     super(message);
-    this.code = code;
+    // Any other, such as one of Node's, is nothing that a script should come to rely on.
+    this.code = EXIT_BY_CODE.has(code) ? code : 'failed';
     this.details = details;
   }
 
   get exitCode(): number {
-    return EXIT_BY_CODE[this.code] ?? EXIT.failed;
+    return EXIT_BY_CODE.get(this.code) as number;
   }
 }
 
@@ -67,9 +93,8 @@ export function failureOf(error: unknown): Failure {
   if (error instanceof Error && error.name === 'AbortError') {
     return new Failure('interrupted', 'interrupted; any change that was already sent may still take effect');
   }
-  const { status, field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
-  // The API's code would blame the input, and the same command may work later.
-  const code = status === 429 ? 'throttled' : (codeOf(error) ?? 'failed');
+  const { field, outcomeUnknown } = (error ?? {}) as Partial<TarryError>;
+  const code = codeOf(error) ?? 'failed';
   const remedy =
     code === 'unauthorized' ? `; give the login in --url or ${URL_VARIABLE}, or a token in TARRY_TOKEN` : '';
   // The client names Node's way to trust a CA, and the command has a simpler one.

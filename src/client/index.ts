@@ -18,6 +18,7 @@ export type {
   Identity,
   Lateness,
   Limits,
+  LimitsInput,
   NewAccessKey,
   NewToken,
   NodeInfo,
@@ -30,11 +31,13 @@ export type {
   Role,
   Timeline,
   Token,
+  TokenInput,
   Trace,
   TracedMessage,
   TraceEvent,
   TraceEventType,
   Tracing,
+  TracingInput,
   User,
   UserInput,
 } from '../api/admin-types.ts';
@@ -56,16 +59,20 @@ export type {
   MessageProperties,
   Page,
   ParkReason,
+  Payload,
   PeekedMessage,
+  PeekInput,
   PendingCounts,
   PendingMessage,
   PendingState,
   QueueInfo,
   QueueInput,
   ReceivedMessage,
+  ReceiveInput,
   Schedule,
   Settled,
   Stats,
+  Timestamp,
 } from '../api/types.ts';
 export type * from './admin-types.ts';
 export { type ErrorCode, TarryError } from './errors.ts';
@@ -75,9 +82,9 @@ export { bytesOf } from './values.ts';
 /** Returns at once: the first call makes the connection. */
 export function connect(
   url: string | URL = 'http://guest:guest@127.0.0.1:15672',
-  { vhost = '/', timeout = 30_000, retries = 3, token, fetch, ...others }: ConnectOptions = {},
+  { vhost = '/', timeoutMs = 30_000, retries = 3, token, fetch, ...others }: ConnectOptions = {},
 ): Tarry {
   refuseUnknown(others, 'connect');
-  const http = new HttpTransport(parseAddress(url, token), wholeNumber('timeout', timeout, 1), fetch);
+  const http = new HttpTransport(parseAddress(url, token), wholeNumber('timeoutMs', timeoutMs, 1), fetch);
   return createTarry(new Connection(withRetries(http, wholeNumber('retries', retries, 0, 1000))), vhost);
 }

@@ -197,10 +197,18 @@ function exchanges(send: Send): Exchanges {
   };
 }
 
+/** A name that is undefined by mistake must not turn "cancel these" into "cancel all". */
+function meant<Input extends object>(job: Input): Input {
+  const filter: Record<string, unknown> = (job as { filter?: Record<string, unknown> } | undefined)?.filter ?? {};
+  const [unset] = Object.entries(filter).find(([, value]) => value === undefined) ?? [];
+  if (unset) throw invalid(`filter.${unset}`, 'is undefined; leave it out to choose messages whatever it is');
+  return job;
+}
+
 function jobs(send: Send): Jobs {
   const named = (id: string): Parts => ({ name: pathName('id', id) });
   return {
-    start: async (input, options) => send('startJob', { input }, options),
+    start: async (input, options) => send('startJob', { input: meant(input) }, options),
     get: async (id, options) => send('getJob', named(id), options),
     list: async (options) => (await send('listJobs', {}, options)).jobs,
     stop: async (id, options) => send('stopJob', named(id), options),

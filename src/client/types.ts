@@ -35,7 +35,7 @@ export interface ConnectOptions {
   /** `/` unless set. */
   vhost?: string | undefined;
   /** Milliseconds for each attempt, on top of a receive's `wait`. 30,000 unless set. */
-  timeout?: number | undefined;
+  timeoutMs?: number | undefined;
   /** How many times a failed call is repeated, where that is safe. 3 unless set. */
   retries?: number | undefined;
   /** A bearer token, in place of a user and password in the URL. */

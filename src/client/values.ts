@@ -49,6 +49,8 @@ export function toJson(value: unknown, field = '', inTable = false, depth = 0): 
   if (Array.isArray(value)) {
     return Array.from(value, (item, index) => toJson(item, `${field}[${index}]`, inTable, depth + 1));
   }
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (kind !== 'Object') throw invalid(field || 'input', `is a ${kind}, which JSON cannot hold; give a plain object`);
   const table = inTable || HOLDS_TABLE.test(field);
   const entries: [string, unknown][] = [];
   for (const [name, item] of Object.entries(value)) {

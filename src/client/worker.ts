@@ -1,4 +1,4 @@
-import type { Duration, QueueInfo, ReceivedMessage } from '../api/types.ts';
+import type { Duration, ReceivedMessage } from '../api/types.ts';
 import { hasCode, refuseUnknown, TarryError, wholeNumber } from './errors.ts';
 import { Lease, type LeaseTerms } from './lease.ts';
 import { type Duty, type Outcome, type Poll, type Report, reporter, requireFunctions } from './loop.ts';
@@ -92,13 +92,7 @@ export class Consuming implements Duty<Lease> {
       this.report(fault, message);
     }
     // The queue is looked at each time, as it may have been declared anew.
-    const hasDelays = typeof source !== 'string' || delaysRetries(await tarry.queues.get(source, { signal }));
+    const hasDelays = typeof source !== 'string' || (await tarry.queues.get(source, { signal })).delaysRetries;
     await nack({ delay: hasDelays ? undefined : Math.min(RETRY_MS.first * 2 ** (message.attempt - 1), RETRY_MS.last) });
   }
-}
-
-function delaysRetries({ arguments: args, consumerGroup }: QueueInfo): boolean {
-  const type = args['x-delayed-retry-type'];
-  const delaysRequeues = (type === 'all' || type === 'failed') && args['x-delayed-retry-min'];
-  return Boolean(consumerGroup || args['x-retry-delays'] || delaysRequeues);
 }

@@ -250,7 +250,7 @@ export const SETTINGS: { readonly [Field in keyof Config]: Setting<Config[Field]
   handshakeTimeoutMs: {
     key: 'handshakeTimeout',
     placeholder: 'duration',
-    help: 'how long an AMQP client may take to log in',
+    help: 'how long an AMQP or RocketMQ client may take to log in',
     fallback: '10s',
     parse: parseTimeout,
   },

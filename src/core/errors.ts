@@ -48,3 +48,12 @@ export function messageOf(error: unknown): string {
 export function invariant(condition: unknown, what: string): asserts condition {
   if (!condition) throw new Error(`broken invariant: ${what}`);
 }
+
+export function orRefusal<T>(action: () => T): T | Refusal {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}

@@ -14,3 +14,5 @@ export const EXTRA_KEYS_MAX = 1000;
 export const DETAIL_LENGTH_MAX = 500;
 /** RabbitMQ's limit for a TTL: ten years of 365 days. */
 export const TTL_MS_MAX = 315_360_000_000;
+/** Those from a source or an import. It is all that an AMQP frame can carry. */
+export const TAKEN_PROPERTIES_BYTES_MAX = 128 * 1024;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Store } from '../store/store.ts';
-import type { Services } from './control/control.ts';
 import { Jobs } from './control/jobs.ts';
 import { Engine, type EngineOptions } from './engine/engine.ts';
 import { Fenced, messageOf } from './errors.ts';
 import { refuseHalfMigrated } from './migration-marks.ts';
+import type { Services } from './services.ts';
 import type { Edit } from './topology/edit.ts';
 import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
 
@@ -112,7 +112,7 @@ export class Member {
 
 /** Deliveries that were out with a node that has ended go back to their places before any consumer takes its turn. */
 async function takeOver({ engine, store }: Services): Promise<void> {
-  while ((await store.counts()).abandoned > 0) await engine.command(() => {});
+  while ((await store.counts()).abandoned > 0) await engine.sync();
   await engine.command(clearAfterEndedNodes);
 }
 

@@ -3,14 +3,15 @@ import type { Resource, Rights } from './access/rights.ts';
 import * as rules from './access/rules.ts';
 import { Admin } from './admin/admin.ts';
 import type { Consumer, Delivery, Lease, Receiver } from './consuming/consumer.ts';
-import { Control, type Services } from './control/control.ts';
+import { Control } from './control/control.ts';
 import { deferred } from './deferred.ts';
 import { Doctor } from './doctor/doctor.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Gate } from './engine/gate.ts';
-import { OUTBOX_HOLDER, type ReleaseHold } from './engine/hold.ts';
+import { OUTBOX_HOLDER, type ReleaseHold } from './engine/release-holds.ts';
 import type { Publish, PublishOutcome, Sender, Settlement, Verdict } from './engine/requests.ts';
 import { History } from './history/history.ts';
+import type { Services } from './services.ts';
 import { Topics } from './topics/topics.ts';
 import { addConsumer, type ConsumerOptions, removeConsumer } from './topology/consumer-commands.ts';
 import type { Caller, Edit } from './topology/edit.ts';
@@ -81,8 +82,8 @@ export class Session {
     return this.#engine.gate;
   }
 
-  get hold(): ReleaseHold {
-    return this.#engine.hold.of(OUTBOX_HOLDER);
+  get outboxHold(): ReleaseHold {
+    return this.#engine.releaseHolds.of(OUTBOX_HOLDER);
   }
 
   declareExchange(options: exchanges.ExchangeOptions): Promise<void> {
@@ -178,7 +179,7 @@ export class Session {
 
   /** Resolves when all that was asked or decided before it is on disk and has been answered. */
   sync(): Promise<void> {
-    return this.#engine.command(() => {});
+    return this.#engine.sync();
   }
 
   /** Deletes the session's exclusive queues. Its consumers and leases should be gone by now. */

@@ -54,7 +54,7 @@ export function throwAsProblem(error: unknown): never {
 }
 
 function tooMany({ message, retryAfterSeconds }: Throttled): ProblemWithWait {
-  return { status: 429, code: 'limit-exceeded', detail: message, retryAfterSeconds };
+  return { status: 429, code: 'throttled', detail: message, retryAfterSeconds };
 }
 
 function credentialsOf(request: IncomingMessage): Credentials | undefined {

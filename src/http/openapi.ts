@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { TObject, TSchema } from 'typebox';
 import { isPlainObject } from '../api/fields.ts';
-import { type Operation, ROUTES } from '../api/operations.ts';
+import { fieldInPath, type Operation, publicPath, ROUTES } from '../api/operations.ts';
 import { Problem, SCHEMAS } from '../api/schemas/operations.ts';
 
 /** By the word after `/v1/`: the heading that a route comes under, and what its `{name}` is. */
@@ -64,12 +64,23 @@ const IDEMPOTENCY_KEY = {
   schema: { type: 'string' },
 };
 
+const PROBLEM = { description: 'A problem', content: { 'application/problem+json': { schema: Problem } } };
+/** Its answer is a stream, so it is none of the operations. */
+const BACKUP = {
+  operationId: 'backup',
+  summary: 'Take a backup of the embedded store',
+  tags: ['Broker'],
+  responses: { 200: { description: 'OK', content: { 'application/octet-stream': {} } }, default: PROBLEM },
+};
+
 export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const operation of Object.keys(ROUTES) as Operation[]) {
-    const [method, path] = ROUTES[operation];
+    const [method, route] = ROUTES[operation];
+    const path = publicPath(route);
     paths[path] = { ...paths[path], [method.toLowerCase()]: describe(operation) };
   }
+  paths['/v1/backup'] = { get: BACKUP };
   const schemas: Record<string, unknown> = {};
   return {
     openapi: '3.1.0',
@@ -87,8 +98,8 @@ function describe(operation: Operation): object {
   const [method, path, status] = ROUTES[operation];
   const { summary, input, result } = SCHEMAS[operation];
   const { tag = 'Broker', name } = SECTIONS[path.split('/')[2] ?? ''] ?? {};
-  const parameters: object[] = Object.entries({ name, group: "The consumer group's name." })
-    .filter(([place]) => path.includes(`{${place}}`))
+  const parameters: object[] = Object.entries({ [fieldInPath(path)]: name, group: "The consumer group's name." })
+    .filter(([place]) => publicPath(path).includes(`{${place}}`))
     .map(([place, description]) => ({
       name: place,
       in: 'path',
@@ -107,7 +118,7 @@ function describe(operation: Operation): object {
     requestBody: input && method !== 'GET' ? bodyOf(operation, input) : undefined,
     responses: {
       [status]: { description: STATUS_CODES[status], content: result && { 'application/json': { schema: result } } },
-      default: { description: 'A problem', content: { 'application/problem+json': { schema: Problem } } },
+      default: PROBLEM,
     },
   };
 }

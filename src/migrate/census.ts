@@ -2,8 +2,8 @@
 import type { Entry } from '../core/message/entry.ts';
 import { laneOf } from '../core/topology/lane.ts';
 import { holdsRetained } from '../core/topology/topic-rules.ts';
+import type { Side } from '../maintenance/side.ts';
 import type { Counts } from '../store/store.ts';
-import type { Side } from './side.ts';
 import { pageOfMemos } from './source.ts';
 
 const KEYS_PER_PAGE = 4096;

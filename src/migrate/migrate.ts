@@ -3,13 +3,15 @@
  *
  * Keys, ids, TTLs and deadlines are not copied as such: the target's steps make them from the entries.
  */
+
 import { Fenced, messageOf, Unavailable } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Entry } from '../core/message/entry.ts';
-import { MaintenanceError } from '../maintenance.ts';
+import { MaintenanceError } from '../maintenance/errors.ts';
+import { handOver } from '../maintenance/hand-over.ts';
+import { inspect, type Place } from '../maintenance/place.ts';
+import { Side } from '../maintenance/side.ts';
 import { differences, messagesIn, type Totals, takeCensus } from './census.ts';
-import { inspect, type Place } from './place.ts';
-import { Side } from './side.ts';
 import { Source } from './source.ts';
 import { notEmpty, Target } from './target.ts';
 
@@ -59,6 +61,9 @@ export async function migrate(options: MigrateOptions): Promise<Migrated> {
     throw error;
   } finally {
     await Promise.all(sides.map((side) => side.close()));
+    // Opening rewrites a store's files, so the source needs it too.
+    for (const { shown, url } of [from, to].slice(0, sides.length))
+      if (url === undefined) await handOver(shown, { data: shown, log });
   }
 }
 

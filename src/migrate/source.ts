@@ -1,9 +1,9 @@
 import { type Content, type ContentRef, LOST_ADDRESS } from '../core/message/content.ts';
 import type { Entry } from '../core/message/entry.ts';
 import { MIGRATION_MARKS } from '../core/migration-marks.ts';
-import { MaintenanceError } from '../maintenance.ts';
+import { MaintenanceError } from '../maintenance/errors.ts';
+import type { Side } from '../maintenance/side.ts';
 import type { Budget, Changes, EntryCursor, Memo, Needs, Store, View } from '../store/store.ts';
-import type { Side } from './side.ts';
 
 const PAGE: Budget = { count: 2048, bytes: 8 << 20 };
 /** Memos can be large. */

@@ -1,9 +1,9 @@
 import { NEVER } from '../core/message/entry.ts';
 import { MIGRATION_MARKS } from '../core/migration-marks.ts';
-import { inUse, MaintenanceError } from '../maintenance.ts';
+import { inUse, MaintenanceError } from '../maintenance/errors.ts';
+import type { Side } from '../maintenance/side.ts';
 import type { Memo } from '../store/store.ts';
 import type { Totals } from './census.ts';
-import type { Side } from './side.ts';
 import type { Page, Position, Source, Stamp } from './source.ts';
 
 const { unfinished: UNFINISHED, finished: FINISHED } = MIGRATION_MARKS;

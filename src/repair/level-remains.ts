@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate as turn } from 'node:timers/promises';
 import { ByteWriter } from '../core/bytes.ts';
 import type { Content } from '../core/message/content.ts';
-import { inUse } from '../maintenance.ts';
+import { inUse } from '../maintenance/errors.ts';
 import { sumChanges } from '../store/level/body-log.ts';
 import { type Head, readHead } from '../store/level/committer.ts';
 import { checkFormat, FORMAT_FILE, refuseHalfRestored, segmentFilesIn } from '../store/level/directory.ts';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { MaintenanceError, notADirectory } from '../maintenance.ts';
-import type { Place } from '../migrate/place.ts';
+import { MaintenanceError, notADirectory } from '../maintenance/errors.ts';
+import type { Place } from '../maintenance/place.ts';
 import { STORE_NAMES } from '../store/level/directory.ts';
 import { LinkError } from '../store/postgres/link.ts';
 import { LevelRemains, type LevelRemainsOptions } from './level-remains.ts';

@@ -4,10 +4,11 @@ import { SetupError } from '../core/errors.ts';
 import type { Content } from '../core/message/content.ts';
 import type { Range } from '../store/lists/keys.ts';
 import type { ListRecord } from '../store/lists/list.ts';
-import type { Counters } from '../store/lists/medium.ts';
+import { Corrupt, type Counters } from '../store/lists/medium.ts';
 import { parseAddress } from '../store/postgres/address.ts';
 import { Connection } from '../store/postgres/link.ts';
 import { MIGRATIONS } from '../store/postgres/migrations.ts';
+import { unsealed } from '../store/postgres/records-table.ts';
 import type { Summary } from '../store/postgres/replica.ts';
 import { contentAt, type FoundRow, type Problems, type Remains, type StoredContent } from './remains.ts';
 
@@ -50,7 +51,15 @@ export class PostgresRemains implements Remains {
     const sql = `select key, value from ${this.#schema}.records where key >= $1 and key < $2 order by key limit $3`;
     for (let from = gte; ; ) {
       const rows = await this.#connection.query<[Buffer, Buffer]>(sql, [from, lt, PAGE_ROWS]);
-      yield rows.map(([key, value]) => ({ key, value: new ByteReader(value), isDoubtful: false }));
+      yield rows.flatMap(([key, value]) => {
+        try {
+          return { key, value: unsealed(key, new ByteReader(value)), isDoubtful: false };
+        } catch (error) {
+          if (!(error instanceof Corrupt)) throw error;
+          this.#problems.add(error.what);
+          return [];
+        }
+      });
       const last = rows[PAGE_ROWS - 1];
       if (!last) return;
       from = Buffer.concat([last[0], Buffer.alloc(1)]);

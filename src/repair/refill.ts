@@ -4,7 +4,7 @@ import { type ContentRef, LOST_ADDRESS } from '../core/message/content.ts';
 import { type Entry, NEVER, type Pending } from '../core/message/entry.ts';
 import { NO_GROUP } from '../core/message/labels.ts';
 import { holdsRetained } from '../core/topology/topic-rules.ts';
-import type { Side } from '../migrate/side.ts';
+import type { Side } from '../maintenance/side.ts';
 import type { Memo } from '../store/store.ts';
 import type { Remains, StoredContent } from './remains.ts';
 

@@ -5,11 +5,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { handOver } from '../backup/restore.ts';
 import type { Log } from '../core/log.ts';
-import { MaintenanceError, notADirectory } from '../maintenance.ts';
-import type { Place } from '../migrate/place.ts';
-import { Side } from '../migrate/side.ts';
+import { MaintenanceError, notADirectory } from '../maintenance/errors.ts';
+import { handOver } from '../maintenance/hand-over.ts';
+import type { Place } from '../maintenance/place.ts';
+import { Side } from '../maintenance/side.ts';
 import { REPAIRING } from '../store/level/directory.ts';
 import { syncDirectory } from '../store/level/files.ts';
 import { LinesFile, UNPLACED_FILE, WITHOUT_BODY_FILE } from './loss-files.ts';

@@ -10,7 +10,7 @@ import { LOCK_PREFIX } from '../core/engine/groups.ts';
 import { LOST_ADDRESS } from '../core/message/content.ts';
 import type { Entry, Pending } from '../core/message/entry.ts';
 import { formatId, idOf } from '../core/message/id.ts';
-import type { Side } from '../migrate/side.ts';
+import type { Side } from '../maintenance/side.ts';
 import { seqsToSkip } from '../store/level/rebuild.ts';
 import { CODECS } from '../store/lists/items.ts';
 import { type LinesFile, unplacedLine, withoutBodyLine } from './loss-files.ts';

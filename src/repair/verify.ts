@@ -1,7 +1,7 @@
 /* Reads all of a store, and holds each part against the others. */
 import { LOST_ADDRESS } from '../core/message/content.ts';
 import { type Entry, NEVER } from '../core/message/entry.ts';
-import type { Place } from '../migrate/place.ts';
+import type { Place } from '../maintenance/place.ts';
 import type { ListRecord } from '../store/lists/list.ts';
 import { withRemains } from './open.ts';
 import { entryOf, type FoundItem, type FoundTopology, Records } from './records.ts';

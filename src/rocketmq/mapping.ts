@@ -12,17 +12,20 @@ import { NAME_BYTES_MAX } from '../core/limits.ts';
 import type { ContentParts } from '../core/message/content.ts';
 import { GROUP_HEADER, QUEUE_NUMBER_HEADER } from '../core/message/labels.ts';
 import { Properties } from '../core/message/properties.ts';
-import { type Edits, type Field, field, type Table } from '../core/message/table.ts';
+import { decimalText, type Edits, type Field, field, type Table } from '../core/message/table.ts';
 import type { TimeContext } from '../core/message/timing.ts';
 import { DELAY_MS_MAX } from '../core/time/duration.ts';
+import { parseInstant } from '../core/time/instant.ts';
 import { quote } from '../core/time/typed.ts';
 
 export const TAGS = 'TAGS';
 export const UNIQUE_KEY = 'UNIQ_KEY';
+/** Seconds. Over Alibaba's HTTP it is all that marks a half message. */
+export const FIRST_CHECK = '__TransCheckT';
 const SHARDING_KEY = '__SHARDINGKEY';
 
 /** Epoch milliseconds. AMQP's `timestamp` has only seconds. */
-const SENT_AT_HEADER = 'x-sent-at';
+const SENT_AT_HEADER = 'x-rocketmq-sent-at';
 const FLAG_HEADER = 'x-rocketmq-flag';
 const OWN_HEADERS = new Set([SENT_AT_HEADER, FLAG_HEADER, QUEUE_NUMBER_HEADER]);
 
@@ -38,8 +41,8 @@ const PROPERTY_OF = new Map([
 
 /** Of several the first counts, as in RocketMQ. */
 const TIMERS = ['DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS', 'TIMER_DELIVER_MS', '__STARTDELIVERTIME'] as const;
-/** A delay is spent once it is served, so that a message that is sent on does not wait again. `WAIT` is for a broker. */
-const NOT_KEPT = new Set([TAGS, UNIQUE_KEY, 'WAIT', 'DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS']);
+/** So that a message which is sent on is not delayed or held again. `WAIT` is for a broker. */
+const NOT_KEPT = new Set([TAGS, UNIQUE_KEY, FIRST_CHECK, 'WAIT', 'DELAY', 'TIMER_DELAY_SEC', 'TIMER_DELAY_MS']);
 
 export interface Sent {
   /** With its namespace, if it has one. */
@@ -122,7 +125,7 @@ function whenOf(properties: ReadonlyMap<string, string>, { now, delayLevelsMs }:
     const ms = name === 'TIMER_DELAY_SEC' ? value * 1000 : value;
     if ((isRelative ? ms : ms - now) > DELAY_MS_MAX)
       throw new Refusal('invalid-time', `${name} of ${text} is past the limit of 10 years`);
-    return isRelative ? { delayMs: ms } : { at: ms };
+    return isRelative ? { delayMs: ms } : { at: parseInstant(ms, { now }) };
   }
   return undefined;
 }
@@ -148,7 +151,7 @@ function scalarText(item: Field): string | undefined {
     case 'timestamp':
       return String(item.exact ?? item.value);
     case 'decimal':
-      return String(Number(`${item.value}e-${item.places}`));
+      return decimalText(item);
     case 'boolean':
       return String(item.value);
     default:

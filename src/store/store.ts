@@ -1,8 +1,9 @@
 /*
  * The seam between the core, which decides, and a store, which remembers.
  *
- * All change happens in steps. The core says what it needs, the store locks that and supplies a view, the core
- * decides, and the store commits the changes atomically. A store knows no rules of routing, overflow or dead letters.
+ * All change happens in steps. The core says what it needs, the store reads that into a view, the core
+ * decides, and the store commits the changes atomically. Steps take turns, over all nodes.
+ * A store knows no rules of routing, overflow or dead letters.
  */
 import type { Content, ContentRef } from '../core/message/content.ts';
 import type {
@@ -27,7 +28,10 @@ export interface Budget {
   readonly bytes: number;
 }
 
-/** A small named record that changes in the same commit as messages do. With a `dueAt` it is also a timer. */
+/**
+ * A small named record that changes in the same commit as messages do. With a `dueAt` it is also a timer.
+ * Its name is a kind, a colon, and then a scoped key or a queue's id: deleting a vhost relies on that.
+ */
 export interface Memo {
   readonly name: string;
   readonly value: string;
@@ -141,10 +145,7 @@ export interface StoredTopology {
 export interface Counts {
   readonly lanes: ReadonlyMap<LaneId, LaneCounts>;
   readonly queues: ReadonlyMap<QueueId, { readonly ready: number; readonly leased: number }>;
-  /**
-   * Of each lane that has parked messages. They are exact when they add up to its `parked`, which they fall short of
-   * only while it holds messages that a build without these counts has stored.
-   */
+  /** Of each lane that has parked messages. */
   readonly parkedByReason: ReadonlyMap<LaneId, ReasonCounts>;
   /** Of each lane that has scheduled messages. None is due before it. */
   readonly firstDueAt: ReadonlyMap<LaneId, number>;

@@ -78,7 +78,9 @@ test('guessing is throttled for a user at an address, and locks nobody out elsew
   expect(await as('ann', 'ann', FAR)).toBe('too many failed logins: try again in 6 s');
   expect([await as('ann', 'ann', FARTHER), await as('bob', 'bob', FAR)]).toEqual(['ann', 'bob']);
   const request = { headers: { authorization: `Basic ${btoa('ann:ann')}` }, socket: { remoteAddress: FAR } };
-  await expect(logIn(broker.server.broker, request)).rejects.toMatchObject({ problem: { status: 429 } });
+  await expect(logIn(broker.server.broker, request)).rejects.toMatchObject({
+    problem: { status: 429, code: 'throttled' },
+  });
   broker.clock.advance(6 * SECOND);
   expect(await as('ann', 'ann', FAR)).toBe('ann');
 });

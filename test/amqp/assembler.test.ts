@@ -4,7 +4,7 @@ import { FrameReader } from '../../src/amqp/codec/frames.ts';
 import { message, method } from '../support/raw-client.ts';
 
 function lastOf(chunk) {
-  const assembler = new Assembler({ held: () => {} });
+  const assembler = new Assembler({ unfinished: () => {} });
   const reader = new FrameReader(4096);
   reader.push(chunk);
   let last;

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { HELD_BYTES_MAX, OUTLET_BYTES, UNSENT_BYTES_MAX, WAITING_BYTES_MAX } from '../../src/amqp/limits.ts';
+import { OUTLET_BYTES, UNFINISHED_BYTES_MAX, UNSENT_BYTES_MAX, WAITING_BYTES_MAX } from '../../src/amqp/limits.ts';
 import { Table } from '../../src/core/message/table.ts';
 import { MINUTE } from '../support/broker.ts';
 import { body, HEARTBEAT, header, message, method, repeat } from '../support/raw-client.ts';
@@ -160,7 +160,7 @@ test.for([
   client.write(frames(), method(0, 'connection.close'));
   expect(await client.until('connection.close')).toMatchObject({
     replyCode: 506,
-    replyText: expect.stringContaining(`limit of ${HELD_BYTES_MAX} bytes`),
+    replyText: expect.stringContaining(`limit of ${UNFINISHED_BYTES_MAX} bytes`),
   });
 });
 

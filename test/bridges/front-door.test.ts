@@ -134,9 +134,6 @@ it('remembers delayed exchanges for every node, and advises about them for as lo
   const advisories = () => broker.session('shop').doctor.advisories();
   expect([other.delayedType('shop', 'later'), other.delayedType('none', 'later')]).toEqual(['topic', undefined]);
   expect(await advisories()).toMatchObject([advisory]);
-  await other.withdraw('shop', advisory);
-  expect(await advisories()).toEqual([]);
-  await other.advise('shop', advisory);
   await other.forgetIf('shop', 'later', async () => true);
   expect([other.delayedType('shop', 'later'), await advisories()]).toEqual([undefined, []]);
 });

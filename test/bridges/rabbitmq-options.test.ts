@@ -1,8 +1,9 @@
 import { expect, it } from 'vitest';
 import { Options } from '../../src/bridges/options.ts';
-import { kind, parseUpstream } from '../../src/bridges/rabbitmq/index.ts';
+import { parseAddress } from '../../src/bridges/rabbitmq/address.ts';
+import { kind } from '../../src/bridges/rabbitmq/index.ts';
 
-const parse = (text) => parseUpstream(new URL(text));
+const parse = (text) => parseAddress(new URL(text));
 const URL_OF_ANY = new URL('amqp://127.0.0.1:1');
 
 it.each([

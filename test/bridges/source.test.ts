@@ -47,6 +47,7 @@ it('schedules, replaces and cancels for its own queue alone', async () => {
     ],
   });
   expect(refused).toEqual([['steal', expect.stringMatching(/no write access/)]]);
+  expect((await statusesOf(broker.server))[0].counts).toMatchObject({ messages: 4, parked: 1 });
   await broker.advance(MINUTE - 1);
   expect(await received('q')).toEqual([]);
   await broker.advance(1);
@@ -75,6 +76,12 @@ it('parks what it cannot use, with its origin and the reason, so that it can be 
   for (const { id } of parked) await control.reschedule({ id }, { delayMs: 0 });
   await broker.idle();
   expect(await received('q')).toEqual(['untimed', 'soon', 'target', 'broken']);
+});
+
+it('parks a message whose headers no AMQP frame could carry', async () => {
+  const { take } = await start();
+  const items = [127, 128].map((kib) => item(`${kib}`, { 'x-deliver-in': '1m', large: 'x'.repeat(kib * 1024) }));
+  expect((await take({ items })).refused).toEqual([['128', expect.stringMatching(/the limit is 131072/)]]);
 });
 
 it('takes a position once, and passes over a suspect that it has seen', async () => {

@@ -187,7 +187,7 @@ describe('queues', () => {
 
 it('adds, lists, pauses, resumes and deletes a schedule', async () => {
   const { broker, ok, run, json } = await openShell();
-  const added = await ok('schedules add settle --cron "0 0 * * *" --timezone Asia/Shanghai --queue orders go');
+  const added = await ok('schedules set settle --cron "0 0 * * *" --timezone Asia/Shanghai --queue orders go');
   expect(added).toMatch(/^Next runs +2030-01-02 00:00:00 Asia\/Shanghai \(in 16h\)$/m);
   expect(await ok('schedules --timezone UTC')).toMatch(
     /^settle +0 0 \* \* \* in Asia\/Shanghai +orders +2030-01-01 16:00:00 +in 16h$/m,
@@ -197,7 +197,7 @@ it('adds, lists, pauses, resumes and deletes a schedule', async () => {
 
   expect((await json('schedules pause settle')).state).toBe('paused');
   expect(await ok('schedules resume settle')).toContain('(in 1d)');
-  const replaced = await run('schedules add settle --every 5m --missed none --queue nowhere go');
+  const replaced = await run('schedules set settle --every 5m --missed none --queue nowhere go');
   expect(replaced).toMatchObject({
     ...failure(0, 'tarry queues declare nowhere'),
     stdout: expect.stringMatching(/^Replaced/),

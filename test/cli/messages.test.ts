@@ -215,7 +215,7 @@ it('lets no control character through, and JSON keeps its meaning', async () => 
   const lines = [
     `send --queue ${text} --key ${text} --delay 1m --group ${text} --header ${text}=${text} ${text}`,
     `queues declare ${text} --arg ${text}=${text}`,
-    `schedules add ${text} --every 1d --queue ${text} ${text}`,
+    `schedules set ${text} --every 1d --queue ${text} ${text}`,
     ...['list', 'stats', 'queues', 'schedules', `show ${text}`, `show no${text}`, `schedules show ${text}`],
     ...[`queues show ${text}`, `cancel --queue ${text}`, `reschedule ${text} --delay ${text}`],
   ];

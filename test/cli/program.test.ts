@@ -55,7 +55,7 @@ describe('a wrong command line', () => {
     ['topics set t --retention 7', 'needs a unit'],
     ['commit', 'name the held message'],
     ['receive a --wait soon', 'not a duration'],
-    ['schedules add s --queue a x', '--cron or --every'],
+    ['schedules set s --queue a x', '--cron or --every'],
     ['queues declare a --ttl 1m --arg x-message-ttl=5', 'give it once'],
     ['queues declare a --dead-letter-queue a', 'its own'],
     ['permissions set ann', 'give --all'],

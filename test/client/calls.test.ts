@@ -91,6 +91,17 @@ describe.each(Object.entries(OPEN))('%s', (_, open) => {
       [() => tarry.schedule({ queue: 'q' }, { idempotencyKey: '键' }), 'invalid-argument', 'idempotencyKey'],
       [() => tarry.cancel('order:1'), 'invalid-argument', 'target'],
       [() => tarry.cancel({ key: 'a', id: 'b' }), 'invalid-argument', 'target'],
+      [() => tarry.schedule({ queue: 'q', headers: new Map([['a', 1]]) }), 'invalid-argument', 'headers'],
+      [
+        () => tarry.jobs.start({ action: 'cancel', filter: new URLSearchParams('queue=q') }),
+        'invalid-argument',
+        'filter',
+      ],
+      [
+        () => tarry.jobs.start({ action: 'cancel', filter: { keyPrefix: undefined } }),
+        'invalid-argument',
+        'filter.keyPrefix',
+      ],
       [() => tarry.count({ prefix: 'a' }), 'invalid-argument', 'prefix'],
       [() => tarry.count({ keyPrefix: null }), 'invalid-argument', 'keyPrefix'],
     ];

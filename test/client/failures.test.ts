@@ -77,7 +77,7 @@ it('times out, and can be aborted meanwhile', async () => {
   await until(() => expect(requests).toHaveLength(1));
   controller.abort();
   await expect(aborted).rejects.toMatchObject({ name: 'AbortError' });
-  const hasty = connect(urlOf(port), { timeout: 50, retries: 0 });
+  const hasty = connect(urlOf(port), { timeoutMs: 50, retries: 0 });
   await expect(hasty.schedule(later)).rejects.toMatchObject({ code: 'timeout', outcomeUnknown: true });
 });
 

@@ -53,6 +53,18 @@ describe.each(Object.entries(OPEN))('%s', (_, open) => {
     await retryAt(tarry, MINUTE);
   });
 
+  it("follows a policy's retry delays, and then gives the message up", async () => {
+    const { tarry, advance } = await open();
+    const definition = { 'retry-delays': '10s', 'dead-letter-exchange': '', 'dead-letter-routing-key': 'q' };
+    await tarry.queues.declare('r');
+    await tarry.admin.policies.put('p', { pattern: '^r$', definition });
+    await tarry.schedule({ queue: 'r' });
+    tarry.work('r', fail, { onError() {} });
+    await retryAt(tarry, 10 * SECOND);
+    await advance(10 * SECOND);
+    expect(await tarry.receive('q', { wait: '30s' })).toHaveLength(1);
+  });
+
   it('backs off by itself where the queue has no delays', async () => {
     const { tarry, advance } = await open();
     await tarry.schedule({ queue: 'q' });

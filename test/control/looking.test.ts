@@ -1,5 +1,5 @@
 /* What the console shows. In a cluster it is asked of the other node than the one that made it so. */
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
 import { HOUR, MINUTE, SECOND, START, startBroker } from '../support/broker.ts';
 
@@ -164,16 +164,6 @@ test('parked messages are counted, listed and changed by reason', async () => {
   expect(await again.jobs.wait(id)).toMatchObject({ done: 300, total: 300 });
   const [{ scheduled, parkedByReason }] = await again.lanes();
   expect([scheduled, parkedByReason]).toEqual([1, { 'no-exchange': 2 }]);
-});
-
-test('a lane that was stored without counts by reason is scanned instead', async () => {
-  const { broker, tarry } = await start();
-  await tarry.scheduleBatch(Array(3).fill({ queue: 'missing', delay: '1s' }));
-  await broker.advance(SECOND);
-  const store = broker.server.broker.storeOf('/');
-  const counts = await store.counts();
-  vi.spyOn(store, 'counts').mockResolvedValue({ ...counts, parkedByReason: new Map() });
-  expect([await tarry.count({ reason: 'no-route' }), await tarry.count({ reason: 'cycle' })]).toEqual([3, 0]);
 });
 
 test('a cut body stays text or bytes, and tells its whole length', async () => {

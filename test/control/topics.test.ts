@@ -189,12 +189,12 @@ test('a lease that runs out and a send-back both use up retries, and a requeue d
 test('an ordered group keeps each queue number in order through a failure, also for what it held before', async () => {
   const client = await startTopic();
   for (const body of ['a1', 'a2', 'b1'])
-    await client.emit([body], { headers: { 'x-queue-number': Number(body[0] === 'b') } });
+    await client.emit([body], { headers: { 'x-rocketmq-queue': Number(body[0] === 'b') } });
   await client.topics.putGroup('t', 'loose');
   await client.topics.putGroup('t', 'g');
   await client.settle();
   await client.topics.useGroup('t', 'g', { ordered: true });
-  await client.emit(['a3'], { headers: { 'x-queue-number': 0 } });
+  await client.emit(['a3'], { headers: { 'x-rocketmq-queue': 0 } });
   expect(await (await client.consume('t@loose')).news()).toEqual(['a1', 'a2', 'b1', 'a3']);
   const consumer = await client.consume('t@g');
   expect(await consumer.news()).toEqual(['a1', 'b1']);
@@ -227,7 +227,7 @@ test('a typed topic takes only its kind', async () => {
   );
   for (const type of ['normal', 'ordered']) {
     await client.topics.put('t', { type });
-    expect(await client.publish('t', '', 'numbered', { headers: { 'x-queue-number': 3 } })).toBe(true);
+    expect(await client.publish('t', '', 'numbered', { headers: { 'x-rocketmq-queue': 3 } })).toBe(true);
   }
 });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Check } from 'typebox/schema';
 import { expect, it } from 'vitest';
-import { ROUTES } from '../../src/api/operations.ts';
+import { publicPath, ROUTES } from '../../src/api/operations.ts';
 import { STATUS_OF } from '../../src/api/problem.ts';
 import { startApi } from './api.ts';
 
@@ -13,7 +13,16 @@ it('describes every operation, and each needs a login', async () => {
       [method.toUpperCase(), path, Number(Object.keys(responses)[0])],
     ]),
   );
-  expect(Object.fromEntries(described)).toEqual(ROUTES);
+  const routes = Object.entries(ROUTES).map(([name, [method, path, status]]) => [
+    name,
+    [method, publicPath(path), status],
+  ]);
+  expect(Object.fromEntries(described)).toEqual({ ...Object.fromEntries(routes), backup: ['GET', '/v1/backup', 200] });
+  for (const [path, methods] of Object.entries(api.document.paths))
+    for (const { parameters = [] } of Object.values(methods))
+      expect(parameters.flatMap((one) => (one.in === 'path' ? `{${one.name}}` : []))).toEqual(
+        path.match(/\{\w+\}/g) ?? [],
+      );
   for (const [method, path] of Object.values(ROUTES)) {
     const answer = await api.call(method, path.replace('{name}', 'x'), undefined, { headers: { authorization: '' } });
     expect(answer.status, `${method} ${path}`).toBe(401);
@@ -27,7 +36,8 @@ it('gives examples that the server takes', async () => {
   await api.send({ topic: 'receiveInGroup' });
   let examples = 0;
   for (const [operation, [method, path]] of Object.entries(ROUTES)) {
-    const { schema, example } = paths[path][method.toLowerCase()].requestBody?.content['application/json'] ?? {};
+    const { schema, example } =
+      paths[publicPath(path)][method.toLowerCase()].requestBody?.content['application/json'] ?? {};
     if (!example) continue;
     examples++;
     expect(Check({ ...schema, components }, example)).toBe(true);
@@ -52,7 +62,6 @@ it('serves a page to try it, which loads nothing from other hosts', async () => 
 
 it('has every route and problem code in the manual', () => {
   const manual = readFileSync(new URL('../../docs/http.md', import.meta.url), 'utf8');
-  const routes = manual.replace(/\{(?:id|key)\}/g, '{name}');
-  for (const [method, path] of Object.values(ROUTES)) expect(routes).toContain(`\`${method} ${path}\``);
+  for (const [method, path] of Object.values(ROUTES)) expect(manual).toContain(`\`${method} ${publicPath(path)}\``);
   for (const [code, status] of Object.entries(STATUS_OF)) expect(manual).toContain(`| \`${code}\` | ${status}`);
 });

@@ -123,6 +123,7 @@ it('declares, shows, purges and deletes queues, and counts what is in them', asy
     exclusive: false,
     autoDelete: false,
     arguments: args,
+    delaysRetries: true,
     consumers: 0,
     ...none,
   };

@@ -5,8 +5,12 @@ import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { PROJECT_ROOT } from '../../bench/servers/tarry.ts';
+import * as amqp from '../../src/amqp/limits.ts';
+import * as api from '../../src/api/limits.ts';
+import { CODES_BY_EXIT, EXIT } from '../../src/cli/failure.ts';
 import { parse } from '../../src/cli/program.ts';
 import { COMMANDS } from '../../src/cli/registry.ts';
+import * as core from '../../src/core/limits.ts';
 import { fencedBlocks, PAGES, readPage } from '../support/manual.ts';
 
 const manual = PAGES.map(readPage).join('\n');
@@ -48,6 +52,39 @@ test('every JSON and YAML block parses', () => {
 test('every command is in the reference', () => {
   const names = new Set(COMMANDS.map(({ usage }) => usage.split(' ')[0]));
   expect([...names].filter((name) => !readPage('docs/cli.md').includes(`\`${name}\``))).toEqual([]);
+});
+
+test("every code of the command's errors is in the reference, beside its exit code", () => {
+  const rows = readPage('docs/cli.md').split('## Exit codes')[1].split('\n');
+  const listed = (exit) =>
+    rows
+      .filter((row) => row.startsWith(`| ${exit} |`))
+      .flatMap((row) => row.split('|')[3].match(/(?<=`)[a-z-]+(?=`)/g));
+  for (const [name, codes] of Object.entries(CODES_BY_EXIT))
+    expect(listed(EXIT[name]).sort()).toEqual([...codes].sort());
+});
+
+test('the limits in the manual are those in the code', () => {
+  const count = (limit) => limit.toLocaleString('en-US');
+  const size = (limit) => (limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MiB` : `${limit / 1024} KiB`);
+  const rows = readPage('docs/limits.md').split('\n');
+  for (const [label, ...figures] of [
+    ['Body', size(core.BODY_BYTES_MAX)],
+    ['Names, routing keys', `${core.NAME_BYTES_MAX} bytes`],
+    ['Nesting', count(core.NESTING_MAX)],
+    ['Keys in `CC`', count(core.EXTRA_KEYS_MAX)],
+    ['A transaction', count(core.BATCH_MESSAGES_MAX), count(core.BATCH_COPIES_MAX), size(core.BATCH_BYTES_MAX)],
+    ['A page of a list', count(api.PAGE_MAX)],
+    ['The message of a recurring', size(core.RECURRING_BYTES_MAX)],
+    ['A frame, and so', count(amqp.FRAME_MAX)],
+    ['Unfinished messages', size(amqp.UNFINISHED_BYTES_MAX)],
+    [`A connection has ${size(amqp.WAITING_BYTES_MAX)}`, 'on its way to disk'],
+    [`A socket has ${size(amqp.OUTLET_BYTES)}`, 'of deliveries unsent'],
+    [`A socket has ${size(amqp.UNSENT_BYTES_MAX)}`, 'It is not read'],
+  ]) {
+    const row = rows.find((line) => line.startsWith(`| ${label}`)) ?? '';
+    for (const figure of figures) expect(row, label).toMatch(new RegExp(` ${figure}[ ;,]`));
+  }
 });
 
 test('the page of headers has all that the source names, and no other', () => {

@@ -88,7 +88,7 @@ export function describeConformance(start) {
         exchange: 'dlx',
         first: last,
         last,
-        deaths: [{ ...last, count: 2, seconds: 9, routingKey: 'k', withCc: true }],
+        deaths: [{ ...last, count: 2, firstAt: 9000, routingKey: 'k', withCc: true }],
       };
       const id = { lane: 2 ** 32 - 1, at: NOW - 5, seq: 2 ** 45 };
       const journey = { id, dueAt: NOW - 5, deadLetter, retry: { count: 1, deliveries: 2, failures: 0 } };

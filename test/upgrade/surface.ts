@@ -1,14 +1,16 @@
 /* Every name that users' programs, scripts and dashboards can depend on, one to a line. */
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
 import { METHOD_NAMES } from '../../src/amqp/codec/methods.ts';
 import { STATUS_OF } from '../../src/api/problem.ts';
-import { EXIT } from '../../src/cli/failure.ts';
-import { CONNECTION_FLAGS, JSON_FLAG } from '../../src/cli/flags.ts';
+import { CODES_BY_EXIT, EXIT } from '../../src/cli/failure.ts';
+import { CONNECTION_FLAGS, JSON_FLAG, VARIABLES } from '../../src/cli/flags.ts';
 import { COMMANDS } from '../../src/cli/registry.ts';
 import { connect } from '../../src/client/index.ts';
-import { flagOf, SETTINGS, variableOf } from '../../src/config/settings.ts';
+import { CONFIG_VARIABLE, flagOf, SETTINGS, URL_VARIABLE, variableOf } from '../../src/config/settings.ts';
+import { ADVISORY_CODES } from '../../src/core/doctor/types.ts';
 import { PARK_REASONS } from '../../src/core/message/entry.ts';
 import { POLICY_KEYS } from '../../src/core/topology/policy.ts';
 import { openApiDocument } from '../../src/http/openapi.ts';
@@ -20,6 +22,8 @@ import { ROOT } from '../project/tree.ts';
 import { startBroker } from '../support/broker.ts';
 
 const SOURCE = join(ROOT, 'src');
+/** The pages' own. */
+const PRIVATE_ROUTE = /^HEAD |\*|\/docs\/|\/assets\/|\/v1\/session/;
 
 function exported() {
   const { exports } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -53,11 +57,16 @@ const commandsOf = (specs = [], parent = '') =>
     return [name, ...flagsOf(flags).map((flag) => `${name} ${flag}`), ...commandsOf(subcommands, `${name} `)];
   });
 
-/** The names of its properties at any depth, without following references. */
+/** The names of its properties and choices at any depth, without following references. */
 function fieldsOf(schema) {
   if (typeof schema !== 'object' || schema === null) return [];
   const { properties = {}, ...rest } = schema;
-  return [...Object.keys(properties), ...[...Object.values(properties), ...Object.values(rest)].flatMap(fieldsOf)];
+  const choices = Object.entries(properties).flatMap(([name, one]) => one.enum?.map((is) => `${name}=${is}`) ?? []);
+  return [
+    ...Object.keys(properties),
+    ...choices,
+    ...[...Object.values(properties), ...Object.values(rest)].flatMap(fieldsOf),
+  ];
 }
 
 function fields() {
@@ -87,15 +96,23 @@ export async function publicSurface() {
   const kinds = {
     export: exported(),
     client: methodsOf(connect()),
-    command: [...commandsOf(COMMANDS), ...flagsOf([...CONNECTION_FLAGS, JSON_FLAG]).map((flag) => `* ${flag}`)],
+    command: [
+      'serve',
+      'serve --config',
+      ...commandsOf(COMMANDS),
+      ...flagsOf([...CONNECTION_FLAGS, JSON_FLAG]).map((flag) => `* ${flag}`),
+    ],
     'exit-code': Object.values(EXIT),
+    'cli-error': Object.values(CODES_BY_EXIT).flat(),
+    variable: [CONFIG_VARIABLE, URL_VARIABLE, ...Object.values(VARIABLES)],
+    advisory: ADVISORY_CODES,
     setting: Object.values(SETTINGS).flatMap((one) => [one.key, variableOf(one), ...(one.secret ? [] : [flagOf(one)])]),
-    route: [...http.routes.filter((route) => !/^HEAD |\*|\/docs\//.test(route)), ...Object.keys(RABBIT_ROUTES)],
+    route: [...http.routes.filter((route) => !PRIVATE_ROUTE.test(route)), ...Object.keys(RABBIT_ROUTES)],
     field: fields(),
     problem: pairs(STATUS_OF),
     'park-reason': PARK_REASONS,
     'policy-key': POLICY_KEYS,
-    header: inSource(/(?<=')x-[a-z-]*[a-z](?=')/g),
+    header: inSource(/(?<=')x-(?!expected|frame-options|content-type-options)[a-z-]*[a-z](?=')/g),
     metric: [
       ...(await scrapeText(broker)).match(/(?<=^# TYPE )\w+/gm),
       ...inSource(/(?<=')tarry_\w+(?=')/g, join(SOURCE, 'metrics')),

@@ -45,8 +45,7 @@ export const access = {
 
   listAccessKeys: async (request) => ({ accessKeys: directoryOf(request).accessKeys().map(accessKeyOf) }),
   async createAccessKey(request) {
-    // A key for `/` would be a surprise to one who asked in another vhost.
-    const made = await directoryOf(request).createAccessKey({ vhost: request.vhost, ...request.input });
+    const made = await directoryOf(request).createAccessKey({ ...request.input, vhost: request.vhost });
     return { ...accessKeyOf(made), secret: made.secret };
   },
   deleteAccessKey: async (request) => void (await directoryOf(request).deleteAccessKey(request.name)),

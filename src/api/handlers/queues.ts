@@ -3,6 +3,7 @@ import type { Totals } from '../../core/control/types.ts';
 import type { Table } from '../../core/message/table.ts';
 import type { Session } from '../../core/session.ts';
 import { describe } from '../../core/topology/arguments.ts';
+import { delaysFailures } from '../../core/topology/retry-rules.ts';
 import { defined } from '../fields.ts';
 import { jsonOf, tableOf } from '../headers.ts';
 import { PEEK_DEFAULT, PROPERTIES_BYTES_MAX } from '../limits.ts';
@@ -26,7 +27,7 @@ export const queues = {
     const kind = { name, durable: input.durable ?? true, exclusive: false, autoDelete: false };
     await session.declareQueue({ ...kind, serverNamed: false, arguments: table });
     // One may be allowed to declare a queue, and not to see what is in it.
-    return (await find(session, name)) ?? { ...kind, arguments: jsonOf(table), ...NO_COUNTS };
+    return (await find(session, name)) ?? { ...kind, arguments: jsonOf(table), delaysRetries: false, ...NO_COUNTS };
   },
   deleteQueue: async ({ session, name }) => void (await session.deleteQueue({ name, ifUnused: false, ifEmpty: false })),
   purgeQueue: async ({ session, name }) => ({ count: await session.purgeQueue(name) }),
@@ -75,6 +76,7 @@ export function queueInfoOf(queue: QueueDescription): T.QueueInfo {
     arguments: jsonOf(table),
     policy: queue.policy?.name,
     consumerGroup: queue.group && { topic: queue.group.topic, name: queue.group.name },
+    delaysRetries: queue.group !== undefined || delaysFailures(queue.rules.retry),
     consumers: queue.consumers.length,
     ...countsOf(queue),
   });

@@ -109,7 +109,7 @@ function rulesOf({ rules, group }: QueueDescription, delayLevelsMs: readonly num
     ttl: ifSet(rules.ttlMs),
     expires: ifSet(rules.expiresMs),
     lengthMax: ifSet(rules.lengthMax),
-    bodyBytesMax: ifSet(rules.bodyBytesMax),
+    lengthBytesMax: ifSet(rules.bodyBytesMax),
     overflow: rules.overflow,
     deadLetter: rules.deadLetter && defined(rules.deadLetter),
     retryDelays: delays.length > 0 ? delays : undefined,

@@ -74,7 +74,6 @@ export const NewToken = object(
 export const AccessKeyInput = object(
   {
     user: optional(name("Whose permissions it has: the caller's unless set.")),
-    vhost: optional(name('Where its clients work: the vhost of the request, unless set.')),
     description: optional(Description),
     id: optional(name('For a key that programs have already. It is made up unless set.')),
     secret: optional(text('Likewise.', { minLength: 1, format: 'password', writeOnly: true })),

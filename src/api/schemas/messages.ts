@@ -168,7 +168,7 @@ export const PendingMessage = object(
       Type.Literal(true, { description: "It came through the front, so its queue or exchange is the upstream's." }),
     ),
     hold: optional(Hold),
-    reason: optional(text('Why it is parked, such as `no-route`.')),
+    reason: optional(choice(PARK_REASONS, 'Why it is parked. More reasons may be added.')),
     detail: optional(
       text(
         "For `refused`, the words of the sink's far side. For `unusable`, what is wrong with it. For `no-route`, why the search was given up, if it was.",

@@ -32,6 +32,7 @@ export const QUEUE = {
       { description: "Set if it is a consumer group's." },
     ),
   ),
+  delaysRetries: flag('A plain nack brings a message back only after a delay, by its arguments, policy or group.'),
   consumers: whole('AMQP and RocketMQ consumers.'),
   ...COUNTS,
 };

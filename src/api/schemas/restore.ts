@@ -29,7 +29,7 @@ const SUMMARY = {
 const Death = object({
   ...SUMMARY,
   count,
-  seconds: whole('Epoch seconds.', 0, INSTANT_MAX),
+  firstAt: whole('Epoch milliseconds.', 0, INSTANT_MAX),
   routingKey: shortText('Its routing key then.'),
   withCc: flag('Whether CC still counted.'),
   expiration: optional(shortText('The TTL that it lost.')),

@@ -70,7 +70,7 @@ const QueueRules = object(
     ttl: optional(whole('How long a message may wait.')),
     expires: optional(whole('How long the queue may go unused.')),
     lengthMax: optional(whole('Ready messages.')),
-    bodyBytesMax: optional(whole('Their bodies together.')),
+    lengthBytesMax: optional(whole('Their bodies together.')),
     overflow: choice(['drop-head', 'reject-publish', 'reject-publish-dlx'], 'What happens at either limit.'),
     deadLetter: optional(
       object({

@@ -1,7 +1,9 @@
 /* Where a Kafka cluster is, and how to log in. No error quotes the URL, which may hold a password. */
+
 import type { SASLOptions } from '@platformatic/kafka';
 import { SetupError } from '../../core/errors.ts';
 import type { Options } from '../options.ts';
+import { decodeUrlPart } from '../options.ts';
 import { secureContextOf, type TlsFiles } from '../tls-files.ts';
 
 export interface Endpoint {
@@ -53,15 +55,7 @@ function saslOf({ username, password }: URL, options: Options): SASLOptions | un
   });
   if (!username && !password && !mechanism) return undefined;
   if (!username || !password) throw new SetupError('a login needs both a user in the URL and a password');
-  try {
-    return {
-      mechanism: mechanism ?? 'PLAIN',
-      username: decodeURIComponent(username),
-      password: decodeURIComponent(password),
-    };
-  } catch {
-    throw new SetupError('url: write a % as %25');
-  }
+  return { mechanism: mechanism ?? 'PLAIN', username: decodeUrlPart(username), password: decodeUrlPart(password) };
 }
 
 function tlsOf(secure: boolean, options: Options): TlsFiles | undefined {

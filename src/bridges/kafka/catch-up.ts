@@ -1,4 +1,4 @@
-import type { ReleaseHold } from '../../core/engine/hold.ts';
+import type { ReleaseHold } from '../../core/engine/release-holds.ts';
 
 /** What arrives during one pass is taken in the next. A busy topic is never read to its end, so the passes are counted. */
 const PASSES_MAX = 3;

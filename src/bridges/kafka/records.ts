@@ -1,4 +1,5 @@
 /* A Kafka record as a message and back. What a message has no place for goes into headers that JSON can hold. */
+
 import { isUtf8 } from 'node:buffer';
 import type { KafkaRecord } from '@platformatic/kafka';
 import { textAt } from '../../core/bytes.ts';
@@ -7,7 +8,7 @@ import { NAME_BYTES_MAX } from '../../core/limits.ts';
 import type { ContentParts } from '../../core/message/content.ts';
 import { GROUP_HEADER, KEY_HEADER, MODE_HEADER } from '../../core/message/labels.ts';
 import { Properties } from '../../core/message/properties.ts';
-import { type Edits, type Field, field } from '../../core/message/table.ts';
+import { decimalText, type Edits, type Field, field } from '../../core/message/table.ts';
 import { TIMING_HEADERS } from '../../core/message/timing.ts';
 import { CANCEL_HEADER, TARGET_HEADERS } from '../headers.ts';
 import { RecordHeaders, type RecordParts } from './produce.ts';
@@ -136,10 +137,8 @@ function written(item: Field): string {
       return `[${item.value.map(written).join()}]`;
     case 'table':
       return `{${Array.from(item.value, ([name, value]) => `${JSON.stringify(name)}:${written(value)}`).join()}}`;
-    case 'decimal': {
-      const digits = String(item.value).padStart(item.places + 1, '0');
-      return item.places === 0 ? digits : `${digits.slice(0, -item.places)}.${digits.slice(-item.places)}`;
-    }
+    case 'decimal':
+      return decimalText(item);
     default:
       return String(('exact' in item ? item.exact : undefined) ?? item.value);
   }

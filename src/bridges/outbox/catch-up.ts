@@ -1,4 +1,4 @@
-import type { ReleaseHold } from '../../core/engine/hold.ts';
+import type { ReleaseHold } from '../../core/engine/release-holds.ts';
 import type { Backlog } from './table.ts';
 
 /** What arrives during one pass is taken in the next. A busy outbox is never empty, so the passes are counted. */

@@ -1,6 +1,7 @@
+import { Health } from '../../core/bridging/status.ts';
 import type { Broker } from '../../core/broker.ts';
 import { type Cancel, type Clock, systemClock } from '../../core/clock.ts';
-import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
+import { SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Session } from '../../core/session.ts';
 import type { Address } from '../../store/postgres/address.ts';
@@ -28,6 +29,7 @@ export interface ReaderOptions {
 /** Takes the rows of the vhosts that share one store, so that a store that is away holds up no other. */
 export class Reader {
   readonly #options: ReaderOptions;
+  readonly #health: Health;
   /** The first is from the settings, and so stays. */
   #vhosts: readonly string[];
   /** Vhosts that may have rows, in the order of their turns. */
@@ -35,8 +37,6 @@ export class Reader {
   #mayHaveStrays = false;
   #table: OutboxTable | undefined;
   #catchUp: CatchUp | undefined;
-  /** The failure that was last logged, until the outbox works again. */
-  #failure: string | undefined;
   #stopped = false;
   #woken = false;
   #endPause: (() => void) | undefined;
@@ -46,6 +46,9 @@ export class Reader {
   constructor(options: ReaderOptions, vhosts: readonly string[]) {
     this.#options = options;
     this.#vhosts = vhosts;
+    const { address, clock, log } = options;
+    const identity = { role: 'source', kind: 'outbox', name: 'tarry.outbox', vhost: vhosts[0] } as const;
+    this.#health = new Health({ ...identity, address: address.shown }, clock, log);
   }
 
   /** Resolves after one try at the database, and rejects only if the outbox there is of a newer Tarry. */
@@ -54,6 +57,7 @@ export class Reader {
       if (error instanceof SetupError) throw error;
       this.#lose(error);
     });
+    this.#options.broker.health.add(this.#health);
     this.#options.broker.onFenced.add(this.#wake);
     this.#poll();
     this.#running = this.#run();
@@ -88,7 +92,7 @@ export class Reader {
   async #runOnce(): Promise<number> {
     const table = this.#table ?? (await this.#connect());
     await this.#followVhosts(table);
-    const { gate, hold } = this.#session();
+    const { gate, outboxHold: hold } = this.#session();
     hold.onRound = this.#wake;
     if (!this.#catchUp?.follows(hold)) {
       this.#catchUp = new CatchUp(hold, this.#vhosts);
@@ -109,10 +113,7 @@ export class Reader {
       pauseMs = Math.min(pauseMs, backlog.batch ? 0 : RECHECK_MS);
     }
     if (await this.#setAsideStrays(table)) pauseMs = 0;
-    if (this.#failure !== undefined && this.#catchUp.done) {
-      this.#options.log.info({}, 'the outbox is back');
-      this.#failure = undefined;
-    }
+    if (this.#catchUp.done) this.#health.set('running');
     return pauseMs;
   }
 
@@ -137,9 +138,11 @@ export class Reader {
     const rows = await table.rowsOf(batch);
     const now = clock.now();
     const items = rows.map((row) => itemOf(row, now));
-    const outcome = await this.#session(vhost).control.take({ source: `outbox ${identity}`, position, token, items });
+    const offered = { source: `outbox ${identity}`, position, token, items };
+    const outcome = await this.#session(vhost).control.take(offered);
     if ('refused' in outcome) {
       const count = await table.finish(batch, outcome.refused);
+      this.#health.took(offered, outcome);
       if (count > 0) this.#logUnusable({ vhost, count, reason: outcome.refused[0]?.[1] });
       // A batch that has been overtaken is closed, unless the database has forgotten that.
     } else if (await table.renumber(batch, outcome.overtakenAt + 1)) {
@@ -185,9 +188,7 @@ export class Reader {
     this.#table?.destroy();
     this.#table = undefined;
     if (this.#stopped) return;
-    const reason = messageOf(error);
-    if (reason !== this.#failure) this.#options.log.warn({}, `cannot read the outbox, and will keep trying: ${reason}`);
-    this.#failure = reason;
+    this.#health.failed(error);
     // Once for an outage, so that an outbox that keeps failing does not keep releases back.
     if (this.#catchUp?.done) this.#catchUp.fallBehind();
   }

@@ -29,7 +29,7 @@ const tables = (schema: string): string => `
     fields jsonb not null, body bytea not null, created_at timestamptz not null, reason text not null
   );
   create index on "${schema}".outbox_unusable (id);
-  comment on table "${schema}".outbox_unusable is 'Rows that Tarry could not use. Mend the cause and call retry(id), or delete them.';
+  comment on table "${schema}".outbox_unusable is 'Rows that Tarry could not use. Mend the cause and call replay(id), or delete them.';
 
   create table "${schema}".outbox_batches (
     vhost text collate "C" primary key,
@@ -124,12 +124,12 @@ const cancelAndRetry = (schema: string): string => `
     perform "${schema}".outbox_add(vhost, 'cancel', key, null, '{}', '');
   end $$;
 
-  create function "${schema}".retry(id bigint)
+  create function "${schema}".replay(id bigint)
   returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
   declare
     kept record;
   begin
-    for kept in delete from "${schema}".outbox_unusable u where u.id = retry.id returning u.* loop
+    for kept in delete from "${schema}".outbox_unusable u where u.id = replay.id returning u.* loop
       perform "${schema}".outbox_add(kept.vhost, kept.action, kept.key, kept.due_at, kept.fields, kept.body);
     end loop;
     if not found then
@@ -137,7 +137,7 @@ const cancelAndRetry = (schema: string): string => `
     end if;
   end $$;
 
-  revoke all on function "${schema}".outbox_add, "${schema}".schedule, "${schema}".cancel, "${schema}".retry from public;`;
+  revoke all on function "${schema}".outbox_add, "${schema}".schedule, "${schema}".cancel, "${schema}".replay from public;`;
 
 export const OUTBOX_MIGRATIONS: Migrations = {
   table: 'outbox_migrations',

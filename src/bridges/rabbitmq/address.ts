@@ -1,8 +1,10 @@
 /* Where a RabbitMQ is. The URL and the names in its query are those of RabbitMQ's own URI specification. */
+
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { SetupError } from '../../core/errors.ts';
 import { NAME_BYTES_MAX } from '../../core/limits.ts';
+import { decodeUrlPart } from '../options.ts';
 import { secureContextOf, type TlsFiles } from '../tls-files.ts';
 
 export interface TlsSettings extends TlsFiles {
@@ -44,8 +46,8 @@ export function parseAddress(url: URL): Address {
     host,
     port,
     vhost: vhostOf(url),
-    user: decode(url.username) || 'guest',
-    password: url.username || url.password ? decode(url.password) : 'guest',
+    user: decodeUrlPart(url.username) || 'guest',
+    password: url.username || url.password ? decodeUrlPart(url.password) : 'guest',
     external: isExternal(parameters),
     heartbeatSeconds: heartbeatOf(parameters.get('heartbeat')),
     tls: secure ? tlsOf(parameters, host) : undefined,
@@ -73,7 +75,7 @@ function parametersOf({ searchParams }: URL, secure: boolean): Map<string, strin
 function vhostOf({ pathname }: URL): string {
   const path = pathname.slice(1);
   if (path.includes('/')) throw new SetupError("write a / in the vhost's name as %2F");
-  const vhost = decode(path) || '/';
+  const vhost = decodeUrlPart(path) || '/';
   if (Buffer.byteLength(vhost) > NAME_BYTES_MAX)
     throw new SetupError(`the vhost is longer than ${NAME_BYTES_MAX} bytes`);
   return vhost;
@@ -104,12 +106,4 @@ function tlsOf(parameters: Map<string, string>, host: string): TlsSettings {
   // A mistake in a file shows at the start.
   secureContextOf(tls);
   return tls;
-}
-
-function decode(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    throw new SetupError('write a % in the URL as %25');
-  }
 }

@@ -1,7 +1,7 @@
 import { SetupError } from '../../core/errors.ts';
 import type { ContentParts } from '../../core/message/content.ts';
 import type { BridgeKind, SinkPlan } from '../kind.ts';
-import { type Address, parseAddress } from './address.ts';
+import { parseAddress } from './address.ts';
 import { intakePlan } from './intake.ts';
 import { outletPlan } from './outlet.ts';
 import { addressed, targetOf, targetOption } from './target.ts';
@@ -37,10 +37,6 @@ function persistent(message: ContentParts): ContentParts {
   return properties.get('deliveryMode')
     ? message
     : { ...message, properties: properties.with({ deliveryMode: PERSISTENT }) };
-}
-
-export function parseUpstream(url: URL): Address {
-  return parseAddress(url);
 }
 
 /** Sends what was scheduled through the front in one vhost to where its client published it. */

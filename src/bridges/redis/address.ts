@@ -1,4 +1,5 @@
 import { SetupError } from '../../core/errors.ts';
+import { decodeUrlPart } from '../options.ts';
 import { secureContextOf, type TlsFiles } from '../tls-files.ts';
 
 export interface Address {
@@ -30,17 +31,9 @@ export function parseAddress(url: URL, files: TlsFiles): Address {
     host: url.hostname.replace(/^\[(.*)\]$/, '$1'),
     port,
     database,
-    user: decode(url.username),
-    password: decode(url.password),
+    user: decodeUrlPart(url.username),
+    password: decodeUrlPart(url.password),
     tls: secure ? files : undefined,
     shown: `${url.protocol}//${url.hostname}:${port}${database === 0 ? '' : `/${database}`}`,
   };
-}
-
-function decode(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    throw new SetupError('write a % in the URL as %25');
-  }
 }

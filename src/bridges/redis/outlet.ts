@@ -1,5 +1,7 @@
 /* A sink into a list or a stream. A batch goes in whole or not at all, so a retry keeps the order. */
+
 import type { Field } from '../../core/message/table.ts';
+import { decimalText } from '../../core/message/table.ts';
 import type { Outgoing, SinkPlan } from '../kind.ts';
 import type { Address } from './address.ts';
 import { type Argument, Link } from './link.ts';
@@ -51,7 +53,7 @@ function flatten(value: Field): Argument | undefined {
     case 'boolean':
       return String(value.value);
     case 'decimal':
-      return `${value.value}e-${value.places}`;
+      return decimalText(value);
     default:
       return undefined;
   }

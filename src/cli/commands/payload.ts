@@ -1,4 +1,4 @@
-/* From the flags of `send` and `schedules add` to a message. */
+/* From the flags of `send` and `schedules set` to a message. */
 import { isUtf8 } from 'node:buffer';
 import type { Body, Headers, HeaderValue, Payload, Timestamp, When } from '../../api/types.ts';
 import { BODY_BYTES_MAX } from '../../core/limits.ts';

@@ -33,14 +33,14 @@ export async function listSchedules(context: Context): Promise<void> {
     }
     await print(rows);
     await out.endList('schedules');
-    if (rows.length === 0) out.note('There are no schedules. See: tarry schedules add --help');
+    if (rows.length === 0) out.note('There are no schedules. See: tarry schedules set --help');
   };
   await printAll().catch(ignoring('closed-pipe'));
 }
 
 type AddFlags = PayloadFlags & Pick<ScheduleInput, 'cron' | 'every' | 'start' | 'end' | 'missed'>;
 
-export async function addSchedule(context: Context, flags: AddFlags, name: string, body?: string): Promise<void> {
+export async function setSchedule(context: Context, flags: AddFlags, name: string, body?: string): Promise<void> {
   const { out, signal } = context;
   const { cron, every, start, end, missed } = flags;
   checkDestination(flags);

@@ -229,14 +229,14 @@ const SCHEDULE_LIST = {
 
 export const SCHEDULES: CommandSpec = {
   usage: 'schedules',
-  summary: 'list, add, pause and delete recurring schedules',
+  summary: 'list, set, pause and delete recurring schedules',
   ...SCHEDULE_LIST,
-  examples: ['tarry schedules', 'tarry schedules add tick --every 5m --queue jobs tick', 'tarry schedules pause tick'],
+  examples: ['tarry schedules', 'tarry schedules set tick --every 5m --queue jobs tick', 'tarry schedules pause tick'],
   subcommands: [
     { usage: 'list', summary: 'list the schedules (the default)', ...SCHEDULE_LIST },
     {
-      usage: 'add <name> [body]',
-      summary: 'add a schedule, or replace the one of that name',
+      usage: 'set <name> [body]',
+      summary: 'make a schedule, or replace the one of that name',
       flags: [
         { usage: '--cron <expression>', help: 'five fields, or six with seconds first' },
         { usage: '--every <duration>', help: 'a fixed interval instead' },
@@ -253,10 +253,10 @@ export const SCHEDULES: CommandSpec = {
       ],
       notes: 'With no body given, it is read from stdin.',
       examples: [
-        'tarry schedules add settle --cron "0 0 * * *" --timezone Asia/Shanghai --queue events settle',
-        'tarry schedules add tick --every 5m --missed none --queue jobs --body tick',
+        'tarry schedules set settle --cron "0 0 * * *" --timezone Asia/Shanghai --queue events settle',
+        'tarry schedules set tick --every 5m --missed none --queue jobs --body tick',
       ],
-      load: async () => (await import('./schedules.ts')).addSchedule,
+      load: async () => (await import('./schedules.ts')).setSchedule,
     },
     {
       usage: 'show <name>',

@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/message/entry.ts';
 import { formatId, idOf } from '../../core/message/id.ts';
+import { type Place, parsePlace } from '../../maintenance/place.ts';
 import { type Migrated, migrate } from '../../migrate/migrate.ts';
-import { type Place, parsePlace } from '../../migrate/place.ts';
 import type { Context } from '../command.ts';
 import { usage } from '../failure.ts';
 import { type Progress, startProgress } from '../progress.ts';

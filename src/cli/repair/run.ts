@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { looksLikeUrl } from '../../config/values.ts';
-import { parsePlace } from '../../migrate/place.ts';
+import { parsePlace } from '../../maintenance/place.ts';
 import { UNPLACED_FILE, WITHOUT_BODY_FILE } from '../../repair/loss-files.ts';
 import { type Repaired, repair } from '../../repair/repair.ts';
 import { verify } from '../../repair/verify.ts';

@@ -14,8 +14,8 @@ export const REDIS_FLAGS: readonly Flag[] = [
     mayBeEmpty: true,
   },
   { usage: '--redis-ca-file <file>', help: 'for rediss, trust this CA alone' },
-  { usage: '--redis-cert <file>', help: 'for rediss, show this certificate' },
-  { usage: '--redis-key <file>', help: 'its key, if that is in another file' },
+  { usage: '--redis-cert-file <file>', help: 'for rediss, show this certificate' },
+  { usage: '--redis-key-file <file>', help: 'its key, if that is in another file' },
 ];
 
 export const IMPORT_FLAGS: readonly Flag[] = [

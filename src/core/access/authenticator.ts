@@ -215,7 +215,7 @@ export class Authenticator {
   #catchUp(): Promise<void> {
     const step = async (): Promise<void> => {
       const { engine } = this.#realm.services();
-      if (!engine.gate.storeIsAway) await engine.command(() => {});
+      if (!engine.gate.storeIsAway) await engine.sync();
     };
     this.#catchingUp ??= step()
       .catch((error) => {

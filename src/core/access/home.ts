@@ -1,7 +1,7 @@
 import type { Clock } from '../clock.ts';
-import type { Services } from '../control/control.ts';
 import { messageOf, Refusal, SetupError, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
+import type { Services } from '../services.ts';
 import { Topology } from '../topology/topology.ts';
 import { checkName, putUser } from './account-commands.ts';
 import { ACCESS_KEYS, Accounts, GUEST, PERMISSIONS, USERS, VHOSTS } from './accounts.ts';

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts';
-import type { Services } from '../control/control.ts';
 import type { Log } from '../log.ts';
+import type { Services } from '../services.ts';
 import type { Accounts } from './accounts.ts';
 
 /** This node's hold on the store of `/`. */

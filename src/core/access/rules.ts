@@ -1,4 +1,5 @@
 /* What each declaration takes. It is RabbitMQ's table. */
+import { CANCEL_EXCHANGE } from '../message/labels.ts';
 import { textOf } from '../message/table.ts';
 import type { BindingOptions, ExchangeOptions } from '../topology/exchange-commands.ts';
 import type { QueueOptions } from '../topology/queue-commands.ts';
@@ -35,6 +36,11 @@ export function toCheck(rights: Rights, resource: Resource): void {
 export function toBind(rights: Rights, { source, destinationKind, destination }: BindingOptions): void {
   rights.require('write', { kind: destinationKind, name: destination });
   rights.require('read', exchange(source));
+}
+
+/** A cancel takes the right to its message's destination instead, which only its step knows. */
+export function toPublish(rights: Rights, name: string): void {
+  if (name !== CANCEL_EXCHANGE) rights.require('write', exchange(name));
 }
 
 export function toConsume(rights: Rights, name: string): void {

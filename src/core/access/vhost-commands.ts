@@ -3,7 +3,7 @@
  *
  * The record stays until the end, so that a node that starts goes on with the clearing.
  */
-import type { Services } from '../control/control.ts';
+
 import { MESSAGES_PER_STEP } from '../control/job-steps.ts';
 import { Scan } from '../control/scan.ts';
 import type { Scope } from '../engine/scope.ts';
@@ -11,6 +11,7 @@ import { STEP, type Wants } from '../engine/step.ts';
 import { Refusal } from '../errors.ts';
 import { formatId, idOf } from '../message/id.ts';
 import { scopedKey } from '../message/labels.ts';
+import type { Services } from '../services.ts';
 import type { Edit } from '../topology/edit.ts';
 import type { Topology } from '../topology/topology.ts';
 import { ACCESS_KEYS, type Accounts, VHOSTS } from './accounts.ts';
@@ -94,8 +95,8 @@ function dropTopology(edit: Edit, name: string): void {
 }
 
 /**
- * A vhost's memos are named `kind:` and a scoped key. The kinds are found in the store, so that none can be forgotten.
- * The only others are named after a queue's id, which is never used again, and go with that queue or its leases.
+ * The kinds of memo are found in the store, so that none can be forgotten. Those that are named after a queue's id,
+ * which is never used again, go with that queue or its leases.
  */
 async function* memosOf(store: Services['store'], vhost: string): AsyncGenerator<string[]> {
   for (let past: string | undefined; ; ) {

@@ -1,11 +1,10 @@
 import type { Resource, Rights, Role } from '../access/rights.ts';
 import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
-import type { Services } from '../control/control.ts';
 import { deadLetterTargets } from '../doctor/dead-letter-paths.ts';
-import { orRefusal } from '../engine/plan.ts';
 import { operationOf } from '../engine/requests.ts';
-import { Refusal } from '../errors.ts';
+import { orRefusal, Refusal } from '../errors.ts';
 import type { NodeId } from '../message/entry.ts';
+import type { Services } from '../services.ts';
 import type { Caller, Edit } from '../topology/edit.ts';
 import { laneOf } from '../topology/lane.ts';
 import type { Policy } from '../topology/policy.ts';

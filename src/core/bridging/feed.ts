@@ -51,7 +51,7 @@ export class Feed {
     });
     engine.onStop.add(this.#lose);
     // An engine that has already stopped says so here.
-    engine.command(() => {}).catch(this.#lose);
+    engine.sync().catch(this.#lose);
     this.#consumer.start();
   }
 
@@ -114,7 +114,7 @@ export class Feed {
     this.#consumer.stop();
     try {
       // Deliveries that were decided before the stop arrive meanwhile.
-      await engine.command(() => {});
+      await engine.sync();
       for (const delivery of this.#held.keys()) this.#settle(delivery, 'unsent');
       await engine.command((edit) => removeConsumer(edit, this.#consumer));
     } catch (error) {
@@ -144,7 +144,7 @@ async function whenVacant(engine: Engine, consumers: () => number | undefined, s
   signal.addEventListener('abort', done);
   look();
   // An engine that has already stopped says so here.
-  await Promise.all([signal.aborted || promise, engine.command(() => {})]).finally(() => {
+  await Promise.all([signal.aborted || promise, engine.sync()]).finally(() => {
     engine.onTopology.delete(look);
     engine.onStop.delete(done);
     signal.removeEventListener('abort', done);

@@ -6,7 +6,7 @@ import { randomInt } from 'node:crypto';
 import { ALL_GRANTS, Rights } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { deferred } from '../deferred.ts';
-import { raiseAdvisory, withdrawAdvisory } from '../doctor/sightings.ts';
+import { raiseAdvisory } from '../doctor/sightings.ts';
 import type { Advisory } from '../doctor/types.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Gate } from '../engine/gate.ts';
@@ -48,7 +48,7 @@ export class FrontDoor {
 
   /** After it, `delayedType` knows all that any node had confirmed before. */
   async sync(vhost: string): Promise<void> {
-    await this.#engineOf(vhost).command(() => {});
+    await this.#engineOf(vhost).sync();
   }
 
   async remember(vhost: string, exchange: string, type: string, { fleeting = false } = {}): Promise<void> {
@@ -103,11 +103,6 @@ export class FrontDoor {
   /** Logged once, and listed for 30 days from when it was last raised. Never rejects. */
   async advise(vhost: string, advisory: Advisory): Promise<void> {
     await raiseAdvisory(this.#broker, this.#log, vhost, advisory);
-  }
-
-  /** Never rejects. */
-  async withdraw(vhost: string, advisory: Pick<Advisory, 'code' | 'subject'>): Promise<void> {
-    await withdrawAdvisory(this.#broker, vhost, advisory);
   }
 
   async #prepare(vhost: string): Promise<void> {

@@ -1,5 +1,6 @@
 /* How the bridges of this node are doing. */
 import { type Clock, systemClock } from '../clock.ts';
+import type { SourceBatch, SourceOutcome } from '../control/source.ts';
 import { deferred } from '../deferred.ts';
 import { messageOf } from '../errors.ts';
 import { type Log, withFields } from '../log.ts';
@@ -105,6 +106,13 @@ export class Health {
 
   count(what: 'messages' | 'parked', more: number): void {
     this.#counts[what] += more;
+  }
+
+  /** Counts a source's batch. A cancel is no message. */
+  took({ items }: SourceBatch, outcome: SourceOutcome): void {
+    if (!('refused' in outcome)) return;
+    this.count('messages', items.filter((item) => !('cancel' in item)).length - outcome.refused.length);
+    this.count('parked', outcome.refused.length);
   }
 
   async status(): Promise<BridgeStatus> {

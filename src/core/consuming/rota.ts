@@ -6,7 +6,7 @@ import type { Window } from './window.ts';
 /** What one step would take from each window. Consumers of different queues can share a window. */
 export type Taken = Map<Window, number>;
 
-interface Seat {
+interface Candidate {
   readonly consumer: Consumer;
   readonly priority: number;
 }
@@ -14,7 +14,7 @@ interface Seat {
 /** Whose turn it is among this node's consumers of a queue: by priority, then round-robin. It changes none of them. */
 export class Rota {
   readonly #taken: Taken;
-  readonly #seats: Seat[] = [];
+  readonly #candidates: Candidate[] = [];
   readonly #single: boolean;
   #turn = 0;
 
@@ -26,19 +26,19 @@ export class Rota {
       if (!consumer) continue;
       if (!active && consumer.idle.room <= 0) {
         // It has been outranked. Its successor starts when it has finished, so that two never work at once.
-        this.#seats.length = 0;
+        this.#candidates.length = 0;
         return;
       }
-      if (active && consumer.running && this.#room(consumer) > 0) this.#seats.push({ consumer, priority });
+      if (active && consumer.running && this.#room(consumer) > 0) this.#candidates.push({ consumer, priority });
     }
-    this.#seats.sort((a, b) => b.priority - a.priority || a.consumer.lastServed - b.consumer.lastServed);
+    this.#candidates.sort((a, b) => b.priority - a.priority || a.consumer.lastServed - b.consumer.lastServed);
   }
 
   /** At most how much the consumers could take. */
   appetite(): Budget {
     let count = 0;
     let bytes = 0;
-    for (const { consumer } of this.#seats) {
+    for (const { consumer } of this.#candidates) {
       count += this.#room(consumer);
       bytes += this.#left(consumer.receiver.outlet);
     }
@@ -47,11 +47,11 @@ export class Rota {
 
   /** The consumer that would get the next message. */
   next(): Consumer | undefined {
-    for (let top = this.#seats[0]; top; top = this.#seats[0]) {
-      if (this.#seats[this.#turn]?.priority !== top.priority) this.#turn = 0;
-      const { consumer } = this.#seats[this.#turn] as Seat;
+    for (let top = this.#candidates[0]; top; top = this.#candidates[0]) {
+      if (this.#candidates[this.#turn]?.priority !== top.priority) this.#turn = 0;
+      const { consumer } = this.#candidates[this.#turn] as Candidate;
       if (this.#room(consumer) > 0) return consumer;
-      this.#seats.splice(this.#turn, 1);
+      this.#candidates.splice(this.#turn, 1);
     }
     return undefined;
   }

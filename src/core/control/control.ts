@@ -13,6 +13,7 @@ import {
   type ReasonCounts,
 } from '../message/entry.ts';
 import type { TimeContext } from '../message/timing.ts';
+import type { Services } from '../services.ts';
 import type { QueueDefinition } from '../topology/definitions.ts';
 import type { Caller } from '../topology/edit.ts';
 import { type Lane, laneOf } from '../topology/lane.ts';
@@ -31,12 +32,6 @@ import type * as T from './types.ts';
 
 /** How much more a page may read than it shows. A content has one checksum, so the start of a body costs all of it. */
 const READ_PER_SHOWN = 8;
-
-export interface Services {
-  readonly engine: Engine;
-  readonly store: Store;
-  readonly jobs: Jobs;
-}
 
 export interface Overview {
   readonly now: number;

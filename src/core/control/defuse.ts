@@ -1,5 +1,4 @@
-import { orRefusal } from '../engine/plan.ts';
-import { Refusal } from '../errors.ts';
+import { orRefusal, Refusal } from '../errors.ts';
 import { routingKeysOf } from '../message/address.ts';
 import { type Content, newContent } from '../message/content.ts';
 import { JUST_PUBLISHED } from '../message/journey.ts';

@@ -1,6 +1,6 @@
 /* A job is a memo. While it runs, the memo falls due now and then, so that a job outlives the node that ran it. */
 import type { Memo } from '../../store/store.ts';
-import { EVERYTHING, type Permission } from '../access/permission.ts';
+import type { Permission } from '../access/permission.ts';
 import { fixedGrants, Rights } from '../access/rights.ts';
 import type { Attempt } from '../engine/step.ts';
 import { scopedKey } from '../message/labels.ts';
@@ -16,8 +16,8 @@ const REMEMBERED_MS = DAY_MS;
 export interface JobRecord {
   readonly vhost: string;
   readonly job: Job;
-  /** Who started it, and what they could do then. Absent in a job from before there were users. */
-  readonly by?: { readonly user: string; readonly permission: Permission };
+  /** Who started it, and what they could do then. */
+  readonly by: { readonly user: string; readonly permission: Permission };
   /** A reschedule's time is an instant here, so that all its messages get the same. */
   readonly order: JobOrder;
   /** Entries from this `seq` on came after the job began. */
@@ -29,7 +29,7 @@ export const jobMemoOf = (vhost: string, id: string): string => JOB_PREFIX + sco
 
 export const readJob = ({ value }: Memo): JobRecord => JSON.parse(value);
 
-export function rightsOfJob({ vhost, by = { user: 'guest', permission: EVERYTHING } }: JobRecord): Rights {
+export function rightsOfJob({ vhost, by }: JobRecord): Rights {
   return new Rights(by.user, vhost, fixedGrants(by.permission));
 }
 

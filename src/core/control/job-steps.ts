@@ -35,8 +35,8 @@ export function changePage(record: JobRecord, page: Page<Pending>): Operation<Jo
         if (!entry) continue;
         // A cancel follows a message that has been parked or moved meanwhile. Another job would follow its own moves.
         if (Math.min(entry.seq, order.action === 'cancel' ? idOf(entry).seq : entry.seq) >= seqLimit) continue;
-        if (order.action === 'cancel') lanes.cancel(entry, record.by?.user);
-        else lanes.move(entry, dueTimeFor(when, time), record.by?.user);
+        if (order.action === 'cancel') lanes.cancel(entry, record.by.user);
+        else lanes.move(entry, dueTimeFor(when, time), record.by.user);
         done++;
       }
       return { done, skipped: 0, finished: page.next === undefined, cursor: page.next };

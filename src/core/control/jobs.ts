@@ -73,7 +73,7 @@ export class Jobs {
           'not-found',
           `there is no job ${JSON.stringify(id)}: one is remembered for a day after it ends`,
         );
-      if (stop && record.by?.user !== rights.user) rights.requireRole('administrator');
+      if (stop && record.by.user !== rights.user) rights.requireRole('administrator');
       if (!stop || record.job.state !== 'running') return record.job;
       const job: Job = { ...record.job, state: 'stopped', endedAt: Math.floor(attempt.now) };
       saveJob(attempt, { ...record, job });
@@ -141,7 +141,7 @@ function authorise(rights: Rights, order: JobOrder): void {
 }
 
 function maySee(rights: Rights, { by }: JobRecord): boolean {
-  return by?.user === rights.user || rights.hasRole('monitoring');
+  return by.user === rights.user || rights.hasRole('monitoring');
 }
 
 /** Returns how many messages there are to move. */

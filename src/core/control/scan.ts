@@ -59,13 +59,7 @@ export class Scan {
     const { keyPrefix, dueFrom, dueBefore } = this.#filter;
     if (keyPrefix !== undefined || dueFrom !== undefined || dueBefore !== undefined) return undefined;
     const counts = await this.#store.counts();
-    let total = 0;
-    for (const lane of this.lanesIn(counts)) {
-      const count = this.#countIn(lane, counts);
-      if (count === undefined) return undefined;
-      total += count;
-    }
-    return total;
+    return this.lanesIn(counts).reduce((total, lane) => total + this.#countIn(lane, counts), 0);
   }
 
   async count(): Promise<number> {
@@ -107,13 +101,11 @@ export class Scan {
   }
 
   /** Of the filter's state and reason. */
-  #countIn(lane: LaneId, { lanes, parkedByReason }: Counts): number | undefined {
+  #countIn(lane: LaneId, { lanes, parkedByReason }: Counts): number {
     const { state, reason } = this.#filter;
     const counts = lanes.get(lane) ?? NONE_PENDING;
     if (!reason) return state ? counts[state] : counts.scheduled + counts.held + counts.parked;
-    const reasons = parkedByReason.get(lane) ?? {};
-    const isExact = Object.values(reasons).reduce((sum, count) => sum + count, 0) === counts.parked;
-    return isExact ? (reasons[reason] ?? 0) : undefined;
+    return parkedByReason.get(lane)?.[reason] ?? 0;
   }
 
   async #readByKey(prefix: string, start: string | undefined, limit: number): Promise<Pending[]> {

@@ -2,12 +2,11 @@
 import { hash } from 'node:crypto';
 import type { Rights } from '../access/rights.ts';
 import { weightOf } from '../engine/gate.ts';
-import { orRefusal } from '../engine/plan.ts';
 import { wantKey } from '../engine/publishing.ts';
 import type { Operation } from '../engine/requests.ts';
 import type { Scope } from '../engine/scope.ts';
 import type { Attempt } from '../engine/step.ts';
-import { Refusal } from '../errors.ts';
+import { orRefusal, Refusal } from '../errors.ts';
 import { DETAIL_LENGTH_MAX } from '../limits.ts';
 import { type Content, type ContentParts, newContent } from '../message/content.ts';
 import { NEVER } from '../message/entry.ts';
@@ -142,7 +141,7 @@ function applyItem(scope: Scope, rights: Rights, item: SourceItem, content: Cont
   const place = orRefusal((): (() => unknown) => {
     if ('schedule' in item) return check(scope, rights, item.schedule, content as Content);
     checkSize(item.forward);
-    const checked = publishing.checkForwarded(rights, content as Content);
+    const checked = publishing.checkFromSource(rights, content as Content);
     return () => publishing.schedule(checked);
   });
   if (place instanceof Refusal) return place.message;

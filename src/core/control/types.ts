@@ -1,6 +1,6 @@
 /* What `Control` takes and gives. Times are epoch milliseconds, and users' text for them has been parsed already. */
 import type { ContentParts } from '../message/content.ts';
-import type { Hold, ParkReason, Pending } from '../message/entry.ts';
+import type { Cause, Hold, ParkReason, Pending } from '../message/entry.ts';
 import type { Journey } from '../message/journey.ts';
 import type { Lane } from '../topology/lane.ts';
 
@@ -15,7 +15,7 @@ export interface Standing {
   readonly id: string;
   readonly lane: Omit<Lane, 'vhost'>;
   readonly dueAt: number;
-  readonly cause: 'delay' | 'dead-letter' | 'retry' | 'replay';
+  readonly cause: Cause;
   /** Set if it is parked. */
   readonly reason?: ParkReason | undefined;
   /** With the reasons `refused` and `unusable`: why, and for the latter where the source found it. */

@@ -1,6 +1,6 @@
 import type { Rights } from '../access/rights.ts';
 import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
-import type { Services } from '../control/control.ts';
+import type { Services } from '../services.ts';
 import type { Caller } from '../topology/edit.ts';
 import type { Topology, Vhost } from '../topology/topology.ts';
 import { examine } from './examine.ts';

@@ -53,15 +53,6 @@ export async function raiseAdvisory(broker: Broker, log: Log, vhost: string, adv
   if (isNew) tell(log, vhost, advisory);
 }
 
-export async function withdrawAdvisory(
-  broker: Broker,
-  vhost: string,
-  advisory: Pick<Advisory, 'code' | 'subject'>,
-): Promise<void> {
-  const name = sightingMemoOf(vhost, advisory);
-  await ifAvailable(broker, vhost, ({ attempt }) => attempt.memo(name) && attempt.setMemo(name, undefined));
-}
-
 async function ifAvailable<T>(broker: Broker, vhost: string, decide: (scope: Scope) => T): Promise<T | undefined> {
   try {
     return broker.hasVhost(vhost) ? await broker.servicesOf(vhost).engine.operate(operationOf(decide)) : undefined;

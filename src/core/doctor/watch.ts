@@ -1,9 +1,9 @@
 /* Looks out for mistakes on one node: it records those in its traffic, and logs each advisory once while it lasts. */
 import type { Cancel } from '../clock.ts';
-import type { Services } from '../control/control.ts';
 import type { Engine } from '../engine/engine.ts';
 import { messageOf } from '../errors.ts';
 import type { Log } from '../log.ts';
+import type { Services } from '../services.ts';
 import { SECOND_MS } from '../time/units.ts';
 import type { Applied } from '../topology/topology.ts';
 import { examine } from './examine.ts';

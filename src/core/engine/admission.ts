@@ -1,10 +1,11 @@
 /* Whether a message may join the schedule: the sender's rights over the one that it would push out, and the vhost's limits. */
+
 import type { Rights } from '../access/rights.ts';
 import { Refusal } from '../errors.ts';
 import type { Content } from '../message/content.ts';
 import { type LaneId, UNNUMBERED } from '../message/entry.ts';
 import { FRONT_QUEUE } from '../message/labels.ts';
-import { laneOf } from '../topology/lane.ts';
+import { laneOf, lanePrefixOf } from '../topology/lane.ts';
 import type { Topology } from '../topology/topology.ts';
 import { DEFAULT_LIMITS, limitOf } from '../topology/vhost-rules.ts';
 import type { Lanes } from './lanes.ts';
@@ -135,6 +136,3 @@ function keyRefused({ user }: Rights): Refusal {
   const why = `the key belongs to a message whose destination user '${user}' has no write access to`;
   return new Refusal('access-refused', why);
 }
-
-/** A lane's id is an array in JSON that begins with its vhost. */
-const lanePrefixOf = (vhost: string): string => `[${JSON.stringify(vhost)},`;

@@ -5,7 +5,7 @@ import { Consumer, type Receiver } from '../consuming/consumer.ts';
 import { Rota } from '../consuming/rota.ts';
 import type { JobRecord } from '../control/job-record.ts';
 import { deferred } from '../deferred.ts';
-import { Refusal, Unavailable } from '../errors.ts';
+import { orRefusal, Refusal, Unavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import type { LaneId, NodeId, QueueId } from '../message/entry.ts';
 import type { ConsumerDefinition } from '../topology/definitions.ts';
@@ -15,12 +15,12 @@ import { deleteIfExpired } from '../topology/queue-commands.ts';
 import { type Applied, Topology } from '../topology/topology.ts';
 import { foresee } from './foresee.ts';
 import { Gate, weightOf } from './gate.ts';
-import { type Holders, ReleaseHolds } from './hold.ts';
 import { Inbox, messagesIn } from './inbox.ts';
 import { LengthLimits } from './length-limits.ts';
 import { Offers } from './offers.ts';
-import { ParkingLog } from './parking.ts';
-import { type Batch, orRefusal, Plan } from './plan.ts';
+import { ParkingLog } from './parking-log.ts';
+import { type Batch, Plan } from './plan.ts';
+import { type Holders, ReleaseHolds } from './release-holds.ts';
 import { Minutes, reportOf, type StepReport } from './report.ts';
 import {
   type Command,
@@ -52,7 +52,7 @@ export interface EngineOptions {
 export class Engine {
   readonly gate = new Gate();
   readonly offers = new Offers();
-  readonly hold: ReleaseHolds;
+  readonly releaseHolds: ReleaseHolds;
   /** This node's copy. It follows other nodes' changes at once, and its own from when they are accepted. */
   readonly topology = new Topology();
   readonly onTopology = new Set<(applied: readonly Applied[]) => void>();
@@ -90,7 +90,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#parkingLog = new ParkingLog(options.log, options.clock);
-    this.hold = new ReleaseHolds(options.holders, options.log, (lane) => this.#lift(lane));
+    this.releaseHolds = new ReleaseHolds(options.holders, options.log, (lane) => this.#lift(lane));
   }
 
   get node(): NodeId {
@@ -113,7 +113,7 @@ export class Engine {
 
   /** Starts listening to the store. Requests that were submitted before this come ahead of any timer. */
   start(): void {
-    this.hold.begin();
+    this.releaseHolds.begin();
     this.#options.store.watch({
       due: () => {
         this.#due = true;
@@ -121,7 +121,7 @@ export class Engine {
       },
       changed: (news) => this.#hear(news),
       pressure: (pressure) => {
-        this.hold.setStoreAway(pressure === 'store-away');
+        this.releaseHolds.setStoreAway(pressure === 'store-away');
         this.gate.setPressure(pressure);
       },
       failed: (error) => this.#fail(error),
@@ -138,6 +138,11 @@ export class Engine {
     const answer = deferred<T>();
     this.submit({ kind: 'command', decide, answer } as Command);
     return answer.promise;
+  }
+
+  /** Resolves once all that was submitted before is durable, and the topology is up to date. */
+  sync(): Promise<void> {
+    return this.command(() => {});
   }
 
   operate<T>(operation: Operation<T>): Promise<T> {
@@ -160,7 +165,7 @@ export class Engine {
     else {
       // Its queue was deleted while the command that added it was being synced.
       consumer.stop();
-      void this.command(() => {}).then(
+      void this.sync().then(
         () => receiver.cancelled(),
         () => {},
       );
@@ -176,10 +181,10 @@ export class Engine {
 
   /** Finishes the requests that it has, and leaves what is due for the next start. */
   async stop(): Promise<void> {
-    this.hold.close();
+    this.releaseHolds.close();
     for (const listener of this.onStop) listener();
     // The second is for what those who watch make of the last step.
-    for (let turn = 0; turn < 2; turn++) await this.command(() => {}).catch(() => {});
+    for (let turn = 0; turn < 2; turn++) await this.sync().catch(() => {});
     this.#stopped ??= new Unavailable('the broker is stopping');
     this.#wake();
     await this.idle();
@@ -198,7 +203,7 @@ export class Engine {
   }
 
   get #hasOwnWork(): boolean {
-    return (this.#due && !this.hold.on) || this.#behind || this.#hungry.size > 0 || this.#overfull.size > 0;
+    return (this.#due && !this.releaseHolds.on) || this.#behind || this.#hungry.size > 0 || this.#overfull.size > 0;
   }
 
   #wake(): void {
@@ -364,7 +369,7 @@ export class Engine {
     this.#behind = false;
     this.#stockedMeanwhile.clear();
     wants.answering = requests.some(({ kind }) => kind !== 'settle');
-    return { requests, hungry, overfull, waiters: this.#waiters, hold: this.hold };
+    return { requests, hungry, overfull, waiters: this.#waiters, releaseHolds: this.releaseHolds };
   }
 
   #announce(plan: Plan, commitMs: number): void {
@@ -413,8 +418,7 @@ export class Engine {
     const cause = error instanceof Error ? error : new Error(String(error));
     this.#stopped ??= new Unavailable(`the broker has stopped: ${cause.message}`, { cause });
     this.#failure.resolve(cause);
-    // Those who wait at the gate must come in to be told.
-    this.gate.setPressure(undefined);
+    this.gate.openForGood();
     this.#wake();
   }
 

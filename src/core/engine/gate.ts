@@ -19,6 +19,7 @@ export function weightOf(content: Content): number {
 export class Gate {
   #inFlightBytes = 0;
   #pressure: Pressure | undefined;
+  #ended = false;
   readonly #waiting = new Set<() => void>();
 
   /** Why the gate may stay shut for long, if it may. */
@@ -32,7 +33,7 @@ export class Gate {
   }
 
   get open(): boolean {
-    return this.#pressure === undefined && this.#inFlightBytes < IN_FLIGHT_BYTES_MAX;
+    return this.#ended || (this.#pressure === undefined && this.#inFlightBytes < IN_FLIGHT_BYTES_MAX);
   }
 
   /** Calls back once, when the gate opens or the pressure changes. Those who have waited longest come first. */
@@ -56,6 +57,12 @@ export class Gate {
   setPressure(pressure: Pressure | undefined): void {
     this.#pressure = pressure;
     this.#call(() => true);
+  }
+
+  /** For an engine that has failed: what was in flight never leaves, and those who wait must come in to be told. */
+  openForGood(): void {
+    this.#ended = true;
+    this.setPressure(undefined);
   }
 
   #call(goOn: () => boolean): void {

@@ -11,7 +11,7 @@ import type { Attempt, Wants } from './step.ts';
 
 type Member = Pick<Seat, 'queue' | 'group'>;
 
-export const LOCK_PREFIX = 'group:';
+export const LOCK_PREFIX = 'lock:';
 export const lockOf = ({ queue, group }: Member): string => `${LOCK_PREFIX}${queue}:${group}`;
 
 /** Spares a step a second attempt when it knows that it will settle this lease. */

@@ -1,5 +1,5 @@
 import { JOB_PREFIX, type JobRecord, jobFellDue, readJob } from '../control/job-record.ts';
-import { invariant, Refusal } from '../errors.ts';
+import { invariant, orRefusal, Refusal } from '../errors.ts';
 import { type LaneId, type Loaded, NEVER, type QueueId, type Ready, type Scheduled } from '../message/entry.ts';
 import { deadline } from '../message/timing.ts';
 import { RECURRENCE_PREFIX, runRecurrence } from '../recurrence/record.ts';
@@ -9,10 +9,10 @@ import { mayUse, requireQueue } from '../topology/edit.ts';
 import { deadlineCame, noteUse, UNUSED_PREFIX } from '../topology/queue-use.ts';
 import { holdsRetained } from '../topology/topic-rules.ts';
 import type { Queue } from '../topology/topology.ts';
-import { checkBack } from './checking.ts';
-import type { ReleaseHolds } from './hold.ts';
+import { checkBack } from './check-back.ts';
 import { releaseAtPace } from './pacing.ts';
 import type { Checked } from './publishing.ts';
+import type { ReleaseHolds } from './release-holds.ts';
 import {
   type GetOptions,
   type GetRequest,
@@ -35,7 +35,7 @@ export interface Batch {
   readonly overfull: readonly QueueId[];
   readonly waiters: Pick<Waiters, 'lineOf'>;
   /** While it is on, scheduled messages stay due. It may come on while the step waits for the store. */
-  readonly hold: Pick<ReleaseHolds, 'on' | 'covers'>;
+  readonly releaseHolds: Pick<ReleaseHolds, 'on' | 'covers'>;
 }
 
 /**
@@ -74,7 +74,7 @@ export class Plan {
     // A cancel that comes in the very step in which its message is due still wins.
     this.#serveRequests(batch.requests, transactions);
     this.offered = checkBack(scope);
-    if (!batch.hold.on) this.#release(batch.hold);
+    if (!batch.releaseHolds.on) this.#release(batch.releaseHolds);
     this.#serveWaiters(batch.waiters);
     for (const request of batch.requests) if (request.kind === 'get') this.#get(request);
     for (const queue of this.#queues(batch.hungry)) queueing.dispatch(queue);
@@ -176,11 +176,11 @@ export class Plan {
     this.scope.forwarding.buryDead();
   }
 
-  #release(hold: Batch['hold']): void {
+  #release(holds: Batch['releaseHolds']): void {
     const { attempt, lanes, forwarding } = this.scope;
     const byLane = this.#due<Scheduled>('scheduled', ({ lane }) => lane);
     for (const [lane, due] of byLane) {
-      if (hold.covers(lane)) {
+      if (holds.covers(lane)) {
         attempt.changes.deferred.set(lane, NEVER);
         continue;
       }
@@ -252,14 +252,5 @@ export class Plan {
 
   #queues(ids: readonly QueueId[]): Queue[] {
     return ids.flatMap((id) => this.scope.topology.queues.get(id) ?? []);
-  }
-}
-
-export function orRefusal<T>(action: () => T): T | Refusal {
-  try {
-    return action();
-  } catch (error) {
-    if (error instanceof Refusal) return error;
-    throw error;
   }
 }

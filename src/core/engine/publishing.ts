@@ -1,5 +1,7 @@
 /* The rules for a message that has just been published: what is refused, when it is due, and what its key does. */
+
 import type { Rights } from '../access/rights.ts';
+import { toPublish } from '../access/rules.ts';
 import type { When } from '../control/types.ts';
 import { Refusal } from '../errors.ts';
 import { BATCH_BYTES_MAX, BATCH_COPIES_MAX } from '../limits.ts';
@@ -87,8 +89,7 @@ export class Publishing {
   /** Changes no message. As in RabbitMQ, a publish takes the right to its exchange, which may be the default one. */
   check(publish: Publish): Checked {
     if (publish.front) return this.#checkFront(publish, publish.front);
-    const { exchange } = publish.content;
-    if (exchange !== CANCEL_EXCHANGE) publish.rights.require('write', { kind: 'exchange', name: exchange });
+    toPublish(publish.rights, publish.content.exchange);
     return this.#check(publish, undefined);
   }
 
@@ -107,7 +108,7 @@ export class Publishing {
   }
 
   /** For a message from a source, which goes to the queue that its routing key names, and to no other. */
-  checkForwarded(rights: Rights, content: Content): Checked {
+  checkFromSource(rights: Rights, content: Content): Checked {
     rights.requireSchedule({ kind: 'queue', name: content.routingKey });
     return this.#checkUnrouted(rights, content, content.routingKey, undefined);
   }

@@ -15,7 +15,7 @@ export class QueueDraft {
   readonly rota: Rota;
   readonly #attempt: Attempt;
   readonly #arrivals = new SortedArray(before);
-  /** Read only when a rule asks, because a shared store must lock the queue to answer. */
+  /** Read only when a rule asks, because a store need not answer for a queue that the step did not name. */
   #stored: QueueView | undefined;
   #nextHead = 0;
   /** Expired messages that have been taken, by `seq`. */

@@ -1,8 +1,8 @@
 import type { Rights } from '../access/rights.ts';
-import type { Services } from '../control/control.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Refusal } from '../errors.ts';
 import { NAME_BYTES_MAX } from '../limits.ts';
+import type { Services } from '../services.ts';
 import type { Caller } from '../topology/edit.ts';
 import { TRACING } from '../topology/vhost-rules.ts';
 import { inOrder, nameMemoOf, readMentions, readStory, type StoredEvent, storyMemoOf } from './records.ts';

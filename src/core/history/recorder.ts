@@ -2,13 +2,14 @@
  * Writes what each step has done in a later step, so that the rules know nothing of history. The price is that a crash
  * loses the events of the last moments.
  */
-import type { Services } from '../control/control.ts';
+
 import type { Happening, StepReport } from '../engine/report.ts';
 import type { Operation } from '../engine/requests.ts';
 import type { Log } from '../log.ts';
 import { type Entry, type LaneId, UNNUMBERED } from '../message/entry.ts';
 import { formatId, idOf } from '../message/id.ts';
 import { unscopedKey } from '../message/labels.ts';
+import type { Services } from '../services.ts';
 import { type Lane, laneOf } from '../topology/lane.ts';
 import { TRACING } from '../topology/vhost-rules.ts';
 import { extendStory, mention, nameMemoOf, type StoredEvent, storyMemoOf } from './records.ts';

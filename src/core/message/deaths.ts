@@ -3,7 +3,7 @@ import type { DeadLetter, Death, DeathReason, Journey, Message } from './journey
 import { type Field, field, type Table } from './table.ts';
 import { ttlOf } from './timing.ts';
 
-export interface Cause {
+export interface Circumstances {
   readonly queue: string;
   readonly reason: DeathReason;
   readonly now: number;
@@ -12,7 +12,7 @@ export interface Cause {
 /** The journey of a message on its way to a dead-letter exchange. */
 export function afterDeath(
   message: Message,
-  { queue, reason, now }: Cause,
+  { queue, reason, now }: Circumstances,
   target: { readonly exchange: string; readonly routingKey: string | undefined },
 ): Journey {
   const before = message.journey.deadLetter;
@@ -24,7 +24,7 @@ export function afterDeath(
     : {
         ...last,
         count: 1,
-        seconds: Math.floor(now / 1000),
+        firstAt: Math.floor(now),
         routingKey: routingKeyOf(message),
         withCc: before?.routingKey === undefined,
         expiration: Number.isFinite(ttlMs) ? String(ttlMs) : undefined,
@@ -56,7 +56,7 @@ export function deathHeaders({ deaths, first, last }: DeadLetter, published: Tab
       count: field.integer(death.count),
       reason: field.text(death.reason),
       queue: field.text(death.queue),
-      time: field.timestamp(death.seconds),
+      time: field.timestamp(Math.floor(death.firstAt / 1000)),
       exchange: field.text(death.exchange),
       'routing-keys': field.array(
         (death.withCc ? addKeys([death.routingKey], published, 'CC') : [death.routingKey]).map(field.text),

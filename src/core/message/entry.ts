@@ -33,8 +33,10 @@ interface Copy {
 /** The holder of a lease that ends at its deadline, and not with a node. */
 export const NO_NODE: NodeId = '';
 
+/** Stored by index, so only ever append. */
+export const CAUSES = ['delay', 'dead-letter', 'retry', 'replay'] as const;
 /** Why a message is in a lane. A dead letter waits in its exchange's lane when a step is too full to route it. */
-export type Cause = 'delay' | 'dead-letter' | 'retry' | 'replay';
+export type Cause = (typeof CAUSES)[number];
 
 interface InLane extends Copy {
   readonly lane: LaneId;

@@ -12,7 +12,7 @@ export interface Death {
   readonly queue: string;
   readonly reason: DeathReason;
   readonly count: number;
-  readonly seconds: number;
+  readonly firstAt: number;
   readonly exchange: string;
   readonly routingKey: string;
   /** Whether the CC header still counted among the routing keys. */

@@ -9,7 +9,7 @@ export const KEY_HEADER = 'x-schedule-key';
 export const MODE_HEADER = 'x-schedule-mode';
 export const GROUP_HEADER = 'x-message-group';
 /** An integer: which of a topic's queues a RocketMQ producer picked, perhaps to keep an order. */
-export const QUEUE_NUMBER_HEADER = 'x-queue-number';
+export const QUEUE_NUMBER_HEADER = 'x-rocketmq-queue';
 
 /** Publishing to it cancels the message whose key is the routing key. */
 export const CANCEL_EXCHANGE = 'tarry.cancel';

@@ -311,3 +311,9 @@ function writeField(writer: ByteWriter, item: Field): ByteWriter {
       return begin(writer, 'V');
   }
 }
+
+/** Exact, with all its places: `12.30`. */
+export function decimalText({ value, places }: Extract<Field, { type: 'decimal' }>): string {
+  const digits = String(value).padStart(places + 1, '0');
+  return places === 0 ? digits : `${digits.slice(0, -places)}.${digits.slice(-places)}`;
+}

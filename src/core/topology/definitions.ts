@@ -77,7 +77,7 @@ export function keyOf(definition: Definition): string {
     case 'consumer':
       return JSON.stringify([definition.kind, definition.id]);
     case 'registration':
-      return JSON.stringify([definition.register, definition.vhost, definition.name]);
+      return JSON.stringify([definition.kind, definition.register, definition.vhost, definition.name]);
     case 'binding': {
       const { kind, vhost, source, destinationKind, destination, routingKey } = definition;
       const identity = definition.arguments.identity();

@@ -12,6 +12,9 @@ export function laneId({ vhost, kind, name }: Lane): LaneId {
   return JSON.stringify([vhost, kind, name]);
 }
 
+/** What the ids of a vhost's lanes begin with. */
+export const lanePrefixOf = (vhost: string): string => `[${JSON.stringify(vhost)},`;
+
 export function laneOf(id: LaneId): Lane {
   const [vhost, kind, name] = JSON.parse(id);
   return { vhost, kind, name };

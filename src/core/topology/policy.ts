@@ -71,7 +71,7 @@ export interface Policy extends PolicyRecord, PatternCost {
   matches(sort: Sort, name: string): boolean;
 }
 
-export const POLICIES = new Register<PolicyRecord>('policies');
+export const POLICIES = new Register<PolicyRecord>('policy');
 
 const compiled = new WeakMap<PolicyRecord, Policy>();
 

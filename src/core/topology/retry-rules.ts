@@ -43,6 +43,10 @@ export function delayedRetryMs({ delayed }: RetryRules, failed: boolean, failure
   return Math.min(delayed.minMs * Math.max(1, failures), delayed.maxMs);
 }
 
+export function delaysFailures(rules: RetryRules): boolean {
+  return rules.delays !== undefined || Boolean(delayedRetryMs(rules, true, 1));
+}
+
 function delaysIn(value: Field): number[] {
   const text = textOf(value);
   if (text !== undefined) return parseDelayLevels(text);

@@ -29,8 +29,8 @@ export const isTopic = (exchange: Exchange | undefined): exchange is TopicExchan
 export const isGroup = (queue: Queue | undefined): queue is GroupQueue => queue?.group !== undefined;
 
 /** By the name of the exchange, and of the queue. */
-export const TOPICS = new Register<TopicRecord>('topics');
-export const CONSUMER_GROUPS = new Register<GroupRecord>('consumer-groups');
+export const TOPICS = new Register<TopicRecord>('topic');
+export const CONSUMER_GROUPS = new Register<GroupRecord>('consumer-group');
 
 const RETAINED_PREFIX = 't';
 

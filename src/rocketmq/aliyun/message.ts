@@ -3,18 +3,18 @@
  *
  *   properties = name:value|name:value|
  */
+
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import type { HoldOptions } from '../../core/control/types.ts';
 import type { ContentParts } from '../../core/message/content.ts';
 import { quote } from '../../core/time/typed.ts';
-import { TAGS, toRocketMq } from '../mapping.ts';
+import { FIRST_CHECK, TAGS, toRocketMq } from '../mapping.ts';
 import { AliyunError } from './errors.ts';
 import { type Element, isWritable, type Tree } from './xml.ts';
 
 /** Tarry's own. With the value `base64` it says that the body is written so, in either direction. */
 const BODY_ENCODING = '__BODYENCODING';
-const FIRST_CHECK = '__TransCheckT';
 const FIRST_CHECK_SECONDS_MAX = 86_400;
 /** Alibaba's pace, for a day. */
 const CHECKS = { checkEveryMs: 10_000, checksMax: 8640 };

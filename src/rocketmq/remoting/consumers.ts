@@ -18,7 +18,7 @@ import type { Sending } from './sending.ts';
 import { requireTopicName, type Wish } from './subscribing.ts';
 import { offsetFields, Subscription } from './subscription.ts';
 import { type Fields, jsonBody } from './values.ts';
-import type { Held, VirtualQueue } from './virtual-queue.ts';
+import type { Uncommitted, VirtualQueue } from './virtual-queue.ts';
 
 const PULL_FLAG = { commit: 1, wait: 2 };
 /** Time enough to fetch what is ready, for a pull that asks not to wait. */
@@ -146,15 +146,15 @@ export class Consumers {
     subscription.pull(queueIn(subscription, fields), { offset, commit, max, waitMs, responder });
   }
 
-  /** Undefined unless the message is held here. */
+  /** Undefined unless the message is uncommitted here. */
   sendBack(fields: Fields): Promise<Reply> | undefined {
     const offset = Number(fields.long('offset'));
     const level = fields.integer('delayLevel', 0);
     const retriesMax = fields.integer('maxReconsumeTimes', -1);
     for (const subscription of this.#subscriptions.get(fields.text('group'))?.values() ?? []) {
-      const queue = subscription.queues.find(({ held }) => held.has(offset));
+      const queue = subscription.queues.find(({ uncommitted }) => uncommitted.has(offset));
       if (!queue) continue;
-      const isSpent = retriesMax >= 0 && (queue.held.get(offset) as Held).retries >= retriesMax;
+      const isSpent = retriesMax >= 0 && (queue.uncommitted.get(offset) as Uncommitted).retries >= retriesMax;
       let how: SendBack = level > 0 ? { level } : 'next-level';
       if (level < 0 || isSpent) how = 'dead-letter';
       const more = retriesMax > GROUP_DEFAULTS.retries ? { retries: Math.min(retriesMax, RETRIES_MAX) } : undefined;
@@ -174,7 +174,8 @@ export class Consumers {
     };
     for (const subscription of subscriptions) {
       for (const queue of subscription.queues) {
-        const [offset] = [...queue.held].find(([, it]) => it.uniqueKey === uniqueKey && it.checksum === checksum) ?? [];
+        const [offset] =
+          [...queue.uncommitted].find(([, it]) => it.uniqueKey === uniqueKey && it.checksum === checksum) ?? [];
         if (offset === undefined) continue;
         await subscription.sendBack(queue, offset, isSpent ? 'dead-letter' : 'next-level');
         return sent;

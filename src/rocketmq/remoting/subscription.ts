@@ -17,7 +17,7 @@ import { REPLY } from './codes.ts';
 import { QUEUES, UNCOMMITTED_MAX } from './limits.ts';
 import type { Link, Reply, Responder } from './link.ts';
 import { DELIVERABLE_BYTES_MAX, writeRecord } from './records.ts';
-import { type Held, VirtualQueue } from './virtual-queue.ts';
+import { type Uncommitted, VirtualQueue } from './virtual-queue.ts';
 
 /**
  * A client commits with its next pull, or else every 5 s. So while it holds messages its pull is soon answered with
@@ -59,7 +59,7 @@ export class Subscription {
   readonly #group: string;
   readonly #waiting = new Map<VirtualQueue, Waiting>();
   readonly #nudgeMs = new Map<VirtualQueue, number>();
-  /** Its limit is what is held, and what the waiting pulls could take. */
+  /** Its limit is what is uncommitted, and what the waiting pulls could take. */
   readonly #prefetch = new Window(0);
   #prefetchLimit = 0;
   #consumer: Promise<Consumer | undefined> | undefined;
@@ -92,7 +92,7 @@ export class Subscription {
     if (pull.commit !== undefined) this.commit(queue, pull.commit);
     const nudgeMs = this.#nudgeMs.get(queue) ?? NUDGE.firstMs;
     this.#nudgeMs.set(queue, Math.min(nudgeMs * NUDGE.factor, NUDGE.lastMs));
-    const waitMs = queue.held.size > 0 ? Math.min(nudgeMs, pull.waitMs) : pull.waitMs;
+    const waitMs = queue.uncommitted.size > 0 ? Math.min(nudgeMs, pull.waitMs) : pull.waitMs;
     const cancel = this.#link.options.networkClock.after(waitMs, () => this.#answerEmpty(queue));
     this.#waiting.set(queue, { ...pull, cancel });
     this.#consumer ??= this.#consume();
@@ -118,15 +118,15 @@ export class Subscription {
 
   /** The message leaves its queue first, since the commit that passes it may come at any moment. */
   async sendBack(queue: VirtualQueue, offset: number, how: SendBack, changes?: GroupChanges): Promise<void> {
-    const { lease } = queue.held.get(offset) as Held;
-    queue.held.delete(offset);
+    const { lease } = queue.uncommitted.get(offset) as Uncommitted;
+    queue.uncommitted.delete(offset);
     this.#adjust();
     // A user who may not change the group is left with the retries that it has.
     if (changes) await this.use(changes).catch(() => {});
     await this.#sendBack(lease, how);
   }
 
-  /** Hands out nothing more, and waits briefly for what is held to be committed. */
+  /** Hands out nothing more, and waits briefly for the last commits. */
   async windDown(): Promise<void> {
     this.#leaving ??= deferred();
     const { promise, resolve } = this.#leaving;
@@ -148,7 +148,7 @@ export class Subscription {
     if (consumer) await session.cancel(consumer).catch(() => {});
   }
 
-  /** Answers a pull whose offset is of an earlier connection, which has given back all that it held. */
+  /** Answers a pull whose offset is of an earlier connection, which has given back all that it had. */
   #resume(queue: VirtualQueue, { offset, commit = offset, responder }: Pull): void {
     this.resumed = true;
     const isOrdered = this.#link.session.topics.settingsOf(this.#topic, this.#group)?.ordered === true;
@@ -210,7 +210,7 @@ export class Subscription {
   #deal(): void {
     if (this.#spare.length > 0) {
       const takers = [...this.#waiting.keys()].filter((queue) => this.#roomIn(queue) > 0);
-      takers.sort((a, b) => a.held.size - b.held.size);
+      takers.sort((a, b) => a.uncommitted.size - b.uncommitted.size);
       for (const [index, queue] of takers.entries()) {
         // An orderly client has one thread for each queue.
         const share = Math.ceil(this.#spare.length / (this.orderly ? takers.length - index : 1));
@@ -268,14 +268,14 @@ export class Subscription {
 
   /** An orderly client stops a whole queue at a failure, so nothing joins a queue that it is still working on. */
   #roomIn(queue: VirtualQueue): number {
-    if (this.#leaving || (this.orderly && queue.held.size > 0)) return 0;
-    return Math.min(this.#waiting.get(queue)?.max ?? 0, UNCOMMITTED_MAX - queue.held.size);
+    if (this.#leaving || (this.orderly && queue.uncommitted.size > 0)) return 0;
+    return Math.min(this.#waiting.get(queue)?.max ?? 0, UNCOMMITTED_MAX - queue.uncommitted.size);
   }
 
   /** Not by `resize`, which would start a step for every pull. */
   #adjust(): void {
     let limit = 0;
-    for (const queue of this.queues) limit += queue.held.size + this.#roomIn(queue);
+    for (const queue of this.queues) limit += queue.uncommitted.size + this.#roomIn(queue);
     const change = limit - this.#prefetchLimit;
     this.#prefetchLimit = limit;
     this.#prefetch.giveBack(change);
@@ -291,13 +291,13 @@ export class Subscription {
     }
   }
 
-  #settle(messages: readonly Held[], verdict: Verdict): void {
+  #settle(messages: readonly Uncommitted[], verdict: Verdict): void {
     if (messages.length === 0) return;
     for (const { lease } of messages) this.#link.session.settle(lease, verdict);
     this.#adjust();
   }
 
-  async #sendBack(lease: Held['lease'], how: SendBack): Promise<void> {
+  async #sendBack(lease: Uncommitted['lease'], how: SendBack): Promise<void> {
     const { session } = this.#link;
     try {
       await session.topics.sendBack(lease, how);

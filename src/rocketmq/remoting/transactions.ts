@@ -1,9 +1,11 @@
 /* Half messages, the requests that end them, and the check-backs that are pushed to a producer. */
+
 import { ByteWriter, Malformed } from '../../core/bytes.ts';
 import type { CheckBack, HoldOptions } from '../../core/control/types.ts';
 import { Refusal, Unavailable } from '../../core/errors.ts';
 import { idFromNumbers, idToNumbers } from '../../core/message/id.ts';
 import { quote } from '../../core/time/typed.ts';
+import { FIRST_CHECK } from '../mapping.ts';
 import { REQUEST } from './codes.ts';
 import { PRODUCER_GROUPS_MAX, TOPIC_BYTES_MAX } from './limits.ts';
 import type { Link, Reply } from './link.ts';
@@ -13,7 +15,7 @@ import type { Fields } from './values.ts';
 
 const [IS_HALF, PRODUCER_GROUP] = ['TRAN_MSG', 'PGROUP'];
 /** Seconds until the first check-back, as Apache's client and Alibaba's two name it. */
-const FIRST_CHECK = ['CHECK_IMMUNITY_TIME_IN_SECONDS', 'CheckImmunityTimeInSeconds', '__TransCheckT'];
+const FIRST_CHECK_NAMES = ['CHECK_IMMUNITY_TIME_IN_SECONDS', 'CheckImmunityTimeInSeconds', FIRST_CHECK];
 const [UNKNOWN, COMMIT, ROLLBACK] = [0, 8, 12];
 /** Every client has this one for its own use. */
 const INNER_GROUP = 'CLIENT_INNER_PRODUCER';
@@ -31,7 +33,7 @@ export function takeHold(
   if (!producerGroup) throw new Malformed('a transactional message needs a producer group');
   properties.delete(IS_HALF);
   properties.delete(PRODUCER_GROUP);
-  const name = FIRST_CHECK.find((candidate) => properties.has(candidate));
+  const name = FIRST_CHECK_NAMES.find((candidate) => properties.has(candidate));
   const seconds = name && properties.get(name);
   if (!seconds || seconds === '-1') return { producerGroup };
   if (!/^\d{1,9}$/.test(seconds))

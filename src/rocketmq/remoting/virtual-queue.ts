@@ -2,7 +2,7 @@
  * One of the numbered queues that a client believes a topic to have, as one connection sees it. Messages are numbered
  * as they are handed out, and a commit acks those below it.
  *
- *   start ≤ committed ≤ offsets of the messages held < next
+ *   start ≤ committed ≤ offsets of the uncommitted < next
  *
  * Nothing here is stored. The numbering starts at random, and above any offset that the client comes with, so an offset
  * from another connection, node or life of the broker names nothing.
@@ -19,7 +19,7 @@ const JUMP_SPREAD = 2 ** 32;
 /** Leaves room for exact numbers. */
 const OFFSET_MAX = 2 ** 52;
 
-export interface Held {
+export interface Uncommitted {
   readonly lease: Lease;
   readonly retries: number;
   readonly uniqueKey: string;
@@ -29,7 +29,7 @@ export interface Held {
 export class VirtualQueue {
   readonly id: number;
   /** By offset, in order. */
-  readonly held = new Map<number, Held>();
+  readonly uncommitted = new Map<number, Uncommitted>();
   #start = 0;
   #committed = 0;
   #next = 0;
@@ -47,8 +47,8 @@ export class VirtualQueue {
     return this.#next;
   }
 
-  add(held: Held): void {
-    this.held.set(this.#next++, held);
+  add(message: Uncommitted): void {
+    this.uncommitted.set(this.#next++, message);
   }
 
   /** Whether the offset is of the present numbering. */
@@ -57,14 +57,14 @@ export class VirtualQueue {
   }
 
   /** Returns what is to be acked. */
-  commit(offset: number): Held[] {
+  commit(offset: number): Uncommitted[] {
     if (offset <= this.#committed || offset > this.#next) return [];
     this.#committed = offset;
     return this.#take((at) => at < offset);
   }
 
   /** The client is about to pull from here. Returns what it has evidently not received, which must go back. */
-  seek(offset: number): Held[] {
+  seek(offset: number): Uncommitted[] {
     if (offset === this.#next || offset < this.#start) return [];
     if (offset < this.#committed) throw noRewinding('pulling a committed message again is');
     if (offset < this.#next) return this.#take((at) => at >= offset);
@@ -73,17 +73,18 @@ export class VirtualQueue {
     return this.restart(offset + JUMP_MIN + randomInt(JUMP_SPREAD));
   }
 
-  /** Returns all that was held. */
-  restart(at: number = START_MIN + randomInt(START_SPREAD)): Held[] {
+  /** Returns all that was uncommitted. */
+  restart(at: number = START_MIN + randomInt(START_SPREAD)): Uncommitted[] {
     this.#start = at;
     this.#committed = at;
     this.#next = at;
     return this.#take(() => true);
   }
 
-  #take(isTaken: (offset: number) => boolean): Held[] {
-    const taken: Held[] = [];
-    for (const [offset, held] of this.held) if (isTaken(offset) && this.held.delete(offset)) taken.push(held);
+  #take(isTaken: (offset: number) => boolean): Uncommitted[] {
+    const taken: Uncommitted[] = [];
+    for (const [offset, message] of this.uncommitted)
+      if (isTaken(offset) && this.uncommitted.delete(offset)) taken.push(message);
     return taken;
   }
 }

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { type Deferred, deferred } from '../../core/deferred.ts';
-import { newCounters } from '../lists/ledger.ts';
+import { newCounters } from '../lists/lists.ts';
 import { type Commits, Corrupt, type Counters, type Records, readJson, type Writes } from '../lists/medium.ts';
 import type { BodyLog } from './body-log.ts';
 import type { Batch, IndexDb } from './index-db.ts';
@@ -39,7 +39,7 @@ export async function readHead(index: Pick<Records, 'read' | 'getMany'>): Promis
   const [value] = await index.getMany([keys.head()]);
   if (!value) return undefined;
   const head = readJson<Head>(value);
-  // LevelDB passes over a damaged part of its journal in silence. Each commit deletes the mark of the one before,
+  // LevelDB passes over a damaged part of its log in silence. Each commit deletes the mark of the one before,
   // so a commit that went missing leaves a second mark behind.
   const marks = await index.read(wholeSpace('c'));
   if (marks.length !== 1 || marks[0]?.value.varint() !== head.commit) throw new Corrupt('the index has lost a commit');
@@ -77,14 +77,14 @@ export class Committer implements Commits {
   #toCommit: Deferred<void> | undefined;
   #securing: Promise<void> | undefined;
   #committing: Promise<void> | undefined;
-  #durable: number;
+  #readable: number;
   #failed: Promise<void> | undefined;
 
   constructor(parts: CommitterParts, hooks: CommitHooks) {
     this.#parts = parts;
     this.#hooks = hooks;
     this.head = parts.head;
-    this.#durable = parts.head.commit;
+    this.#readable = parts.head.commit;
     this.batch = parts.index.newBatch();
     if (parts.head.commit === 0) this.putFences();
   }
@@ -104,8 +104,8 @@ export class Committer implements Commits {
   }
 
   /** The number of the last commit that is in the index. */
-  get durable(): number {
-    return this.#durable;
+  get readable(): number {
+    return this.#readable;
   }
 
   /** Resolves when all that has been gathered would outlast a power cut. These settle in the order of the calls. */
@@ -143,7 +143,7 @@ export class Committer implements Commits {
   }
 
   async reach(commit: number): Promise<void> {
-    if (commit > this.#durable) await (commit === this.next ? this.commit() : (this.#committing ?? this.#failed));
+    if (commit > this.#readable) await (commit === this.next ? this.commit() : (this.#committing ?? this.#failed));
   }
 
   /** Commits what is left, and has the journal say so. A failure has been reported to the hooks already, or costs nothing. */
@@ -195,7 +195,7 @@ export class Committer implements Commits {
     if (!this.#isWanted) return;
     const { journal, bodies } = this.#parts;
     // The first commit stores the salt.
-    if (this.batch.noteBytes + bodies.noteBytes <= PAYLOAD_BYTES_MAX && this.#durable > 0) {
+    if (this.batch.noteBytes + bodies.noteBytes <= PAYLOAD_BYTES_MAX && this.#readable > 0) {
       this.#summarise();
       if (journal.fits(this.next, this.batch.noteBytes + bodies.noteBytes + this.#summaries.freshBytes + 1)) {
         const notes = this.batch.takeNotes();
@@ -248,7 +248,7 @@ export class Committer implements Commits {
     const write = async (): Promise<void> => {
       await bodies.write();
       await index.write(batch);
-      this.#durable = commit;
+      this.#readable = commit;
       this.#hooks.committed();
     };
     write().then(

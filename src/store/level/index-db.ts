@@ -12,9 +12,9 @@ import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import { invariant } from '../../core/errors.ts';
+import { seal, soundEnd } from '../lists/checksum.ts';
 import type { Range } from '../lists/keys.ts';
 import { Corrupt, type Records, type Row, type Writes } from '../lists/medium.ts';
-import { checksum } from './checksum.ts';
 import { syncDirectory } from './files.ts';
 import { PAYLOAD_BYTES_MAX } from './journal.ts';
 import { writeNote } from './notes.ts';
@@ -79,7 +79,7 @@ export const textOf = (key: Buffer): string => packedKey.packed(key, key.length)
 
 /** The value as it is stored. Good until the next call. */
 export function sealed(key: Buffer, value: ByteWriter): Buffer {
-  value.u32(checksum(value.bytes, 0, value.length, checksum(key, 0, key.length)));
+  seal(key, value);
   return packedValue.packed(value.bytes, value.length);
 }
 
@@ -145,7 +145,7 @@ export class IndexDb implements Records {
   readonly #path: string;
   readonly #db: ClassicLevel<string, string>;
   readonly #spareBatches: Batch[] = [];
-  #journal: { path: string; bytes: number } | undefined;
+  #log: { path: string; bytes: number } | undefined;
 
   private constructor(path: string, db: ClassicLevel<string, string>) {
     this.#path = path;
@@ -186,7 +186,7 @@ export class IndexDb implements Records {
   /** Atomic and durable. The batch must not be empty, and must not be used again. */
   async write(batch: Batch): Promise<void> {
     await batch.native._write({ sync: true });
-    await this.#syncNewJournal();
+    await this.#syncNewLog();
     batch.native._clear();
     this.#spareBatches.push(new Batch(batch.native));
   }
@@ -224,7 +224,7 @@ export class IndexDb implements Records {
     return { next: async () => rowsOf(await iterator.nextv(SCAN_ROWS)), close: () => iterator.close() };
   }
 
-  /** Moves LevelDB's own journal into a table. */
+  /** Moves LevelDB's own log into a table. */
   flush(): Promise<void> {
     return this.#db.compactRange('\0', '\0');
   }
@@ -238,19 +238,19 @@ export class IndexDb implements Records {
     return this.#db.close();
   }
 
-  /** LevelDB does not sync the name of a new journal file. If the one we know has not grown, it has started another. */
-  async #syncNewJournal(): Promise<void> {
-    const known = this.#journal;
+  /** LevelDB does not sync the name of a new log. If the one we know has not grown, it has started another. */
+  async #syncNewLog(): Promise<void> {
+    const known = this.#log;
     const bytes = known && statSync(known.path, { throwIfNoEntry: false })?.size;
     if (known && bytes !== undefined && bytes > known.bytes) {
       known.bytes = bytes;
       return;
     }
     const numberOf = (name: string): number => Number.parseInt(name, 10);
-    const journals = (await readdir(this.#path)).filter((name) => /^\d+\.log$/.test(name));
-    const path = join(this.#path, journals.sort((a, b) => numberOf(b) - numberOf(a))[0] ?? '');
+    const logs = (await readdir(this.#path)).filter((name) => /^\d+\.log$/.test(name));
+    const path = join(this.#path, logs.sort((a, b) => numberOf(b) - numberOf(a))[0] ?? '');
     await syncDirectory(this.#path);
-    this.#journal = { path, bytes: statSync(path, { throwIfNoEntry: false })?.size ?? 0 };
+    this.#log = { path, bytes: statSync(path, { throwIfNoEntry: false })?.size ?? 0 };
   }
 }
 
@@ -273,9 +273,7 @@ export function rowsOf(page: readonly [string, string][], rows: Row[] = []): Row
 /** Unpacks a value into `slab`, which must have room for it. */
 function verified(key: Buffer, text: string, slab: ByteWriter): ByteReader {
   const { bytes, length: start } = slab;
-  const end = unpack(text, slab) ? slab.length - 4 : -1;
-  if (end < start || bytes.readUInt32BE(end) !== checksum(bytes, start, end, checksum(key, 0, key.length))) {
-    throw new Corrupt(`the index record ${key.toString('hex', 0, 32)} fails its checksum`);
-  }
+  const end = unpack(text, slab) ? soundEnd(key, bytes, start, slab.length) : undefined;
+  if (end === undefined) throw new Corrupt(`the index record ${key.toString('hex', 0, 32)} fails its checksum`);
   return new ByteReader(bytes, start, end);
 }

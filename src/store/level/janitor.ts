@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Range } from '../lists/keys.ts';
-import type { Ledger } from '../lists/ledger.ts';
+import type { Lists } from '../lists/lists.ts';
 import { pagesOf } from '../lists/medium.ts';
 import { type BodyLog, sumChanges } from './body-log.ts';
 import type { Committer } from './committer.ts';
@@ -21,7 +21,7 @@ const GARBAGE_RECORDS_MIN = 10_000;
 export interface JanitorParts {
   readonly index: IndexDb;
   readonly committer: Committer;
-  readonly ledger: Ledger;
+  readonly lists: Lists;
   readonly bodies: BodyLog;
   readonly log: Log;
 }
@@ -76,13 +76,13 @@ export class Janitor {
   }
 
   async #tidy(): Promise<boolean> {
-    const { index, committer, ledger, bodies } = this.#parts;
-    const { catalog } = ledger;
+    const { index, committer, lists, bodies } = this.#parts;
+    const { catalog } = lists;
     const quiet = !this.#busy;
     this.#busy = false;
     if (quiet) await committer.flushed();
     for (const list of catalog.discarded) {
-      while (list.count > 0 && !this.#stopped) await ledger.clearSome(list).then(() => committer.commit());
+      while (list.count > 0 && !this.#stopped) await lists.clearSome(list).then(() => committer.commit());
     }
     const { dropped, more } = catalog.sweep();
     for (const id of dropped) committer.deleteSummary(keys.list(id));
@@ -127,7 +127,7 @@ export class Janitor {
   async #rewrite(segment: Segment): Promise<void> {
     const { index, committer, bodies, log } = this.#parts;
     await committer.commit();
-    const through = committer.durable;
+    const through = committer.readable;
     const changes = new Map<number, number>();
     for await (const rows of pagesOf(index, changesOf(segment, segment.foldedThrough + 1, through))) {
       for (const { value } of rows) sumChanges(value, changes);

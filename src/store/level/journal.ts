@@ -17,8 +17,8 @@ import { createReadStream, existsSync } from 'node:fs';
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
+import { checksum } from '../lists/checksum.ts';
 import { Corrupt } from '../lists/medium.ts';
-import { checksum } from './checksum.ts';
 import { syncDirectory, writeAll } from './files.ts';
 
 const HALF_BYTES = 256 << 10;

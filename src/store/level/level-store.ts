@@ -4,11 +4,10 @@ import type { Clock } from '../../core/clock.ts';
 import { messageOf, Refusal, SetupError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { NodeId } from '../../core/message/entry.ts';
-import { Ledger } from '../lists/ledger.ts';
-import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
 import type { ListRecord } from '../lists/list.ts';
+import { Lists } from '../lists/lists.ts';
 import { Corrupt, readJson } from '../lists/medium.ts';
-import { ReadAhead } from '../lists/read-ahead.ts';
+import { ListQueries, type Query } from '../lists/queries.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { BodyLog, SEGMENT_BYTES } from './body-log.ts';
 import { Committer, type CommitterParts, type Head, newHead, readHead } from './committer.ts';
@@ -22,6 +21,7 @@ import type { TableFile } from './leveldb/manifest.ts';
 import { replay } from './notes.ts';
 import { checkTables, preflight } from './preflight.ts';
 import { type Disk, PressureGauge } from './pressure.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { recoveredHead } from './recovery.ts';
 import { Snapshot } from './snapshot.ts';
 
@@ -44,7 +44,7 @@ export interface LevelStoreOptions {
 }
 
 /** The embedded store: contents in an append-only log, and everything else in one LevelDB, whose write is the commit. A journal stands in front of both. */
-export class LevelStore extends LedgerQueries implements Store {
+export class LevelStore extends ListQueries implements Store {
   readonly node: NodeId;
   readonly stepSize = 256;
   readonly janitor: Janitor;
@@ -53,7 +53,7 @@ export class LevelStore extends LedgerQueries implements Store {
   readonly #journal: Journal;
   readonly #bodies: BodyLog;
   readonly #committer: Committer;
-  readonly #ledger: Ledger;
+  readonly #lists: Lists;
   readonly #gauge: PressureGauge;
   readonly #closing = new AbortController();
   #watcher: StoreWatcher | undefined;
@@ -69,12 +69,12 @@ export class LevelStore extends LedgerQueries implements Store {
     this.#bodies = bodies;
     const committer = new Committer(parts, {
       summarise: (summaries, commit, part) => {
-        for (const record of this.#ledger.catalog.takeUnsaved())
+        for (const record of this.#lists.catalog.takeUnsaved())
           summaries.put(keys.list(record.id), (value) => value.text(JSON.stringify(record)));
         bodies.summarise(summaries, commit, part);
       },
       committed: () => {
-        this.#ledger.committed();
+        this.#lists.committed();
         if (this.#watcher) this.#gauge.check();
       },
       failed: (error) => {
@@ -83,14 +83,14 @@ export class LevelStore extends LedgerQueries implements Store {
       },
     });
     this.#committer = committer;
-    this.#ledger = new Ledger({ records: index, commits: committer, bodies }, this.node, clock);
+    this.#lists = new Lists({ records: index, commits: committer, bodies }, this.node, clock);
     // Reading leaves them in the page cache.
     this.readAhead = new ReadAhead(clock, (refs) => bodies.readAhead(refs));
     bodies.onDamaged = (file, count) =>
       log.warn({ reason: 'corrupt', count }, `corrupt: a message in bodies/${file} fails its checksum`);
-    this.#ledger.catalog.onLane = (lane) => this.readAhead.review(lane);
+    this.#lists.catalog.onLane = (lane) => this.readAhead.review(lane);
     this.#gauge = new PressureGauge(path, index, log, freeBytesMin);
-    this.janitor = new Janitor({ index, committer, ledger: this.#ledger, bodies, log });
+    this.janitor = new Janitor({ index, committer, lists: this.#lists, bodies, log });
   }
 
   static async open(options: LevelStoreOptions): Promise<LevelStore> {
@@ -129,8 +129,8 @@ export class LevelStore extends LedgerQueries implements Store {
       const bodies = await BodyLog.open(join(path, 'bodies'), index, head, options.segmentBytes ?? SEGMENT_BYTES);
       store = new LevelStore({ ...options, path }, { index, journal, bodies, head });
       for (const { value } of await index.read(wholeSpace('l')))
-        store.#ledger.catalog.adopt(readJson<ListRecord>(value));
-      await store.#ledger.loadDefinitions();
+        store.#lists.catalog.adopt(readJson<ListRecord>(value));
+      await store.#lists.loadDefinitions();
       await store.#committer.commit();
       if (!exists) await writeFormat(path);
       store.janitor.noteChange();
@@ -148,7 +148,7 @@ export class LevelStore extends LedgerQueries implements Store {
     this.#watcher = watcher;
     this.#gauge.onChange = (pressure) => watcher.pressure(pressure);
     this.#gauge.check();
-    this.#ledger.watch(() => watcher.due());
+    this.#lists.watch(() => watcher.due());
   }
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
@@ -156,10 +156,10 @@ export class LevelStore extends LedgerQueries implements Store {
     if (committer.batch.operations > GATHERED_OPERATIONS_MAX || this.#bodies.gatheredBytes > GATHERED_BYTES_MAX) {
       await committer.handedOver();
     }
-    const decided = await this.#ledger.decide(needs, decide);
+    const decided = await this.#lists.decide(needs, decide);
     if (this.#failure) throw this.#failure;
     try {
-      if (!this.#ledger.apply(decided)) return { durable: committer.secured() };
+      if (!this.#lists.apply(decided)) return { durable: committer.secured() };
     } catch (error) {
       // Half of a step must never reach the disk.
       committer.abort(error);
@@ -170,7 +170,7 @@ export class LevelStore extends LedgerQueries implements Store {
   }
 
   protected read<T>(query: Query<T>): Promise<T> {
-    return query(this.#ledger);
+    return query(this.#lists);
   }
 
   get disk(): Disk | undefined {
@@ -189,7 +189,7 @@ export class LevelStore extends LedgerQueries implements Store {
 
   async close(): Promise<void> {
     this.#watcher = undefined;
-    this.#ledger.watch(undefined);
+    this.#lists.watch(undefined);
     this.#gauge.stop();
     this.#closing.abort();
     await this.readAhead.stop();
@@ -210,6 +210,7 @@ function explain(error: unknown, path: string): SetupError {
   if (error instanceof IndexInUse) {
     return new SetupError(
       `the data directory ${path} is in use by another process: stop it, or choose another with --data`,
+      { cause: error },
     );
   }
   const cause = (error as Error).cause ?? error;

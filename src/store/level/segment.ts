@@ -12,8 +12,8 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { ByteWriter } from '../../core/bytes.ts';
 import { type Content, type ContentRef, readContent, writeContent } from '../../core/message/content.ts';
+import { checksum } from '../lists/checksum.ts';
 import { Corrupt } from '../lists/medium.ts';
-import { checksum } from './checksum.ts';
 import { readAt } from './files.ts';
 
 export const RECORD_HEADER_BYTES = 8;

@@ -14,8 +14,8 @@ import {
 import type { Budget, Needs, QueueView, View } from '../store.ts';
 import type { Catalog } from './catalog.ts';
 import type { Items, Kind, StoredMemo } from './items.ts';
-import type { Ledger } from './ledger.ts';
 import type { List } from './list.ts';
+import type { Lists } from './lists.ts';
 import type { Contents } from './medium.ts';
 
 const DUE_LISTS_MAX = 64;
@@ -41,19 +41,19 @@ export class Claim implements View {
   readonly blocked = new Map<string, Ready[]>();
   /** The lists that have had their turn. */
   readonly served: List[] = [];
-  readonly #ledger: Ledger;
+  readonly #lists: Lists;
   readonly #catalog: Catalog;
   readonly #heads = new Map<QueueId, Loaded<Ready>[]>();
 
   /** `contents` may hold what an earlier attempt has read. */
-  constructor(ledger: Ledger, now: number, contents: Contents) {
-    const { head } = ledger.medium.commits;
-    this.#ledger = ledger;
-    this.#catalog = ledger.catalog;
+  constructor(lists: Lists, now: number, contents: Contents) {
+    const { head } = lists.medium.commits;
+    this.#lists = lists;
+    this.#catalog = lists.catalog;
     this.nextSeq = head.nextSeq;
-    this.revision = head.revision ?? 0;
-    this.topology = { version: head.topologyVersion, definitions: ledger.definitions };
-    this.nodes = ledger.catalog.nodes;
+    this.revision = head.revision;
+    this.topology = { version: head.topologyVersion, definitions: lists.definitions };
+    this.nodes = lists.catalog.nodes;
     this.now = now;
     this.contents = contents;
   }
@@ -72,7 +72,7 @@ export class Claim implements View {
     for (const entries of [due, ...heads.values()]) for (const { ref } of entries) unread.set(ref.address, ref);
     for (const address of this.contents.keys()) unread.delete(address);
     const reads = this.#lookUp(needs);
-    if (unread.size > 0) reads.push(this.#ledger.medium.bodies.read([...unread.values()], this.contents));
+    if (unread.size > 0) reads.push(this.#lists.medium.bodies.read([...unread.values()], this.contents));
     if (reads.length > 0) await Promise.all(reads);
 
     const withContent = <E extends Entry>(entry: E): Loaded<E> => ({
@@ -113,7 +113,7 @@ export class Claim implements View {
   }
 
   #lookUp(needs: Needs): Promise<void>[] {
-    const { memos, pending } = this.#ledger;
+    const { memos, pending } = this.#lists;
     const reads: Promise<void>[] = [];
     const memoNames = [...needs.memos, ...this.dueMemos.map(({ name }) => name)];
     if (memoNames.length > 0) reads.push(memos.records.read(memoNames, this.memos));

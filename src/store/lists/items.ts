@@ -2,14 +2,14 @@
  * How each kind of list orders and encodes its items. What the key or the list's name tells is not repeated.
  *
  *   entry    = address, content bytes, body bytes (varints), journey, then one of
- *   in lane  = cause (1), key (varint + n), moved id, the rarer parts as JSON (varint + n)
+ *   in lane  = cause (1), key (varint + n), moved id, the rarer parts as JSON or as `=` and a queue's name (varint + n)
  *   a copy of a held entry, whose rank is not its due time, has that (varint) in front
  *   in queue = priority (1), expiry, deliveries, group (varints), then blocked (1) if ready, or if leased its deadline and extended (1)
  */
 import { crc32 } from 'node:zlib';
 import type { ByteReader, ByteWriter } from '../../core/bytes.ts';
 import {
-  type Cause,
+  CAUSES,
   type Entry,
   type Held,
   type Leased,
@@ -67,8 +67,6 @@ export interface ItemCodec<T> {
   write(value: ByteWriter, item: T): void;
   read(value: ByteReader, position: Position, list: ListName): T;
 }
-
-const CAUSES: readonly Cause[] = ['delay', 'dead-letter', 'retry', 'replay'];
 
 /** In place of the JSON, with a queue's name behind it. Every message from the front or a source has just that. */
 const QUEUE_ALONE = '=';

@@ -51,7 +51,7 @@ export class List<K extends Kind = Kind> implements ListName<K> {
   readonly #codec: ItemCodec<Items[K]>;
   readonly #window: SortedArray<Items[K]>;
   #boundary: Position;
-  /** The disk is right about the part behind the boundary once this commit is durable. */
+  /** The disk is right about the part behind the boundary once this commit is readable. */
   #settledBy = 0;
 
   constructor(record: ListRecord<K>, records: Records, commits: Commits) {

@@ -19,7 +19,7 @@ export interface Row {
   readonly value: ByteReader;
 }
 
-/** Reads see what is durable. */
+/** Reads see the commits up to `readable`. */
 export interface Records {
   /** Whether other nodes write them too. */
   readonly shared: boolean;
@@ -39,8 +39,7 @@ export interface Counters {
   topologyVersion: number;
   nextSeq: number;
   nextList: number;
-  /** Missing until the first change. */
-  revision?: number;
+  revision: number;
 }
 
 export interface Commits {
@@ -48,8 +47,8 @@ export interface Commits {
   /** The changes that are gathering, and the number that their commit will have. */
   readonly batch: Writes;
   readonly next: number;
-  /** The number of the last commit that is durable. */
-  readonly durable: number;
+  /** The number of the last commit that reads see. A journal may have made later changes durable already. */
+  readonly readable: number;
   /** Resolves when reads see this commit. */
   reach(commit: number): Promise<void>;
   /** Resolves when reads see every commit that has been asked for. */

@@ -68,7 +68,7 @@ export class NamedRecords<T> {
   }
 
   committed(): void {
-    this.#recent.delete(this.#commits.durable);
+    this.#recent.delete(this.#commits.readable);
   }
 
   async *#names(): AsyncIterable<string[]> {

@@ -78,9 +78,9 @@ export class Timeline {
     return sheets >= SHEETS_MAX || this.#changes >= SHEET_CHANGES_MAX;
   }
 
-  /** Reads what is durable, and returns what adds the fold to the commit, within the same step. It waits for no sync. */
+  /** Reads what has been committed, and returns what adds the fold to the commit, within the same step. It waits for no sync. */
   async prepareFold(): Promise<(() => void) | undefined> {
-    if (this.#foldedBy > this.#commits.durable || this.#first === this.#next) return undefined;
+    if (this.#foldedBy > this.#commits.readable || this.#first === this.#next) return undefined;
     const range = { gte: this.#key(SHEET, this.#first), lt: this.#key(SHEET, this.#next) };
     const sheets = await this.#records.read(range, this.#next - this.#first);
     if (sheets.length === 0) return undefined;

@@ -27,9 +27,10 @@ export const MIGRATIONS: readonly ((schema: string) => string)[] = [
     comment on table "${schema}".commits is 'The latest commits, from which each node keeps its counts and cursors.';
 
     create table "${schema}".nodes (
-      id text primary key, epoch bigint not null, host text not null,
+      id text primary key, version integer not null, host text not null,
       beats bigint not null default 0, seen_at timestamptz not null default now()
     );
+    comment on column "${schema}".nodes.version is 'The last migration that the node knows, so that a later release can see it.';
 
     create function "${schema}".begin_step(known bigint)
     returns table (now_ms double precision, number bigint, token text, since bigint, summary text)

@@ -5,13 +5,13 @@ import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { NodeId } from '../../core/message/entry.ts';
-import { LedgerQueries, type Query } from '../lists/ledger-queries.ts';
+import { ListQueries, type Query } from '../lists/queries.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
 import { DatabaseClock } from './database-clock.ts';
 import { type Beat, SILENT_MS_MAX, startHeartbeat } from './heartbeat.ts';
 import { type Connection, endConnections, type Link, LinkError } from './link.ts';
-import { migrate } from './migrations.ts';
+import { MIGRATIONS, migrate } from './migrations.ts';
 import type { Gains, Replica } from './replica.ts';
 import { connectionNameOf, Transactor, type Worked } from './transactor.ts';
 
@@ -37,7 +37,7 @@ export interface PostgresStoreOptions {
  * A store that nodes share. They take turns: a step holds one advisory lock from its first read to its commit, so
  * steps are as serial as in the embedded store, and no two can deadlock or claim the same message.
  */
-export class PostgresStore extends LedgerQueries implements Store {
+export class PostgresStore extends ListQueries implements Store {
   readonly node: NodeId = `n${randomBytes(6).toString('hex')}`;
   readonly stepSize = 1536;
   readonly #address: Address;
@@ -109,8 +109,8 @@ export class PostgresStore extends LedgerQueries implements Store {
 
   async step(needs: Needs, decide: (view: View) => Changes | undefined): Promise<Accepted> {
     await this.#transactor.transact(async (replica) => {
-      const decided = await replica.ledger.decide(needs, decide);
-      const changed = replica.ledger.apply(decided);
+      const decided = await replica.lists.decide(needs, decide);
+      const changed = replica.lists.apply(decided);
       if (changed && needs.due) replica.readAhead(decided.claim, needs.due);
       return { changed, topology: decided.changes.topology, answering: needs.answering };
     });
@@ -131,13 +131,13 @@ export class PostgresStore extends LedgerQueries implements Store {
     await this.#transactor.transact((replica) => this.#retire(replica, [this.node])).catch(() => {});
     this.#transactor.end(new Unavailable('the store is closed'));
     await Promise.all(this.#chores.values());
-    this.#replica?.ledger.watch(undefined);
+    this.#replica?.lists.watch(undefined);
     clearInterval(this.#leaving);
   }
 
   protected async read<T>(query: Query<T>): Promise<T> {
     try {
-      return await query((await this.#transactor.catchUp()).ledger);
+      return await query((await this.#transactor.catchUp()).lists);
     } catch (error) {
       throw new Unavailable(`the store cannot be read: ${messageOf(error)}`, { cause: error });
     }
@@ -146,8 +146,8 @@ export class PostgresStore extends LedgerQueries implements Store {
   protected override readAlone<T>(query: Query<T>): Promise<T> {
     return this.read(async () => {
       let answer: T | undefined;
-      await this.#transactor.transact(async ({ ledger }) => {
-        answer = await query(ledger);
+      await this.#transactor.transact(async ({ lists }) => {
+        answer = await query(lists);
         return { changed: false };
       });
       return answer as T;
@@ -194,13 +194,13 @@ export class PostgresStore extends LedgerQueries implements Store {
   }
 
   #caughtUp(replica: Replica, gains: Gains): void {
-    if (replica !== this.#replica) this.#replica?.ledger.watch(undefined);
+    if (replica !== this.#replica) this.#replica?.lists.watch(undefined);
     this.#replica = replica;
     const watcher = this.#watcher;
     if (!watcher) return;
-    const { ledger, head } = replica;
-    ledger.watch(() => watcher.due());
-    watcher.changed({ ...gains, topologyVersion: head.topologyVersion, nodes: ledger.catalog.nodes });
+    const { lists, head } = replica;
+    lists.watch(() => watcher.due());
+    watcher.changed({ ...gains, topologyVersion: head.topologyVersion, nodes: lists.catalog.nodes });
     this.#clearPurged();
   }
 
@@ -220,13 +220,13 @@ export class PostgresStore extends LedgerQueries implements Store {
   /** Any node clears any purged list, a piece at a time. */
   #clearPurged(): void {
     const next = (replica: Replica | undefined) =>
-      [...(replica?.ledger.catalog.discarded ?? [])].find(({ count }) => count > 0);
+      [...(replica?.lists.catalog.discarded ?? [])].find(({ count }) => count > 0);
     if (this.#leaving || !next(this.#replica)) return;
     this.#chore('clear', async () => {
       while (!this.#leaving && next(this.#replica)) {
         await this.#transactor.transact(async (replica) => {
           const list = next(replica);
-          if (list) await replica.ledger.clearSome(list);
+          if (list) await replica.lists.clearSome(list);
           return { changed: list !== undefined };
         });
       }
@@ -239,21 +239,20 @@ export class PostgresStore extends LedgerQueries implements Store {
   }
 
   async #join(replica: Replica): Promise<Worked> {
-    const { link, ledger } = replica;
+    const { link, lists } = replica;
     const nodes = `"${this.#address.schema}".nodes`;
     await this.#retire(replica, await this.#silentNodes(link.writer));
-    await link.writer.query(`insert into ${nodes} (id, epoch, host, seen_at) values ($1, $2, $3, clock_timestamp())`, [
-      this.node,
-      replica.next,
-      hostname(),
-    ]);
-    ledger.catalog.setNodes([...ledger.catalog.nodes, this.node]);
+    await link.writer.query(
+      `insert into ${nodes} (id, version, host, seen_at) values ($1, $2, $3, clock_timestamp())`,
+      [this.node, MIGRATIONS.length, hostname()],
+    );
+    lists.catalog.setNodes([...lists.catalog.nodes, this.node]);
     return { changed: true };
   }
 
   /** From this commit on, the nodes' leases are due, and any step of theirs is refused. */
   async #retire(replica: Replica, ended: readonly NodeId[]): Promise<Worked> {
-    const { catalog } = replica.ledger;
+    const { catalog } = replica.lists;
     const live = [...catalog.nodes].filter((node) => !ended.includes(node));
     if (live.length === catalog.nodes.size) return { changed: false };
     await replica.link.writer.query(`delete from "${this.#address.schema}".nodes where id = any ($1)`, [ended]);

@@ -1,11 +1,21 @@
-/* The lists' records in PostgreSQL. A step's changes gather here, and go out in one statement. */
+/*
+ * The lists' records in PostgreSQL. A step's changes gather here, and go out in one statement.
+ * Each value ends in a CRC-32 of its key and itself, since PostgreSQL's own checksums may be off.
+ */
 import { ByteReader, ByteWriter } from '../../core/bytes.ts';
+import { seal, soundEnd } from '../lists/checksum.ts';
 import { isItemKey, type Range } from '../lists/keys.ts';
-import type { Records, Row, Writes } from '../lists/medium.ts';
+import { Corrupt, type Records, type Row, type Writes } from '../lists/medium.ts';
 import { ByteaArray, fromHex, KeyRuns } from './arrays.ts';
 import type { Link } from './link.ts';
 
 const newRows = (): Record<'keys' | 'values', ByteaArray> => ({ keys: new ByteaArray(), values: new ByteaArray() });
+
+export function unsealed(key: Buffer, { bytes, at, end }: ByteReader): ByteReader {
+  const valueEnd = soundEnd(key, bytes, at, end);
+  if (valueEnd === undefined) throw new Corrupt(`the record ${key.toString('hex', 0, 32)} fails its checksum`);
+  return new ByteReader(bytes, at, valueEnd);
+}
 
 export class RecordsTable implements Records, Writes {
   readonly shared = true;
@@ -28,7 +38,10 @@ export class RecordsTable implements Records, Writes {
         where key >= $1 and key < $2 order by key limit $3`,
       [gte, lt, limit],
     );
-    return fromHex(rows).map((value) => ({ key: value.slice(value.u32()), value }));
+    return fromHex(rows).map((row) => {
+      const key = row.slice(row.u32());
+      return { key, value: unsealed(key, row) };
+    });
   }
 
   async getMany(keys: Buffer[]): Promise<(ByteReader | undefined)[]> {
@@ -39,17 +52,22 @@ export class RecordsTable implements Records, Writes {
       `select (select value from ${this.#table} r where r.key = w.key) from unnest($1::bytea[]) with ordinality w (key, n) order by n`,
       [wanted.finish()],
     );
-    return rows.map(([value]) => (value ? new ByteReader(value) : undefined));
+    return rows.map(([value], n) => (value ? unsealed(keys[n] as Buffer, new ByteReader(value)) : undefined));
   }
 
   put(key: Buffer, write: (value: ByteWriter) => void): void {
     if (isItemKey(key)) {
       this.#inserted.keys.addBytes(key);
-      this.#inserted.values.add(write);
+      this.#inserted.values.add((value) => {
+        const start = value.length;
+        write(value);
+        seal(key, value, start);
+      });
       return;
     }
     const value = new ByteWriter(128);
     write(value);
+    seal(key, value);
     this.#named.set(key.toString('latin1'), value.finish());
   }
 

@@ -10,8 +10,8 @@ import type { Clock } from '../../core/clock.ts';
 import type { Log } from '../../core/log.ts';
 import type { LaneId, NodeId, QueueId } from '../../core/message/entry.ts';
 import type { Claim } from '../lists/claim.ts';
-import { Ledger, newCounters } from '../lists/ledger.ts';
 import type { List, ListRecord } from '../lists/list.ts';
+import { Lists, newCounters } from '../lists/lists.ts';
 import type { Commits, Counters } from '../lists/medium.ts';
 import type { Budget, Changes, News } from '../store.ts';
 import { ContentsTable } from './contents-table.ts';
@@ -53,7 +53,7 @@ export type Gains = Pick<News, 'stocked' | 'offered'>;
 
 export class Replica implements Commits {
   readonly link: Link;
-  readonly ledger: Ledger;
+  readonly lists: Lists;
   readonly head: Head = { ...newCounters(), nextAddress: 1 };
   readonly batch: RecordsTable;
   last: CommitId = { number: 0, token: '' };
@@ -67,11 +67,11 @@ export class Replica implements Commits {
     this.#schema = schema;
     this.batch = new RecordsTable(link, schema);
     this.#contents = new ContentsTable(link, schema, this.head, log);
-    this.ledger = new Ledger({ records: this.batch, commits: this, bodies: this.#contents }, node, clock);
-    this.ledger.catalog.setNodes([]);
+    this.lists = new Lists({ records: this.batch, commits: this, bodies: this.#contents }, node, clock);
+    this.lists.catalog.setNodes([]);
   }
 
-  get durable(): number {
+  get readable(): number {
     return this.last.number;
   }
 
@@ -92,22 +92,22 @@ export class Replica implements Commits {
         where number >= (select since from ${commits} order by number desc limit 1) order by number`,
     );
     const whole: Summary | undefined = rows[0] && JSON.parse(rows[0][3]);
-    for (const record of whole?.unchanged ?? []) this.ledger.catalog.adopt(record);
+    for (const record of whole?.unchanged ?? []) this.lists.catalog.adopt(record);
     this.replay(rows);
-    this.ledger.definitions.clear();
-    await this.ledger.loadDefinitions();
-    const { queues, lanes } = this.ledger.catalog.counts();
+    this.lists.definitions.clear();
+    await this.lists.loadDefinitions();
+    const { queues, lanes } = this.lists.catalog.counts();
     return { stocked: [...queues.keys()], offered: [...lanes.keys()] };
   }
 
   replay(rows: readonly CommitRow[]): Gains {
-    const { catalog } = this.ledger;
+    const { catalog } = this.lists;
     const stocked = new Set<QueueId>();
     const offered = new Set<LaneId>();
     for (const [number, token, since, text] of rows) {
       const { head, nodes, topology, changed, dropped }: Summary = JSON.parse(text);
       Object.assign(this.head, head);
-      this.ledger.define(topology);
+      this.lists.define(topology);
       for (const id of dropped) catalog.forget(id);
       for (const record of changed) {
         catalog.adopt(record);
@@ -141,7 +141,7 @@ export class Replica implements Commits {
 
   /** The statements that write what has gathered. */
   take(topology: Changes['topology'] | undefined): { id: CommitId; statements: Statement[] } {
-    const { catalog } = this.ledger;
+    const { catalog } = this.lists;
     const id = { number: this.next, token: randomBytes(9).toString('base64url') };
     const before = this.#since;
     const isWhole = before === 0 || id.number - before >= Math.max(WHOLE_EVERY, catalog.size);
@@ -174,7 +174,7 @@ export class Replica implements Commits {
 
   committed(id: CommitId): void {
     this.last = id;
-    this.ledger.committed();
+    this.lists.committed();
   }
 }
 

@@ -114,7 +114,7 @@ export class Transactor {
 
   #drop(): void {
     this.#known = this.#replica?.last ?? this.#known;
-    this.#replica?.ledger.watch(undefined);
+    this.#replica?.lists.watch(undefined);
     this.#replica = undefined;
     this.#link?.destroy();
     this.#link = undefined;
@@ -248,7 +248,7 @@ export class Transactor {
   }
 
   #took(replica: Replica, gains: Gains): void {
-    if (this.joined && !replica.ledger.catalog.nodes.has(this.#options.node)) {
+    if (this.joined && !replica.lists.catalog.nodes.has(this.#options.node)) {
       throw new Fenced('this node was silent for too long, and the others have taken over its work');
     }
     this.#unvouched = true;

@@ -75,7 +75,7 @@ test('a vhost is made at run time, and deleting it takes all that it holds and n
   const before = [await broker.counts(), await memos()];
   const ended = ending(await fill('shop'));
   const kinds = new Set((await memos()).flatMap((name) => (before[1].includes(name) ? [] : name.split(':', 1))));
-  expect([...kinds].join(' ')).toBe('advisory group history idempotency import job pace recurrence source unused');
+  expect([...kinds].join(' ')).toBe('advisory history idempotency import job lock pace recurrence source unused');
 
   await broker.directory.deleteVhost('shop');
   expect(await ended).toMatch(/320.*vhost 'shop' has been deleted/);

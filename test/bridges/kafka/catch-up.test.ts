@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { CatchUp } from '../../../src/bridges/kafka/catch-up.ts';
-import { HOLD_MS_MAX, ReleaseHolds } from '../../../src/core/engine/hold.ts';
+import { HOLD_MS_MAX, ReleaseHolds } from '../../../src/core/engine/release-holds.ts';
 import { ManualClock } from '../../../src/core/manual-clock.ts';
 
 function start(names = ['a']) {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { HOLD_MS_MAX } from '../../../src/core/engine/hold.ts';
+import { HOLD_MS_MAX } from '../../../src/core/engine/release-holds.ts';
 import { HOUR } from '../../support/broker.ts';
 import { sharedKafka } from '../../support/kafka.ts';
 import { startLink } from '../../support/link.ts';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { chown, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TARRY_MAIN } from '../../../bench/servers/tarry.ts';
@@ -273,4 +273,14 @@ test('no password is printed or stored', async () => {
   expect(results.map(({ code }) => code)).toEqual([0, 4, 2, 2, 2]);
   expect(JSON.stringify(results)).not.toContain('s3cret');
   expect(await to.sql(`select from records where position('s3cret' in value) > 0`)).toEqual([]);
+});
+
+test.runIf(process.getuid?.() === 0)('what root migrates stays with the owners of the directories', async () => {
+  const [from, to] = [await filled(await directory(), 25), await directory()];
+  await mkdir(to.text);
+  for (const { text } of [from, to]) await chown(text, 1234, 5678);
+  expect((await run(from, to)).code).toBe(0);
+  for (const { text } of [from, to])
+    for (const name of await readdir(text, { recursive: true }))
+      expect(await stat(join(text, name)), name).toMatchObject({ uid: 1234, gid: 5678 });
 });

@@ -2,8 +2,9 @@ import pg from 'pg';
 import { describe, expect, inject, it, onTestFinished, vi } from 'vitest';
 import { Postgres } from '../../../bench/servers/postgres.ts';
 import { POLL_MS } from '../../../src/bridges/outbox/reader.ts';
-import { HOLD_MS_MAX } from '../../../src/core/engine/hold.ts';
+import { HOLD_MS_MAX } from '../../../src/core/engine/release-holds.ts';
 import { startServer } from '../../../src/server.ts';
+import { statusesOf } from '../../bridges/support.ts';
 import { HOUR, MINUTE, START, startBroker } from '../../support/broker.ts';
 import { range } from '../../support/client.ts';
 import { newSchema } from '../../support/postgres.ts';
@@ -114,9 +115,9 @@ describe.each([
     expect(kept.map(({ reason }) => reason)).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
 
     await (await broker.channel()).assertExchange('orders', 'fanout');
-    await sql('select retry($1)', [kept[0].id]);
+    await sql('select replay($1)', [kept[0].id]);
     expect(await taken()).toMatchObject({ scheduled: 2 });
-    await expect(sql('select retry($1)', [kept[0].id])).rejects.toThrow(/no row with the id/);
+    await expect(sql('select replay($1)', [kept[0].id])).rejects.toThrow(/no row with the id/);
   });
 
   it('applies the cancels that waited through downtime before it releases', async () => {
@@ -303,7 +304,7 @@ describe('the reader', () => {
   it('makes the outbox once when nodes start together, and refuses a newer one', async () => {
     const { url, sql } = await newSchema();
     const [broker, other] = await Promise.all([startBroker({ outbox: url }), startBroker({ outbox: url })]);
-    expect([broker, other].flatMap((node) => logged(node, /cannot read/))).toEqual([]);
+    expect([broker, other].flatMap((node) => logged(node, /has failed/))).toEqual([]);
     await sql('insert into outbox_migrations values (99)');
     await broker.server.close();
     await expect(startServer(broker.config, { log: broker.log })).rejects.toThrow(/outbox.*version 99.*upgrade Tarry/);
@@ -323,12 +324,16 @@ describe('the reader', () => {
     expect(await broker.counts()).toMatchObject({ scheduled: 1, ready: 1 });
     broker.networkClock.advance(HOLD_MS_MAX);
     expect(await broker.counts()).toMatchObject({ scheduled: 0, ready: 2 });
-    expect(logged(broker, /cannot read the outbox|cancels may be waiting/)).toHaveLength(2);
+    expect(logged(broker, /the source has failed|cancels may be waiting/)).toHaveLength(2);
+
+    const statuses = () => statusesOf(broker.server);
+    expect(await statuses()).toMatchObject([{ kind: 'outbox', name: 'tarry.outbox', vhost: '/', state: 'failing' }]);
 
     await postgres.resume();
-    await until(() => postgres.query(`select tarry.schedule('q')`));
+    await until(() => postgres.query(`select tarry.schedule('q'), tarry.cancel('none')`));
     await until(async () => expect(await broker.counts()).toMatchObject({ ready: 3 }));
-    expect(JSON.stringify(broker.log.lines)).not.toContain('hunter2');
+    await until(async () => expect(await statuses()).toMatchObject([{ state: 'running', counts: { messages: 1 } }]));
+    expect(JSON.stringify([broker.log.lines, await statuses()])).not.toContain('hunter2');
   });
 
   it('applies waiting cancels first when it joins again after it was given up', async () => {

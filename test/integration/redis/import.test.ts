@@ -182,7 +182,7 @@ it('logs in over TLS as a user with only the rights that the manual lists, and s
     '~z ~z:tarry-move +select +eval +exists +del +zcard +zcount +zrange +zrangebyscore +zscore +zrem +hget +hgetall +hset +hdel';
   await redis.client.acl('SETUSER', 'mover', 'on', '>s3cret/%@', ...words(rights));
   await redis.client.multi().select(2).zadd('z', LATER, 'a').exec();
-  const files = `--redis-ca-file ${authority.cert} --redis-cert ${issue('mover').both}`;
+  const files = `--redis-ca-file ${authority.cert} --redis-cert-file ${issue('mover').both}`;
   const run = (database, flags, password = 's3cret/%@') =>
     runImport(broker.server, `rediss://mover@127.0.0.1:${port}/${database}`, flags, { REDISCLI_AUTH: password });
 

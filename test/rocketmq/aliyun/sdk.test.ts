@@ -112,7 +112,10 @@ test('a half message waits for its commit, and another producer answers for one 
   expect((await producer().commit(yes.ReceiptHandle)).code).toBe(204);
   expect((await producer().rollback(no.ReceiptHandle)).code).toBe(204);
   expect((await producer().commit(no.ReceiptHandle)).body).toMatchObject([{ ErrorCode: 'MessageNotExist' }]);
-  expect(await take()).toMatchObject([{ MessageId: yes.MessageId, MessageBody: 'yes' }]);
+  const committed = await take();
+  expect(committed).toMatchObject([{ MessageId: yes.MessageId, MessageBody: 'yes' }]);
+  // Sent on with its properties, it would be held again.
+  expect(JSON.stringify(committed)).not.toContain('__TransCheckT');
 
   await broker.advance(20 * SECOND - 1);
   expect(await take(checker(), 'consumeHalfMessage')).toEqual([]);

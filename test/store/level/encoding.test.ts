@@ -2,8 +2,8 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteWriter } from '../../../src/core/bytes.ts';
-import { checksum } from '../../../src/store/level/checksum.ts';
 import { pack, unpack } from '../../../src/store/level/septets.ts';
+import { checksum } from '../../../src/store/lists/checksum.ts';
 
 const bytes = (maxLength) => fc.uint8Array({ maxLength, size: 'max' }).map((array) => Buffer.from(array));
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 500 });

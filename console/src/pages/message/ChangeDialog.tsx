@@ -159,7 +159,8 @@ export function ChangeMatching(props: MatchingProps): ReactNode {
   const action = useAction(
     (tarry, when: When) => {
       const action = ACTIONS[verb];
-      return tarry.jobs.start(action === 'reschedule' ? { action, filter, ...when } : { action, filter });
+      const job = { filter: Object.fromEntries(Object.entries(filter).filter(([, value]) => value !== undefined)) };
+      return tarry.jobs.start(action === 'reschedule' ? { action, ...job, ...when } : { action, ...job });
     },
     {
       inline: true,

@@ -136,8 +136,18 @@ function Settings({ queue }: { queue: Queue }): ReactNode {
   const t = useText(text);
   const l = useText(laneText);
   const f = useFormat();
-  const { type, ttl, expires, lengthMax, bodyBytesMax, overflow, deadLetter, retryDelays, deliveryLimit, priorityMax } =
-    queue.rules;
+  const {
+    type,
+    ttl,
+    expires,
+    lengthMax,
+    lengthBytesMax,
+    overflow,
+    deadLetter,
+    retryDelays,
+    deliveryLimit,
+    priorityMax,
+  } = queue.rules;
   const key = deadLetter?.routingKey;
   return (
     <Card title={l.settings} description={l.settingsHint}>
@@ -160,8 +170,8 @@ function Settings({ queue }: { queue: Queue }): ReactNode {
             ),
           ],
           lengthMax !== undefined && [t.lengthMax, f.number(lengthMax)],
-          bodyBytesMax !== undefined && [t.bytesMax, f.bytes(bodyBytesMax)],
-          (lengthMax ?? bodyBytesMax) !== undefined && [t.overflow, t.overflows[overflow]],
+          lengthBytesMax !== undefined && [t.bytesMax, f.bytes(lengthBytesMax)],
+          (lengthMax ?? lengthBytesMax) !== undefined && [t.overflow, t.overflows[overflow]],
           deliveryLimit !== undefined && [t.deliveryLimit, f.number(deliveryLimit)],
           priorityMax !== undefined && [t.priorityMax, f.number(priorityMax)],
           expires !== undefined && [t.expires, f.duration(expires)],

@@ -12,7 +12,7 @@ export class Confirms {
   /** Unconfirmed, oldest first: from RabbitMQ's number to the client's. */
   readonly #passed = new Map<number, number>();
   /** The client's numbers, oldest first. One that is refused stays for good, so that no `multiple` covers it. */
-  readonly #held: number[] = [];
+  readonly #diverted: number[] = [];
   /** Not yet told. A nack is negative. */
   #settled: number[] = [];
 
@@ -20,13 +20,13 @@ export class Confirms {
     this.#passed.set(++this.#lastUpstreamTag, ++this.#lastTag);
   }
 
-  held(): void {
-    this.#held.push(++this.#lastTag);
+  diverted(): void {
+    this.#diverted.push(++this.#lastTag);
   }
 
-  /** Settles the oldest that is held. */
+  /** Settles the oldest that was diverted. */
   answeredByTarry(accepted: boolean): void {
-    const tag = this.#held.shift() as number;
+    const tag = this.#diverted.shift() as number;
     this.#settled.push(accepted ? tag : -tag);
   }
 
@@ -46,7 +46,7 @@ export class Confirms {
     if (settled.length === 0) return [];
     this.#settled = [];
     const [oldestPassed = Number.POSITIVE_INFINITY] = this.#passed.values();
-    const oldestOpen = Math.min(oldestPassed, this.#held[0] ?? oldestPassed);
+    const oldestOpen = Math.min(oldestPassed, this.#diverted[0] ?? oldestPassed);
     const confirms: Confirm[] = [];
     for (const signed of settled) {
       const name = signed > 0 ? 'basic.ack' : 'basic.nack';

@@ -21,7 +21,9 @@ export interface Shared {
 }
 
 /** What a channel has of its connection. */
-export interface Link extends Pick<Shared, 'door' | 'health' | 'log'>, Pick<AmqpLink, 'waiting' | 'held' | 'fail'> {
+export interface Link
+  extends Pick<Shared, 'door' | 'health' | 'log'>,
+    Pick<AmqpLink, 'waiting' | 'unfinished' | 'fail'> {
   readonly vhost: string;
   readonly user: string;
   readonly client: Wire;

@@ -25,6 +25,5 @@ export class FrontListener extends Listener {
         return undefined;
       }
     });
-    health.set('running');
   }
 }

@@ -1,6 +1,6 @@
 import type { Frame } from '../../../amqp/codec/frames.ts';
 import { AmqpError } from '../../../amqp/errors.ts';
-import { countHeld } from '../../../amqp/held.ts';
+import { countUnfinished } from '../../../amqp/unfinished.ts';
 import { BODY_BYTES_MAX } from '../../../core/limits.ts';
 import { withFields } from '../../../core/log.ts';
 import { Channel } from './channel.ts';
@@ -36,7 +36,7 @@ export class OpenConnection {
       permits: exchanges.permits,
       notices: handshake.wantsBlockedNotices ? new BlockedNotices(client) : undefined,
       waiting: (change) => intake.waiting(change),
-      held: countHeld(),
+      unfinished: countUnfinished(),
       asking: (change) => {
         this.#asking += change;
         relay.reviewUpstream();

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { type Frame, FrameReader } from '../../../amqp/codec/frames.ts';
 import { Intake, type IntakeEvents } from '../../../amqp/intake.ts';
-import { FRAME_MAX, HELD_BYTES_MAX, OUTLET_BYTES, UNSENT_BYTES_MAX } from '../../../amqp/limits.ts';
+import { FRAME_MAX, OUTLET_BYTES, UNFINISHED_BYTES_MAX, UNSENT_BYTES_MAX } from '../../../amqp/limits.ts';
 import type { Cancel, Clock } from '../../../core/clock.ts';
 import { Wire } from './wire.ts';
 
@@ -21,7 +21,7 @@ export class Relay {
   readonly #upstream: Socket;
   readonly #events: RelayEvents;
   /** RabbitMQ does not cut a content header to `frame_max`. */
-  readonly #reader = new FrameReader(HELD_BYTES_MAX);
+  readonly #reader = new FrameReader(UNFINISHED_BYTES_MAX);
   #upstreamIsFull = false;
 
   constructor(client: Socket, upstream: Socket, events: RelayEvents) {

@@ -19,7 +19,7 @@ import type { Link } from './link.ts';
 import { GRANTED, type Permit } from './permits.ts';
 import type { Replies } from './replies.ts';
 
-interface Held {
+interface Diverted {
   readonly content: Content;
   readonly mandatory: boolean;
   readonly permit: Permit;
@@ -36,7 +36,7 @@ export class Scheduler implements Sender {
   readonly #fail: (reason: AmqpError | CloseFields) => void;
   readonly #keys: KeyGuard;
   /** Unanswered. The first `#sent` of them are with the core. */
-  readonly #line: Held[] = [];
+  readonly #line: Diverted[] = [];
   #sent = 0;
   /** Narrowed after a key was doubted, because all that is behind the next doubt has to be sent again. */
   #sentMax = Number.POSITIVE_INFINITY;
@@ -47,7 +47,7 @@ export class Scheduler implements Sender {
   #session: FrontSession | undefined;
   #isWaiting = false;
   #idle: Deferred<void> | undefined;
-  #transaction: { messages: Held[]; bytes: number } | undefined;
+  #transaction: { messages: Diverted[]; bytes: number } | undefined;
 
   constructor(link: Link, replies: Replies, fail: (reason: AmqpError | CloseFields) => void) {
     this.#link = link;
@@ -81,10 +81,10 @@ export class Scheduler implements Sender {
       );
     }
     const permit = isCancel ? GRANTED : this.#link.permits.ask(content, properties.get('userId'));
-    const held = { content, mandatory, permit };
-    if (this.#transaction) this.#keep(held, this.#transaction);
-    this.#replies.confirms?.held();
-    this.#line.push(held);
+    const diverted = { content, mandatory, permit };
+    if (this.#transaction) this.#keep(diverted, this.#transaction);
+    this.#replies.confirms?.diverted();
+    this.#line.push(diverted);
     this.#link.waiting(weightOf(content));
     this.#advance();
   }
@@ -97,7 +97,7 @@ export class Scheduler implements Sender {
     this.#sent--;
     this.#sentMax++;
     if (this.#vouchedFor > 0 && --this.#vouchedFor === 0) this.#keys.workIsThrough();
-    this.#note(this.#line[0] as Held, outcome);
+    this.#note(this.#line[0] as Diverted, outcome);
     this.#replies.confirm(outcome !== 'full');
     this.#leave();
     this.#advance();
@@ -113,7 +113,7 @@ export class Scheduler implements Sender {
     for (;;) {
       try {
         const outcomes = await session.commit(messages);
-        for (const [index, outcome] of outcomes.entries()) this.#note(messages[index] as Held, outcome);
+        for (const [index, outcome] of outcomes.entries()) this.#note(messages[index] as Diverted, outcome);
         break;
       } catch (error) {
         if (!(await this.#keys.clears(error, () => session.holdersOfKeys(messages)))) throw error;
@@ -125,7 +125,7 @@ export class Scheduler implements Sender {
 
   rollback(): void {
     if (!this.#transaction) return;
-    this.#link.held(-this.#transaction.bytes);
+    this.#link.unfinished(-this.#transaction.bytes);
     this.#transaction = { messages: [], bytes: 0 };
   }
 
@@ -134,35 +134,35 @@ export class Scheduler implements Sender {
     if (this.#session?.gate.blockedBy) this.#drop(this.#sent);
   }
 
-  #keep(held: Held, transaction: { messages: Held[]; bytes: number }): void {
-    const bytes = weightOf(held.content);
+  #keep(diverted: Diverted, transaction: { messages: Diverted[]; bytes: number }): void {
+    const bytes = weightOf(diverted.content);
     if (transaction.messages.length === BATCH_MESSAGES_MAX || transaction.bytes + bytes > BATCH_BYTES_MAX) {
       const limits = `${BATCH_MESSAGES_MAX} messages and ${BATCH_BYTES_MAX} bytes`;
       throw new Refusal('limit-exceeded', `a transaction may schedule at most ${limits}`);
     }
-    this.#link.held(bytes);
+    this.#link.unfinished(bytes);
     transaction.bytes += bytes;
-    transaction.messages.push(held);
+    transaction.messages.push(diverted);
   }
 
   readonly #advance = (): void => {
     while (!this.#isWaiting && this.#bounced === 0 && this.#sent < Math.min(this.#line.length, this.#sentMax)) {
-      const held = this.#line[this.#sent] as Held;
-      const { pending, refusal } = held.permit;
+      const diverted = this.#line[this.#sent] as Diverted;
+      const { pending, refusal } = diverted.permit;
       const session = this.#session;
       if (pending) this.#waitFor(pending);
       else if (refusal) this.#refuse(refusal, this.#sent);
       else if (!session) this.#waitFor(this.#enter());
-      else if (!this.#mayPass(held, session)) return;
+      else if (!this.#mayPass(diverted, session)) return;
       else if (this.#transaction) this.#leave();
       else {
         this.#sent++;
-        session.publish(held, this);
+        session.publish(diverted, this);
       }
     }
   };
 
-  #mayPass({ content }: Held, { gate }: FrontSession): boolean {
+  #mayPass({ content }: Diverted, { gate }: FrontSession): boolean {
     // A cancel makes room on a full disk.
     const passes = gate.open || (content.exchange === CANCEL_EXCHANGE && !!gate.blockedBy && !gate.storeIsAway);
     this.#link.notices?.set(this, passes ? undefined : gate.blockedBy);
@@ -201,7 +201,7 @@ export class Scheduler implements Sender {
       });
   }
 
-  #note({ content, mandatory }: Held, outcome: PublishOutcome): void {
+  #note({ content, mandatory }: Diverted, outcome: PublishOutcome): void {
     if (content.exchange !== CANCEL_EXCHANGE) this.#link.health.count('messages', 1);
     else if (outcome === 'unroutable' && mandatory) this.#replies.giveBack(content);
   }
@@ -221,7 +221,7 @@ export class Scheduler implements Sender {
   }
 
   #leave(): void {
-    this.#left(weightOf((this.#line.shift() as Held).content));
+    this.#left(weightOf((this.#line.shift() as Diverted).content));
   }
 
   #left(bytes: number): void {

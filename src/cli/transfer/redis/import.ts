@@ -28,8 +28,8 @@ export async function importFromRedis(context: Context, flags: RedisFlags & { re
     url.password ||= encodeURIComponent(context.env[PASSWORD_VARIABLE] ?? '');
     const address = parseAddress(url, {
       caFile: flags.redisCaFile,
-      certFile: flags.redisCert,
-      keyFile: flags.redisKey,
+      certFile: flags.redisCertFile,
+      keyFile: flags.redisKeyFile,
     });
     const keyPrefix = flags.keyPrefix ?? (zset === undefined ? '' : `${zset}:`);
     const keyOf = keysWith(keyPrefix);

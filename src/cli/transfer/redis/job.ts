@@ -18,8 +18,8 @@ export interface RedisFlags {
   unit?: Unit;
   keyPrefix?: string;
   redisCaFile?: string;
-  redisCert?: string;
-  redisKey?: string;
+  redisCertFile?: string;
+  redisKeyFile?: string;
   queue?: string;
   mode?: 'replace' | 'keep';
   vhost?: string;

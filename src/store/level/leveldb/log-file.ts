@@ -7,7 +7,7 @@
  * Numbers have their lowest byte first.
  */
 import { closeSync, openSync, readSync } from 'node:fs';
-import { castagnoli, masked } from '../checksum.ts';
+import { castagnoli, masked } from '../../lists/checksum.ts';
 import { Fields, type Version } from './fields.ts';
 
 const BLOCK_BYTES = 32 << 10;

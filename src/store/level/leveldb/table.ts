@@ -8,7 +8,7 @@
  * The index has the place of each data block, under a key that none in the block exceeds. The meta block has the filter's.
  */
 import { closeSync, openSync, readSync } from 'node:fs';
-import { castagnoli, masked } from '../checksum.ts';
+import { castagnoli, masked } from '../../lists/checksum.ts';
 import { Fields, overlap, type Span, TAG_BYTES, type Version } from './fields.ts';
 
 const FOOTER_BYTES = 48;

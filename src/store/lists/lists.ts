@@ -19,7 +19,7 @@ const CLEARED_PER_COMMIT = 2048;
 
 /** Each store numbers from a start of its own, so that ids which are imported from another do not meet its own. */
 export function newCounters(): Counters {
-  return { topologyVersion: 0, nextSeq: randomInt(2 ** 32, 2 ** 46), nextList: 1 };
+  return { topologyVersion: 0, nextSeq: randomInt(2 ** 32, 2 ** 46), nextList: 1, revision: 0 };
 }
 
 export interface Decided {
@@ -30,7 +30,7 @@ export interface Decided {
 }
 
 /** All that a store holds, as lists and named records in a medium. It serves steps, and leaves committing to the store. */
-export class Ledger {
+export class Lists {
   readonly catalog: Catalog;
   readonly memos: Memos;
   readonly pending: PendingIndex;
@@ -115,7 +115,7 @@ export class Ledger {
     const size =
       topology.size + discarded.length + changes.contents.length + removed.length + added.length + memos.size;
     if (size === 0 && !floor) return upkeep !== undefined;
-    head.revision = (head.revision ?? 0) + 1;
+    head.revision++;
     return true;
   }
 
@@ -152,7 +152,7 @@ export class Ledger {
     }
   }
 
-  /** Reads now see the commit whose number is `durable`. */
+  /** Reads now see the commit whose number is `readable`. */
   committed(): void {
     this.memos.records.committed();
     this.pending.committed();

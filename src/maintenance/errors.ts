@@ -1,4 +1,4 @@
-/* What a backup, a restore, a migration and a repair share. */
+/* The errors of a backup, a restore, a migration and a repair. */
 
 export type MaintenanceCode =
   | 'usage'

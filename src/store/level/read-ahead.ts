@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Cancel, Clock } from '../../core/clock.ts';
 import type { ContentRef } from '../../core/message/content.ts';
 import { NEVER, type Scheduled } from '../../core/message/entry.ts';
-import { Agenda } from './agenda.ts';
-import type { Position } from './keys.ts';
-import { type List, SOON_MS } from './list.ts';
+import { Agenda } from '../lists/agenda.ts';
+import type { Position } from '../lists/keys.ts';
+import { type List, SOON_MS } from '../lists/list.ts';
 
 const LOOK_EVERY_MS = 2000;
 /** Each piece has the thread for a millisecond or two. */

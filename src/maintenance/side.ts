@@ -1,9 +1,9 @@
 import { noChanges } from '../core/engine/step.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { inUse, MaintenanceError } from '../maintenance.ts';
+import { IndexInUse } from '../store/level/index-db.ts';
 import type { Changes, Needs, Pressure, Store, View } from '../store/store.ts';
 import { openStore } from '../stores.ts';
+import { inUse, MaintenanceError } from './errors.ts';
 import type { Place } from './place.ts';
 
 /** How long a database may stay away before the migration gives up. */
@@ -49,7 +49,7 @@ export class Side {
   static async open({ shown, url }: Place, log: Log, signal: AbortSignal): Promise<Side> {
     const store = await openStore({ data: shown, store: url }, { log }).catch((error) => {
       // The store's own remedy names a flag of `serve`.
-      throw messageOf(error).includes('is in use by another process') ? inUse(shown) : error;
+      throw error.cause instanceof IndexInUse ? inUse(shown) : error;
     });
     return new Side(store, shown, signal);
   }

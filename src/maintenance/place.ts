@@ -4,11 +4,11 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { looksLikeUrl } from '../config/values.ts';
 import { messageOf } from '../core/errors.ts';
-import { inUse, MaintenanceError, notADirectory } from '../maintenance.ts';
-import { FORMAT_DRAFT, STORE_NAMES } from '../store/level/directory.ts';
+import { FORMAT_DRAFT, FORMAT_FILE, STORE_NAMES } from '../store/level/directory.ts';
 import { type Address, parseAddress } from '../store/postgres/address.ts';
 import { SILENT_MS_MAX } from '../store/postgres/heartbeat.ts';
 import { Connection, LinkError } from '../store/postgres/link.ts';
+import { inUse, MaintenanceError, notADirectory } from './errors.ts';
 
 const POLL_MS = 200;
 /** What a kill while a store was being made leaves, and what a new file system has. */
@@ -35,7 +35,7 @@ export async function inspect({ shown, url }: Place, signal: AbortSignal): Promi
   try {
     if (url !== undefined) return await inspectDatabase(parseAddress(url), signal);
     const names = await readdir(shown);
-    if (names.includes('tarry.json')) return 'store';
+    if (names.includes(FORMAT_FILE)) return 'store';
     return names.every((name) => HARMLESS_FILES.includes(name)) ? 'nothing' : 'other';
   } catch (error) {
     if (error instanceof LinkError)

@@ -12,13 +12,13 @@ import type {
   TimelineQuery,
 } from '../store.ts';
 import { pageEntries } from './entry-pages.ts';
-import type { Ledger } from './ledger.ts';
+import type { Lists } from './lists.ts';
 import { MINUTE_MS } from './timeline.ts';
 
-export type Query<T> = (ledger: Ledger) => Promise<T>;
+export type Query<T> = (lists: Lists) => Promise<T>;
 
-/** The part of a store that only reads. A store says how its ledger is reached. */
-export abstract class LedgerQueries {
+/** The part of a store that only reads. A store says how its lists are reached. */
+export abstract class ListQueries {
   protected abstract read<T>(query: Query<T>): Promise<T>;
 
   /** While no other node writes. */

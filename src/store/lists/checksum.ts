@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import type { ByteWriter } from '../../core/bytes.ts';
 
 /** Below this, a call into zlib and the view that it needs cost more than the whole sum does here. */
 const NATIVE_BYTES_MIN = 256;
@@ -26,6 +27,18 @@ const at = (tables: Int32Array, table: number, byte: number | undefined): number
 export function checksum(bytes: Buffer, start: number, end: number, seed = 0): number {
   if (end - start >= NATIVE_BYTES_MIN) return crc32(bytes.subarray(start, end), seed);
   return sumWith(ZLIB, bytes, start, end, seed);
+}
+
+/** Ends a record's value, which began at `start`, with the sum of its key and itself. */
+export function seal(key: Buffer, value: ByteWriter, start = 0): void {
+  value.u32(checksum(value.bytes, start, value.length, checksum(key, 0, key.length)));
+}
+
+/** Where the value ends without its sum, or undefined if that fails. */
+export function soundEnd(key: Buffer, bytes: Buffer, start: number, sealedEnd: number): number | undefined {
+  const end = sealedEnd - 4;
+  if (end < start) return undefined;
+  return bytes.readUInt32BE(end) === checksum(bytes, start, end, checksum(key, 0, key.length)) ? end : undefined;
 }
 
 /** CRC-32C, which LevelDB's files have. */

@@ -1,0 +1,22 @@
+import { lchown, readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../core/errors.ts';
+import type { Log } from '../core/log.ts';
+
+/** Under sudo the store would be root's, and the broker that owns the directory could not open it. */
+export async function handOver(path: string, { data, log }: { data: string; log: Log }): Promise<void> {
+  const { uid, gid } = await stat(data);
+  if (process.getuid?.() !== 0 || uid === 0) return;
+  try {
+    // From the inside out, so that the owner cannot change what is still to come.
+    for (const name of (await readdir(path, { recursive: true })).sort().reverse()) {
+      await lchown(join(path, name), uid, gid);
+    }
+    await lchown(path, uid, gid);
+  } catch (error) {
+    log.warn(
+      {},
+      `cannot give the files to the owner of ${data} (${messageOf(error)}); use chown before a broker starts`,
+    );
+  }
+}
