@@ -37,6 +37,7 @@ export async function killMigrationsToDirectory(shop: Workshop, random: Random, 
     await shop.expectWhole({ data }, shop.stock);
     await rm(data, { recursive: true });
   }
+  succeeded(await runTarry(['migrate', '--reopen', from], shop.signal));
   await shop.expectWhole({ data: from }, shop.stock);
   return kills;
 }
@@ -74,6 +75,7 @@ export async function killMigrationsOverPostgres(
     succeeded(await runTarry(args, shop.signal));
   }
   await shop.expectWhole({ data }, shop.stock);
+  succeeded(await runTarry(['migrate', '--reopen', store], shop.signal));
   await shop.expectWhole({ store }, shop.stock);
   return kills;
 }

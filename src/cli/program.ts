@@ -47,11 +47,21 @@ export async function runCli(
     if ('serve' in request) return await serve(request.serve);
     const { spec, flags, positionals } = request;
     out = new Output(io, flags.json === true);
+    warnOfBareNumbers(request, out);
     const [run, { contextOf }] = await Promise.all([spec.load(), import('./context.ts')]);
     await run(contextOf(io, out, flags), flags as never, ...(positionals as never[]));
     return EXIT.ok;
   } catch (error) {
     return out.fail(error);
+  }
+}
+
+/** `--delay 30` is legal, and is rarely meant. */
+function warnOfBareNumbers({ flags }: Invocation, out: Output): void {
+  for (const name of ['delay', 'plus', 'every', 'ttl']) {
+    const value = String(flags[name]);
+    if (/^[1-9]\d{0,3}$/.test(value))
+      out.warn(`--${name} ${value} is ${value} milliseconds`, `For longer, give a unit, as in ${value}s or ${value}m.`);
   }
 }
 
@@ -85,6 +95,8 @@ export function parse(args: readonly string[], { stdout, stderr }: Pick<Io, 'std
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return { exitCode: EXIT.ok };
     if (error.code === 'commander.help') return { exitCode: EXIT.badInput };
+    if (error.message.includes("'--port"))
+      throw usage('there is no --port; serve has --amqp-port and --http-port, and the others --url');
     throw usage(error.message.replace(/^error: /, '').replace('\n(Did you', ' (did you'));
   }
 }

@@ -45,7 +45,7 @@ function optionOf(command: Command, { usage: syntax, help, repeats, mayBeEmpty, 
   const option = new Option(syntax, choices ? `${help} (${choices.join(', ')})` : help);
   if (!option.required) return option;
   return option.argParser((value: string, earlier: string | string[] | undefined) => {
-    if (value === '' && !mayBeEmpty) throw usage(`${option.long} is empty; give it a value, or leave it out`);
+    if (value === '' && !mayBeEmpty) throw usage(`${option.long} is empty; give it a value`);
     if (!mayBeEmpty && command.options.some(({ long }) => long === value)) {
       throw usage(`${option.long} has no value, and is followed by ${value}; give it one`);
     }

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { type Flags, loadConfig } from '../config/load.ts';
 import { deferred } from '../core/deferred.ts';
@@ -28,7 +29,11 @@ async function start(config: Config, log: Log): Promise<Service> {
     process.on('SIGHUP', () => void started.promise.then((server) => server.reloadTls()));
   // Imported late, so that a wrong setting is reported at once.
   const { startServer } = await import('../server.ts');
+  const { FORMAT_FILE } = await import('../store/level/directory.ts');
+  const isNew = config.store === undefined && !existsSync(join(config.data, FORMAT_FILE));
   const server = await startServer(config, { log });
+  // A start from another directory would otherwise look like a loss.
+  if (isNew) log.info({ data: resolve(config.data) }, 'there was no store here, so a new one has been made');
   const { amqpPort, httpPort, amqpsPort, httpsPort, frontPort, frontTlsPort } = server;
   const { rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort } = server;
   const optional = { frontPort, frontTlsPort, rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort };

@@ -3,7 +3,7 @@ import type { Store } from '../store/store.ts';
 import { Jobs } from './control/jobs.ts';
 import { Engine, type EngineOptions } from './engine/engine.ts';
 import { Fenced, messageOf } from './errors.ts';
-import { refuseHalfMigrated } from './migration-marks.ts';
+import { refuseIfMarked } from './migration-marks.ts';
 import type { Services } from './services.ts';
 import type { Edit } from './topology/edit.ts';
 import { clearAfterEndedNodes, clearAtStart } from './topology/ended-nodes.ts';
@@ -44,7 +44,7 @@ export class Member {
     const store = await this.#options.open(this.#stopping.signal);
     this.#store = store;
     if (this.#leaving) store.hurry();
-    await refuseHalfMigrated(store);
+    await refuseIfMarked(store);
     const engine = new Engine({ ...this.#options, store });
     const services = { engine, store, jobs: new Jobs(engine, store, this.#options.log) };
     engine.onStalledJob = (job) => services.jobs.resume(job);

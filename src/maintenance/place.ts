@@ -1,4 +1,5 @@
 /* Where a store is, and what can be learnt about it before opening it, which would create it or join its nodes. */
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,7 +23,12 @@ export interface Place {
 }
 
 export function parsePlace(flag: string, text: string): Place {
-  if (!looksLikeUrl(text)) return { shown: resolve(text), url: undefined };
+  if (!looksLikeUrl(text)) {
+    if (!/^(?:[\w.-]+@[\w.-]+|[\w.-]{2,}:\d+(?:\/|$))/.test(text) || existsSync(text))
+      return { shown: resolve(text), url: undefined };
+    const remedy = 'put postgres:// before a database, or ./ before a directory';
+    throw new MaintenanceError('usage', `${flag} looks like a URL with no scheme: ${remedy}`);
+  }
   try {
     return { shown: parseAddress(text.trim()).shown, url: text.trim() };
   } catch (error) {

@@ -1,5 +1,5 @@
 /*
- *   mark the target ─► topology ─► entries ─► memos ─► compare the counts ─► mark it finished
+ *   mark the target ─► topology ─► entries ─► memos ─► compare the counts ─► mark the source ─► finish
  *
  * Keys, ids, TTLs and deadlines are not copied as such: the target's steps make them from the entries.
  */
@@ -7,6 +7,7 @@
 import { Fenced, messageOf, Unavailable } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Entry } from '../core/message/entry.ts';
+import { MIGRATION_MARKS } from '../core/migration-marks.ts';
 import { MaintenanceError } from '../maintenance/errors.ts';
 import { handOver } from '../maintenance/hand-over.ts';
 import { inspect, type Place } from '../maintenance/place.ts';
@@ -47,10 +48,7 @@ export async function migrate(options: MigrateOptions): Promise<Migrated> {
     return side;
   };
   try {
-    if ((await inspect(from, signal)) !== 'store') {
-      const hint = from.url === undefined ? 'the data directory of a broker' : 'the database and its ?schema=';
-      throw new MaintenanceError('not-found', `there is no Tarry store at ${from.shown}: --from must name ${hint}`);
-    }
+    await requireStore('--from', from, signal);
     const source = await Source.of(await open(from));
     if ((await inspect(to, signal)) === 'other') throw notEmpty(to.shown);
     return await move(source, await open(to), options);
@@ -67,13 +65,37 @@ export async function migrate(options: MigrateOptions): Promise<Migrated> {
   }
 }
 
+/** Lets a broker start on a store that has been migrated. Says whether it had been. */
+export async function reopen(place: Place, { log, signal }: Pick<MigrateOptions, 'log' | 'signal'>): Promise<boolean> {
+  await requireStore('--reopen', place, signal);
+  const side = await Side.open(place, log, signal);
+  try {
+    const needs = { memos: new Set([MIGRATION_MARKS.left]) };
+    if (!(await side.look(needs, ({ memos }) => memos.get(MIGRATION_MARKS.left)))) return false;
+    await side.write(needs, () => ({ memos: new Map([[MIGRATION_MARKS.left, undefined]]) }));
+    return true;
+  } finally {
+    await side.close();
+    if (place.url === undefined) await handOver(place.shown, { data: place.shown, log });
+  }
+}
+
+async function requireStore(flag: string, place: Place, signal: AbortSignal): Promise<void> {
+  if ((await inspect(place, signal)) === 'store') return;
+  const hint = place.url === undefined ? 'the data directory of a broker' : 'the database and its ?schema=';
+  throw new MaintenanceError('not-found', `there is no Tarry store at ${place.shown}: ${flag} must name ${hint}`);
+}
+
 async function move(source: Source, side: Side, options: MigrateOptions): Promise<Migrated> {
   const target = await Target.claim(side, source);
   const earlier = target.mark.finished;
   if (!earlier) {
     await copy(source, target, options);
     options.onComparing();
-    await target.finish(await compare(source, side, options.signal));
+    const totals = await compare(source, side, options.signal);
+    // In this order, so that a broker can never start on both.
+    await source.leaveFor(side.shown);
+    await target.finish(totals);
   }
   const { finished, damaged } = target.mark as Required<Target['mark']>;
   const outcome = earlier ? 'already-migrated' : target.resumed ? 'resumed' : 'migrated';

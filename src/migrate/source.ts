@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Content, type ContentRef, LOST_ADDRESS } from '../core/message/content.ts';
-import type { Entry } from '../core/message/entry.ts';
+import { type Entry, NEVER } from '../core/message/entry.ts';
 import { MIGRATION_MARKS } from '../core/migration-marks.ts';
-import { MaintenanceError } from '../maintenance/errors.ts';
+import { inUse, MaintenanceError } from '../maintenance/errors.ts';
 import type { Side } from '../maintenance/side.ts';
 import type { Budget, Changes, EntryCursor, Memo, Needs, Store, View } from '../store/store.ts';
 
@@ -44,12 +45,16 @@ export async function pageOfMemos(store: Store, after?: string): Promise<{ memos
 /** Reads the old store in pages, each of which is known to come from the same state of it. */
 export class Source {
   readonly side: Side;
+  /** From before any mark of its own, so that a migration still knows it afterwards. */
   readonly stamp: Stamp;
+  readonly #opened: Stamp;
   readonly #definitions: readonly [string, string][];
 
   private constructor(side: Side, view: View) {
     this.side = side;
-    this.stamp = stampOf(view);
+    this.#opened = stampOf(view);
+    const left = view.memos.get(MIGRATION_MARKS.left);
+    this.stamp = left ? JSON.parse(left.value).stamp : this.#opened;
     this.#definitions = [...view.topology.definitions].sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
@@ -63,9 +68,19 @@ export class Source {
     });
   }
 
-  has({ topologyVersion, nextSeq, revision }: Stamp): boolean {
-    const { stamp } = this;
-    return stamp.topologyVersion === topologyVersion && stamp.nextSeq === nextSeq && stamp.revision === revision;
+  has(stamp: Stamp): boolean {
+    return isDeepStrictEqual(stamp, this.stamp);
+  }
+
+  /** From now on no broker starts on it. */
+  leaveFor(to: string): Promise<void> {
+    const name = MIGRATION_MARKS.left;
+    const value = JSON.stringify({ from: this.side.shown, to, stamp: this.stamp });
+    return this.side.write({ memos: new Set([name]) }, (view) => {
+      if (view.nodes.size > 1) throw inUse(this.side.shown);
+      this.#requireUnchanged(view);
+      return { memos: new Map([[name, { name, value, dueAt: NEVER }]]) };
+    });
   }
 
   async read(position: Exclude<Position, { part: 'end' }>): Promise<Page> {
@@ -89,13 +104,15 @@ export class Source {
 
   /** Throws if a node has joined, or has been and changed something. */
   check(needs: Partial<Needs> = {}): Promise<View> {
-    return this.side.look(needs, (view) => {
-      if (this.has(stampOf(view))) return view;
-      throw new MaintenanceError(
-        'source-changed',
-        `${this.side.shown} changed during the migration: stop every broker on it, and migrate to an empty target`,
-      );
-    });
+    return this.side.look(needs, (view) => this.#requireUnchanged(view));
+  }
+
+  #requireUnchanged(view: View): View {
+    if (isDeepStrictEqual(stampOf(view), this.#opened)) return view;
+    throw new MaintenanceError(
+      'source-changed',
+      `${this.side.shown} changed during the migration: stop every broker on it, and migrate to an empty target`,
+    );
   }
 
   /** The target gives each content a new address, through a ref that the page's copies share. */

@@ -228,3 +228,10 @@ it('lets no control character through, and JSON keeps its meaning', async () => 
   await broker.advance(MINUTE);
   expect((await run(`receive ${text}`)).stdout).toContain('a\\u001b[2J\\u0007\\u007f\\u009b\\u202e\\u000db');
 });
+
+it('takes a small delay with no unit as milliseconds, with a warning', async () => {
+  const { run } = await openShell();
+  const warned = async (delay) => (await run(`send --queue orders --delay ${delay} x`)).stderr;
+  expect(await warned('30')).toContain('--delay 30 is 30 milliseconds');
+  expect([await warned('30s'), await warned('1800000')]).toEqual(['', '']);
+});

@@ -48,6 +48,8 @@ describe('a wrong command line', () => {
     ['reschedule k', 'give the new time'],
     ['replay --dead-letter-queue a --key-prefix k', 'takes no key, id or filter'],
     ['replay --all --to a', '--to goes with --dead-letter-queue'],
+    ['serve --port 5673', '--amqp-port and --http-port'],
+    ['migrate --reopen a --from b', 'takes no --from'],
     ['receive', 'name one queue'],
     ['receive --topic t', 'go together'],
     ['send --queue a --tag t x', '--tag goes with --topic'],

@@ -159,3 +159,13 @@ test('the log names a mistake once, spares a set-up that is half declared, and i
     range(nodes).map(() => ({ count: 3 })),
   );
 });
+
+test('messages for a queue that does not exist are named, until it is declared', async () => {
+  const client = await startClient();
+  await client.queue('orders');
+  for (const queue of ['orders', 'odrers'])
+    await client.publish('', queue, 'x', { headers: { 'x-deliver-in': '30d' } });
+  expect(named(await advisories(client))).toEqual(['queue-missing odrers']);
+  await client.queue('odrers');
+  expect(await advisories(client)).toEqual([]);
+});

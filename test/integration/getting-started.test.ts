@@ -53,7 +53,7 @@ test('getting-started.md does what it shows, and its messages end up in PostgreS
       expect(withoutTimes(await terminal.run(line)), line).toContain(withoutTimes(shown.join('\n')));
   }
   const { messages } = JSON.parse(await terminal.run('tarry list --json'));
-  expect(messages.map(({ key }) => key)).toEqual(['order:1001', 'order:1002']);
+  expect(messages.map(({ key }) => key)).toEqual(['order:501', 'order:502']);
 });
 
 test.each(['README.md', 'README.zh-CN.md'])("%s's example and commands work", async (page) => {
@@ -66,5 +66,7 @@ test.each(['README.md', 'README.zh-CN.md'])("%s's example and commands work", as
   const outputs = [];
   for (const line of blocks.flatMap(({ text }) => text.match(/^tarry (?!demo).*/gm) ?? []))
     outputs.push(await terminal.run(line));
-  expect(outputs).toEqual([/^Scheduled/, /order:42/, /^Cancelled/].map((pattern) => expect.stringMatching(pattern)));
+  expect(outputs).toEqual(
+    [/order-timeouts/, /^Scheduled/, /order:42/, /^Cancelled/].map((pattern) => expect.stringMatching(pattern)),
+  );
 });

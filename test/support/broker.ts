@@ -125,6 +125,12 @@ export async function startBroker({ cluster = inject('cluster'), ...settings } =
       await broker.idle();
     },
 
+    /** For a test that expects the broker to stop. Any other fails if it does. */
+    async takeFailure() {
+      await broker.server.failed;
+      return failures.shift();
+    },
+
     /** Totals by state, once the broker is idle. */
     async counts() {
       await broker.idle();

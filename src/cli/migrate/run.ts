@@ -1,8 +1,10 @@
 import type { Entry } from '../../core/message/entry.ts';
 import { formatId, idOf } from '../../core/message/id.ts';
 import { type Place, parsePlace } from '../../maintenance/place.ts';
-import { type Migrated, migrate } from '../../migrate/migrate.ts';
+import { type Migrated, migrate, reopen } from '../../migrate/migrate.ts';
+import { logTo } from '../backup/report.ts';
 import type { Context } from '../command.ts';
+import { shellWord } from '../commands/present.ts';
 import { usage } from '../failure.ts';
 import { type Progress, startProgress } from '../progress.ts';
 import { fields } from '../table.ts';
@@ -12,8 +14,14 @@ const DAMAGED_SHOWN = 20;
 /** With no terminal there is no bar, and a log gets a line this often. */
 const LINE_EVERY_MS = 10_000;
 
-export async function runMigrate(context: Context, flags: { from?: string; to?: string }): Promise<void> {
+type MigrateFlags = Partial<Record<'from' | 'to' | 'reopen', string>>;
+
+export async function runMigrate(context: Context, flags: MigrateFlags): Promise<void> {
   const { out, signal, stderr } = context;
+  if (flags.reopen !== undefined) {
+    if ((flags.from ?? flags.to) !== undefined) throw usage('--reopen names its store, and takes no --from or --to');
+    return runReopen(context, parsePlace('--reopen', flags.reopen));
+  }
   if (flags.from === undefined || flags.to === undefined) {
     throw usage('give --from and --to, each a data directory or a postgres:// URL');
   }
@@ -59,6 +67,15 @@ export async function runMigrate(context: Context, flags: { from?: string; to?: 
   await out.result({ from: from.shown, to: to.shown, ...result }, summary(result, from, to));
 }
 
+async function runReopen(context: Context, place: Place): Promise<void> {
+  const reopened = await reopen(place, { log: logTo(context), signal: context.signal });
+  await context.out.result({ store: place.shown, reopened }, [
+    reopened
+      ? `A broker can start on ${place.shown} again, as it was before the migration. Remove the store that it was migrated to.`
+      : `${place.shown} has not been migrated. Nothing was changed.`,
+  ]);
+}
+
 function describe(entry: Entry): string {
   if ('lane' in entry) return `the ${entry.state} message ${formatId(idOf(entry))}`;
   return `a ${entry.state} message in the queue with id ${entry.queue}`;
@@ -72,7 +89,9 @@ function summary({ outcome, finishedAt, counts }: Migrated, from: Place, to: Pla
     ...(outcome === 'already-migrated'
       ? []
       : fields(Object.entries(counts).map(([name, amount]) => [`  ${name}`, count(amount)]))),
-    `Start the broker with ${to.url === undefined ? '--data' : '--store'} set to the new store.`,
-    `Do not start a broker on ${from.shown} again: it still holds every message, and would deliver each a second time.`,
+    to.url === undefined
+      ? `Start the broker with: tarry serve --data ${shellWord(to.shown)}`
+      : 'Start the broker with --store, or TARRY_STORE, set to the URL that --to has.',
+    `No broker will start on ${from.shown} again. It still holds every message: remove it once you trust the new store.`,
   ];
 }

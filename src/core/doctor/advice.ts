@@ -25,6 +25,14 @@ const GIVE_DEAD_LETTER =
   'Give it a dead-letter exchange, which a policy can do without declaring it again. Or publish to the final queue with x-deliver-in, and no TTL.';
 
 export const advice = {
+  queueMissing: (name: string): Advisory =>
+    about(
+      { kind: 'queue', name },
+      'queue-missing',
+      'does not exist, but messages are pending for it. Each is parked when it is due.',
+      'Declare it, and replay what has been parked. If the name is a mistake, cancel them and send them again.',
+    ),
+
   ttlWithoutDeadLetter: (queue: Queue): Advisory =>
     about(
       queue,

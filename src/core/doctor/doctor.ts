@@ -1,8 +1,12 @@
+import type { Counts } from '../../store/store.ts';
 import type { Rights } from '../access/rights.ts';
 import { DELAYED_EXCHANGES } from '../bridging/delayed-exchanges.ts';
+import { FRONT_QUEUE } from '../message/labels.ts';
 import type { Services } from '../services.ts';
 import type { Caller } from '../topology/edit.ts';
+import { laneOf, lanePrefixOf } from '../topology/lane.ts';
 import type { Topology, Vhost } from '../topology/topology.ts';
+import { advice } from './advice.ts';
 import { examine } from './examine.ts';
 import { NO_VHOST, sightingsIn } from './sightings.ts';
 import { losesWhatExpires } from './traffic.ts';
@@ -30,13 +34,27 @@ export class Doctor {
       ...(await sightingsIn(store, NO_VHOST, ADVISORIES_MAX)),
       ...(await sightingsIn(store, name, ADVISORIES_MAX)),
     ].filter((advisory) => mayBeTold(rights, advisory.subject) && stillApplies(engine.topology, vhost, advisory));
-    const standing = await examine(vhost, (subject) => rights.maySee(subject));
+    const standing = [
+      ...(await examine(vhost, (subject) => rights.maySee(subject))),
+      ...missingQueues(vhost, await store.counts()).filter(({ subject }) => mayBeTold(rights, subject)),
+    ];
     // What the topology shows says more than a sighting of the same, and so replaces it.
     return [...new Map([...seen, ...standing].map((advisory) => [identityOfAdvisory(advisory), advisory]))]
       .sort(([one], [other]) => (one < other ? -1 : 1))
       .slice(0, ADVISORIES_MAX)
       .map(([, advisory]) => advisory);
   }
+}
+
+function missingQueues({ name: vhost, queues }: Vhost, { lanes }: Counts): Advisory[] {
+  // The lanes of the front are named after queues of its RabbitMQ.
+  if (queues.has(FRONT_QUEUE)) return [];
+  const prefix = lanePrefixOf(vhost);
+  return [...lanes.keys()]
+    .flatMap((id) => (id.startsWith(prefix) ? laneOf(id) : []))
+    .filter(({ kind, name }) => kind === 'queue' && !queues.has(name))
+    .slice(0, ADVISORIES_MAX)
+    .map(({ name }) => advice.queueMissing(name));
 }
 
 function mayBeTold(rights: Rights, { kind, name }: Subject): boolean {

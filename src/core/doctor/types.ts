@@ -10,6 +10,7 @@ export const ADVISORY_CODES = [
   'dead-letter-unroutable',
   'dead-letter-cycle',
   'misspelt-argument',
+  'queue-missing',
   'x-delay-ignored',
   'client-clock-off',
   'node-clock-off',

@@ -54,5 +54,6 @@ test('the embedded store goes on after the kill, and so does a database that it 
   const { counts } = JSON.parse(stdout);
   expect(counts.retained).toBe(RETAINED.length);
   expect(counts.ready).toBeLessThan(WANTED);
+  await startCli(['migrate', '--reopen', node.data]).ended;
   for (const place of [{ store: url }, { data: node.data }]) await expectFilled(await startTarry(place));
 });

@@ -96,7 +96,7 @@ test.each(['directory postgres', 'postgres directory', 'directory postgres direc
     for (const [index, to] of places.slice(1).entries()) {
       const { code, stdout, stderr } = await run(places[index], to);
       expect(code, stderr).toBe(0);
-      expect(stdout).toMatch(/The counts agree.*\nDo not start a broker on [^\n]* again[^\n]*\n$/s);
+      expect(stdout).toMatch(/The counts agree.*\nNo broker will start on [^\n]* again[^\n]*\n$/s);
       expect([await dump(places[index]), await dump(to)]).toEqual([before, before]);
     }
     const counters = [];
@@ -236,6 +236,21 @@ describe.each(['directory', 'postgres'])('a %s', (kind) => {
     expect(await client.stats()).toMatchObject({ scheduled: 0 });
   });
 
+  test('that has been migrated takes no broker, until it is reopened', async () => {
+    const [from, to] = [await PLACES[kind](), await directory()];
+    const old = await serve(from);
+    await old.client.schedule({ queue: 'q', key: 'k', delay: '1h' });
+    await old.stop();
+    const reopen = async () => JSON.parse((await startCli(['migrate', '--reopen', from.text, '--json']).ended).stdout);
+    expect(await reopen()).toMatchObject({ reopened: false });
+    await run(from, to);
+    await expect(serve(from)).rejects.toThrow(/has been migrated to .*--reopen/);
+    expect((await json(from, to)).outcome).toBe('already-migrated');
+    expect(await reopen()).toMatchObject({ reopened: true });
+    expect((await json(from, to)).error.code).toBe('source-changed');
+    expect(await (await serve(from)).client.get({ key: 'k' })).toMatchObject({ state: 'scheduled' });
+  });
+
   test('that holds something is no target', async () => {
     const [from, to] = [await filled(await directory(), 50), await PLACES[kind]()];
     const c = content('mine');
@@ -262,6 +277,12 @@ test('a directory of other files, the source itself and a file are no targets', 
   for (const to of [text, `${from.text}/`, join(text, 'notes')])
     codes.push((await json(from, { text: to })).error.code);
   expect([codes, await readdir(text)]).toEqual([['target-not-empty', 'usage', 'usage'], ['notes']]);
+});
+
+test.each(['tarry@127.0.0.1/shop', 'db.example:5432/shop'])('%s is not taken for a directory', async (text) => {
+  const { error } = await json(await filled(await directory(), 50), { text });
+  expect(error).toMatchObject({ code: 'usage', message: expect.stringContaining('postgres://') });
+  expect(existsSync(text)).toBe(false);
 });
 
 test('no password is printed or stored', async () => {

@@ -58,5 +58,5 @@ test('a flipped bit in a record stops the node, which delivers nothing on its wo
   await sql(`update records set value = set_bit(value, 0, 1 - get_bit(value, 0)) where get_byte(key, 0) = ascii('k')`);
   const { client, broker } = await serve(place);
   await expect(client.cancel({ key: 'k' })).rejects.toMatchObject({ outcomeUnknown: true });
-  expect((await broker.server.failed).message).toMatch(/the store is corrupt: the record \w+ fails its checksum/);
+  expect((await broker.takeFailure()).message).toMatch(/the store is corrupt: the record \w+ fails its checksum/);
 });
