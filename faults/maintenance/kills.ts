@@ -20,9 +20,11 @@ export async function killMigrationsToDirectory(shop: Workshop, random: Random, 
   const from = await shop.copyOf(shop.original);
   const migrate = async (to: string, kill?: Trigger) =>
     succeeded(await runTarry(['migrate', '--from', from, '--to', to], shop.signal, kill));
+  const reopen = async () => succeeded(await runTarry(['migrate', '--reopen', from], shop.signal));
   let { tookMs } = await migrate(await shop.newDirectory());
   let kills = 0;
   while (kills < wanted) {
+    await reopen();
     const data = await shop.newDirectory();
     const most = Math.min(KILLS_IN_A_ROW, wanted - kills);
     for (let row = 0; row < most; row++) {
@@ -37,7 +39,7 @@ export async function killMigrationsToDirectory(shop: Workshop, random: Random, 
     await shop.expectWhole({ data }, shop.stock);
     await rm(data, { recursive: true });
   }
-  succeeded(await runTarry(['migrate', '--reopen', from], shop.signal));
+  await reopen();
   await shop.expectWhole({ data: from }, shop.stock);
   return kills;
 }

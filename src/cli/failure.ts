@@ -43,6 +43,8 @@ export const CODES_BY_EXIT = {
     'backup-too-new',
     'source-unfinished',
     'source-changed',
+    'source-migrated',
+    'redis-refused',
     'counts-differ',
   ],
   badInput: ['usage', 'bad-request', 'invalid-argument', 'invalid-time', 'limit-exceeded'],

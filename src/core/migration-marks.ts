@@ -10,7 +10,7 @@ export const MIGRATION_MARKS = {
 
 /** Closes the store if it throws. A broker would take a part for the whole, or deliver what has moved, or been cancelled since. */
 export async function refuseIfMarked(store: Store): Promise<void> {
-  const markOf = async (prefix: string): Promise<{ from: string; to: string } | undefined> => {
+  const markOf = async (prefix: string): Promise<{ from?: string; to: string } | undefined> => {
     const [memo] = await store.pageMemos({ prefix, after: undefined, limit: 1 });
     return memo && JSON.parse(memo.value);
   };
@@ -24,7 +24,7 @@ export async function refuseIfMarked(store: Store): Promise<void> {
     const left = await markOf(MIGRATION_MARKS.left);
     if (left) {
       throw new SetupError(
-        `${left.from} has been migrated to ${left.to}, and would deliver its messages a second time: ` +
+        `this store has been migrated to ${left.to}, and would deliver its messages a second time: ` +
           'start on the new store, or to give that up, run "tarry migrate --reopen" on this one',
       );
     }

@@ -13,6 +13,8 @@ export type MaintenanceCode =
   | 'backup-too-new'
   | 'source-unfinished'
   | 'source-changed'
+  | 'source-migrated'
+  | 'corrupt'
   | 'disk-low'
   | 'counts-differ';
 

@@ -4,6 +4,7 @@
  * Keys, ids, TTLs and deadlines are not copied as such: the target's steps make them from the entries.
  */
 
+import { join } from 'node:path';
 import { Fenced, messageOf, Unavailable } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Entry } from '../core/message/entry.ts';
@@ -12,6 +13,8 @@ import { MaintenanceError } from '../maintenance/errors.ts';
 import { handOver } from '../maintenance/hand-over.ts';
 import { inspect, type Place } from '../maintenance/place.ts';
 import { Side } from '../maintenance/side.ts';
+import { STORE_NAMES } from '../store/level/directory.ts';
+import { Corrupt } from '../store/lists/medium.ts';
 import { differences, messagesIn, type Totals, takeCensus } from './census.ts';
 import { Source } from './source.ts';
 import { notEmpty, Target } from './target.ts';
@@ -19,11 +22,14 @@ import { notEmpty, Target } from './target.ts';
 const DIFFERENCES_SHOWN = 10;
 const RESUME = 'run the same command again to resume';
 
-export interface MigrateOptions {
-  readonly from: Place;
-  readonly to: Place;
+interface Surroundings {
   readonly log: Log;
   readonly signal: AbortSignal;
+}
+
+export interface MigrateOptions extends Surroundings {
+  readonly from: Place;
+  readonly to: Place;
   /** In messages. It is called before the first page, and after each. */
   onProgress(done: number, total: number): void;
   onComparing(): void;
@@ -39,44 +45,52 @@ export interface Migrated {
 }
 
 export async function migrate(options: MigrateOptions): Promise<Migrated> {
-  const { from, to, log, signal } = options;
+  const { from, to, signal } = options;
   if (from.shown === to.shown) throw new MaintenanceError('usage', '--from and --to are the same store: name another');
-  const sides: Side[] = [];
-  const open = async (place: Place): Promise<Side> => {
-    const side = await Side.open(place, log, signal);
-    sides.push(side);
-    return side;
-  };
-  try {
+  return withSides(options, async (open) => {
     await requireStore('--from', from, signal);
     const source = await Source.of(await open(from));
     if ((await inspect(to, signal)) === 'other') throw notEmpty(to.shown);
-    return await move(source, await open(to), options);
-  } catch (error) {
-    if (signal.aborted) throw new MaintenanceError('interrupted', `interrupted; ${RESUME}`);
-    if (error instanceof Unavailable || error instanceof Fenced)
-      throw new MaintenanceError('connection-failed', `${messageOf(error)}; ${RESUME}`);
-    throw error;
-  } finally {
-    await Promise.all(sides.map((side) => side.close()));
-    // Opening rewrites a store's files, so the source needs it too.
-    for (const { shown, url } of [from, to].slice(0, sides.length))
-      if (url === undefined) await handOver(shown, { data: shown, log });
-  }
+    return move(source, await open(to), options);
+  });
 }
 
 /** Lets a broker start on a store that has been migrated. Says whether it had been. */
-export async function reopen(place: Place, { log, signal }: Pick<MigrateOptions, 'log' | 'signal'>): Promise<boolean> {
-  await requireStore('--reopen', place, signal);
-  const side = await Side.open(place, log, signal);
-  try {
+export function reopen(place: Place, surroundings: Surroundings): Promise<boolean> {
+  return withSides(surroundings, async (open) => {
+    await requireStore('--reopen', place, surroundings.signal);
+    const side = await open(place);
     const needs = { memos: new Set([MIGRATION_MARKS.left]) };
     if (!(await side.look(needs, ({ memos }) => memos.get(MIGRATION_MARKS.left)))) return false;
     await side.write(needs, () => ({ memos: new Map([[MIGRATION_MARKS.left, undefined]]) }));
     return true;
+  });
+}
+
+/** Closes what `work` opens, and gives a store's failures their codes. */
+async function withSides<T>(
+  { log, signal }: Surroundings,
+  work: (open: (place: Place) => Promise<Side>) => Promise<T>,
+): Promise<T> {
+  const sides = new Map<Place, Side>();
+  try {
+    return await work(async (place) => {
+      const side = await Side.open(place, log, signal);
+      sides.set(place, side);
+      return side;
+    });
+  } catch (error) {
+    if (signal.aborted) throw new MaintenanceError('interrupted', `interrupted; ${RESUME}`);
+    if (error instanceof Corrupt)
+      throw new MaintenanceError('corrupt', `${error.message}; "tarry repair" saves what is readable`);
+    if (error instanceof Unavailable || error instanceof Fenced)
+      throw new MaintenanceError('connection-failed', `${messageOf(error)}; ${RESUME}`);
+    throw error;
   } finally {
-    await side.close();
-    if (place.url === undefined) await handOver(place.shown, { data: place.shown, log });
+    await Promise.all(Array.from(sides.values(), (side) => side.close()));
+    // Opening rewrites a store's files, so the source needs it too.
+    for (const { shown: data, url } of sides.keys())
+      if (url === undefined) for (const name of STORE_NAMES) await handOver(join(data, name), { data, log });
   }
 }
 

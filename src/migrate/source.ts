@@ -47,6 +47,8 @@ export class Source {
   readonly side: Side;
   /** From before any mark of its own, so that a migration still knows it afterwards. */
   readonly stamp: Stamp;
+  /** Where it has been migrated to, if it has. */
+  readonly leftFor: string | undefined;
   readonly #opened: Stamp;
   readonly #definitions: readonly [string, string][];
 
@@ -54,7 +56,9 @@ export class Source {
     this.side = side;
     this.#opened = stampOf(view);
     const left = view.memos.get(MIGRATION_MARKS.left);
-    this.stamp = left ? JSON.parse(left.value).stamp : this.#opened;
+    const mark: { to: string; stamp: Stamp } | undefined = left && JSON.parse(left.value);
+    this.stamp = mark?.stamp ?? this.#opened;
+    this.leftFor = mark?.to;
     this.#definitions = [...view.topology.definitions].sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
@@ -75,7 +79,7 @@ export class Source {
   /** From now on no broker starts on it. */
   leaveFor(to: string): Promise<void> {
     const name = MIGRATION_MARKS.left;
-    const value = JSON.stringify({ from: this.side.shown, to, stamp: this.stamp });
+    const value = JSON.stringify({ to, stamp: this.stamp });
     return this.side.write({ memos: new Set([name]) }, (view) => {
       if (view.nodes.size > 1) throw inUse(this.side.shown);
       this.#requireUnchanged(view);

@@ -49,6 +49,10 @@ export class Target {
       if (!source.has(mark.source)) throw mismatch(mark, source.side.shown, shown);
       return new Target(side, mark, true);
     }
+    if (source.leftFor !== undefined) {
+      const why = `${source.side.shown} has been migrated to ${source.leftFor}, and knows nothing of what happened there`;
+      throw new MaintenanceError('source-migrated', `${why}: migrate from that, or run "tarry migrate --reopen" first`);
+    }
     const { lanes, queues } = await store.counts();
     const memos = await store.pageMemos({ prefix: '', after: undefined, limit: 1 });
     if (definitions + lanes.size + queues.size + memos.length > 0) throw notEmpty(shown);

@@ -114,7 +114,7 @@ const schedule = (schema: string): string => `
     return coalesce(due_at, called_at);
   end $$;`;
 
-const cancelAndRetry = (schema: string): string => `
+const cancelAndReplay = (schema: string): string => `
   create function "${schema}".cancel(key text, vhost text default '/')
   returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
   begin
@@ -142,5 +142,5 @@ const cancelAndRetry = (schema: string): string => `
 export const OUTBOX_MIGRATIONS: Migrations = {
   table: 'outbox_migrations',
   // Never change one that has been released: add another.
-  steps: [(schema) => [tables, add, schedule, cancelAndRetry].map((part) => part(schema)).join('')],
+  steps: [(schema) => [tables, add, schedule, cancelAndReplay].map((part) => part(schema)).join('')],
 };

@@ -38,9 +38,9 @@ export async function listSchedules(context: Context): Promise<void> {
   await printAll().catch(ignoring('closed-pipe'));
 }
 
-type AddFlags = PayloadFlags & Pick<ScheduleInput, 'cron' | 'every' | 'start' | 'end' | 'missed'>;
+type SetFlags = PayloadFlags & Pick<ScheduleInput, 'cron' | 'every' | 'start' | 'end' | 'missed'>;
 
-export async function setSchedule(context: Context, flags: AddFlags, name: string, body?: string): Promise<void> {
+export async function setSchedule(context: Context, flags: SetFlags, name: string, body?: string): Promise<void> {
   const { out, signal } = context;
   const { cron, every, start, end, missed } = flags;
   checkDestination(flags);

@@ -53,7 +53,6 @@ function missingQueues({ name: vhost, queues }: Vhost, { lanes }: Counts): Advis
   return [...lanes.keys()]
     .flatMap((id) => (id.startsWith(prefix) ? laneOf(id) : []))
     .filter(({ kind, name }) => kind === 'queue' && !queues.has(name))
-    .slice(0, ADVISORIES_MAX)
     .map(({ name }) => advice.queueMissing(name));
 }
 

@@ -5,6 +5,7 @@ import type { Clock } from '../../core/clock.ts';
 import { messageOf, SetupError, Unavailable } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { NodeId } from '../../core/message/entry.ts';
+import { Corrupt } from '../lists/medium.ts';
 import { ListQueries, type Query } from '../lists/queries.ts';
 import type { Accepted, Changes, Needs, Store, StoreWatcher, View } from '../store.ts';
 import { type Address, parseAddress } from './address.ts';
@@ -139,6 +140,7 @@ export class PostgresStore extends ListQueries implements Store {
     try {
       return await query((await this.#transactor.catchUp()).lists);
     } catch (error) {
+      if (error instanceof Corrupt) throw error;
       throw new Unavailable(`the store cannot be read: ${messageOf(error)}`, { cause: error });
     }
   }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { chown, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { chown, mkdir, readdir, readFile, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TARRY_MAIN } from '../../../bench/servers/tarry.ts';
@@ -162,6 +162,17 @@ test('a corrupt message is reported, and the new broker parks it', async () => {
   expect(broker.log.takeErrors()).toMatchObject([{ reason: 'corrupt', count: 1 }]);
 });
 
+test('a record that fails its checksum is named as that, and not as an outage', async () => {
+  const from = await filled(await postgres(), 50);
+  await from.sql(
+    `update records set value = set_bit(value, 0, 1 - get_bit(value, 0)) where get_byte(key, 0) = ascii('m')`,
+  );
+  expect((await json(from, await directory())).error).toMatchObject({
+    code: 'corrupt',
+    message: expect.stringContaining('tarry repair'),
+  });
+});
+
 describe('an interruption', () => {
   test('by SIGKILL is resumed, and no broker starts until then', async () => {
     const [from, to] = [await filled(await directory()), await postgres()];
@@ -246,6 +257,7 @@ describe.each(['directory', 'postgres'])('a %s', (kind) => {
     await run(from, to);
     await expect(serve(from)).rejects.toThrow(/has been migrated to .*--reopen/);
     expect((await json(from, to)).outcome).toBe('already-migrated');
+    expect((await json(from, await directory())).error.code).toBe('source-migrated');
     expect(await reopen()).toMatchObject({ reopened: true });
     expect((await json(from, to)).error.code).toBe('source-changed');
     expect(await (await serve(from)).client.get({ key: 'k' })).toMatchObject({ state: 'scheduled' });
@@ -300,7 +312,13 @@ test.runIf(process.getuid?.() === 0)('what root migrates stays with the owners o
   const [from, to] = [await filled(await directory(), 25), await directory()];
   await mkdir(to.text);
   for (const { text } of [from, to]) await chown(text, 1234, 5678);
+  const outside = await temporaryDirectory();
+  await writeFile(join(outside, 'secret'), '');
+  const links = [join(from.text, 'link'), join(from.text, 'index/link')];
+  for (const link of links) await symlink(outside, link);
   expect((await run(from, to)).code).toBe(0);
+  for (const link of links) await rm(link);
+  expect([(await stat(outside)).uid, (await stat(join(outside, 'secret'))).uid]).toEqual([0, 0]);
   for (const { text } of [from, to])
     for (const name of await readdir(text, { recursive: true }))
       expect(await stat(join(text, name)), name).toMatchObject({ uid: 1234, gid: 5678 });

@@ -47,7 +47,7 @@ export default function BridgesPage(): ReactNode {
         {(bridges) => (
           <>
             {bridges.map((bridge) => (
-              <BridgeCard key={`${bridge.role} ${bridge.name}`} bridge={bridge} />
+              <BridgeCard key={`${bridge.role} ${bridge.vhost} ${bridge.name}`} bridge={bridge} />
             ))}
             <p className="muted small">{t.ofThisNode}</p>
           </>
@@ -76,7 +76,7 @@ function BridgeCard({ bridge }: { bridge: Bridge }): ReactNode {
   );
   const actions = (
     <>
-      {counts.parked > 0 && (
+      {counts.parked > 0 && bridge.kind !== 'outbox' && (
         <Link to="/parked" params={{ reason: role === 'sink' ? 'refused' : 'unusable' }} button="default">
           {t.openParked}
         </Link>

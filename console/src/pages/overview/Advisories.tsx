@@ -56,7 +56,7 @@ function Item({ advisory: { code, subject, explanation, remedy, seenAt } }: { ad
           {visible(remedy)}
         </p>
         <div className="spread small">
-          {(subject.kind === 'queue' || subject.kind === 'exchange') && (
+          {(subject.kind === 'queue' || subject.kind === 'exchange') && code !== 'queue-missing' && (
             <Link to={`/${subject.kind}s`} params={{ name: subject.name }}>
               {where}
             </Link>
