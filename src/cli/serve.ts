@@ -30,16 +30,15 @@ async function start(config: Config, log: Log): Promise<Service> {
   // Imported late, so that a wrong setting is reported at once.
   const { startServer } = await import('../server.ts');
   const { FORMAT_FILE } = await import('../store/level/directory.ts');
-  const isNew = config.store === undefined && !existsSync(join(config.data, FORMAT_FILE));
-  const server = await startServer(config, { log });
   // A start from another directory would otherwise look like a loss.
-  if (isNew) log.info({ data: resolve(config.data) }, 'there was no store here, so a new one has been made');
+  const newStore = !existsSync(join(config.data, FORMAT_FILE)) || undefined;
+  const server = await startServer(config, { log });
   const { amqpPort, httpPort, amqpsPort, httpsPort, frontPort, frontTlsPort } = server;
   const { rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort } = server;
   const optional = { frontPort, frontTlsPort, rocketmqPort, rocketmqTlsPort, aliyunPort, aliyunTlsPort };
   started.resolve(server);
   const place =
-    config.store === undefined ? { data: resolve(config.data) } : { store: parseAddress(config.store).shown };
+    config.store === undefined ? { data: resolve(config.data), newStore } : { store: parseAddress(config.store).shown };
   const tls = config.tlsCert === undefined ? {} : { amqpsPort, httpsPort, plainHost: config.plainHost };
   log.info({ amqpPort, httpPort, ...optional, host: config.host, ...tls, ...place }, 'ready');
   return server;

@@ -38,6 +38,7 @@ test("a node whose clock differs from the store's is named", async () => {
       subject: { kind: 'node', name: node },
       explanation: expect.stringContaining('2m behind'),
     },
+    { code: 'queue-missing' },
   ]);
   expect(log.lines.filter(({ advisory }) => advisory)).toMatchObject([{ advisory: 'node-clock-off', node }]);
 });

@@ -10,7 +10,9 @@ import { drainNumbers, numbered, openPublisher, publishConfirmed, upTo } from '.
 
 test('the ready line says where the broker is, and by then it serves', async () => {
   const { logs, amqpPort, httpPort, data, pid } = await startTarry();
-  expect(logs).toMatchObject([{ level: 'info', msg: 'ready', host: '127.0.0.1', amqpPort, httpPort, data, pid }]);
+  expect(logs).toMatchObject([
+    { level: 'info', msg: 'ready', newStore: true, host: '127.0.0.1', amqpPort, httpPort, data, pid },
+  ]);
   for (const path of ['healthz', 'readyz']) {
     const response = await fetch(`http://127.0.0.1:${httpPort}/${path}`);
     expect([response.status, await response.json()]).toEqual([200, { status: 'ok' }]);
