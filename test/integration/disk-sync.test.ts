@@ -66,7 +66,9 @@ test('a confirm is written after the sync of the journal, or of the body and the
   // One to a turn, so that some arrive while others are being synced.
   for (let tag = 1; tag <= 300; tag++) {
     publisher.write(tagged(tag));
-    if (tag % 10 === 0) await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag > tag - 10);
+    // The last is waited for, so that the one behind it has a commit of its own, and goes through the journal.
+    const awaited = tag === 300 ? tag : tag - 9;
+    if (tag % 10 === 0) await publisher.until('basic.ack', ({ deliveryTag }) => deliveryTag >= awaited);
     else await new Promise(setImmediate);
   }
   publisher.write(tagged(301));

@@ -26,6 +26,7 @@ test('SIGTERM under load tells the clients, and keeps exactly what was confirmed
   expect(tarry.logs.map(({ msg }) => msg)).toEqual(['ready', 'stopping', 'stopped']);
 
   const again = await startTarry({ data: tarry.data });
+  expect(again.logs[0]).not.toHaveProperty('newStore');
   expect(await drainNumbers(again.amqpPort)).toEqual(upTo(confirmed));
 });
 
