@@ -1,12 +1,11 @@
-import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 /** They replace modules, which the files after them must not see. */
 const ISOLATED = ['test/access/logins.test.ts'];
 
 const common = {
-  // One more than the cores, since some test is always waiting for the disk or a real delay.
-  maxWorkers: availableParallelism() + 1,
+  // The default leaves one core idle, and tests spend much of their time waiting for the disk.
+  maxWorkers: '100%',
   // Tests start brokers and sync to disk, often on a small, busy machine.
   testTimeout: 30_000,
   hookTimeout: 30_000,
